@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn, ParamSpec
 
 import typer
 
 from kernelproofs.errors import InputError
+from kernelproofs.outputs import check_writable, replacing
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from kernelproofs.checker.records import Verdict
 
 HOLDS, REFUTED, BAD_INPUT, UNKNOWN = range(4)
@@ -27,6 +32,10 @@ Params = Annotated[
 ]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each verdict.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Write a page to read or share.")]
+Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a picture, as .png, .svg or .pdf.")]
+
+_ENDINGS = {"--report": (".html", ".htm"), "--plot": (".png", ".svg", ".pdf")}
 
 
 def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, None]:
@@ -54,6 +63,33 @@ def pairs(entries: list[str] | None, form: str) -> dict[str, str]:
             raise InputError(f"write {entry!r} as {form}")
         found |= dict.fromkeys(names.replace(",", " ").split(), value.strip())
     return found
+
+
+def check_outputs(report: Path | None = None, plot: Path | None = None, inputs: Iterable[str | Path] = ()) -> None:
+    """Call it before the work starts. It refuses a path that cannot be written, or that names one of `inputs`."""
+    read = [Path(name) for name in inputs if os.path.isfile(name)]
+    for option, path in (("--report", report), ("--plot", plot)):
+        if path is None:
+            continue
+        check_writable(path)
+        if path.exists() and any(map(path.samefile, read)):
+            raise InputError(f"{option} would overwrite the input file {path}")
+        if path.suffix.lower() not in _ENDINGS[option]:
+            raise InputError(f"{option} takes a name that ends in {' or '.join(_ENDINGS[option])}, not {path}")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    check_outputs(plot=path)
+    with replacing(path) as scratch:
+        figure.savefig(scratch, dpi=150)
+
+
+def save_report(path: Path | None, items: Any, title: str | None = None) -> None:
+    """Does nothing without a path."""
+    if path is not None:
+        from kernelproofs.reports import write_report
+
+        write_report(path, items, title=title)
 
 
 def print_json(value: Any) -> None:
