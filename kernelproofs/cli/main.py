@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from kernelproofs.cli import demo, kernels, proving
+from kernelproofs.cli import demo, kernels, predicting, proving, training
 from kernelproofs.cli.shared import reporting_errors
 
 app = typer.Typer(
@@ -23,6 +23,14 @@ _TAKE_TEXT: tuple[Callable[..., None], ...] = (
     kernels.shatter,
     kernels.codegen,
 )
-_OTHERS: tuple[Callable[..., None], ...] = (proving.verify, proving.replay, proving.rules, demo.demo)
+_OTHERS: tuple[Callable[..., None], ...] = (
+    proving.verify,
+    proving.replay,
+    proving.rules,
+    demo.demo,
+    training.fit,
+    predicting.predict,
+    predicting.certify,
+)
 for command in (*_OTHERS, *_TAKE_TEXT):
     app.command(context_settings={"ignore_unknown_options": command in _TAKE_TEXT})(reporting_errors(command))

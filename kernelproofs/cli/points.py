@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from kernelproofs.errors import InputError
 
 FAMILY_FORMS = "cube:D, grid:SIDE[:D], circle:M or random:M[:D[:SEED]]"
+MAX_FILE_BYTES = 20_000_000
 _OPTIONAL_NUMBERS = {"grid": 1, "random": 2}
 _TYPED = re.compile(r"[\s(\[]*[-+]?\.?[0-9][-+0-9eE.,;/()\[\]\s]*")
 
@@ -39,23 +39,8 @@ def _typed(text: str) -> list[Any]:
 def _from_file(file: str) -> list[Any]:
     """A point on each line. Between semicolons or tabs, a comma is a decimal point."""
     from kernelproofs.capacity.inputs import read_number
-    from kernelproofs.derivations.reader import read_text
+    from kernelproofs.datafiles.delimited import read_grid
+    from kernelproofs.datafiles.text import read_text
 
-    text = read_text(file)
-    delimiter = next((mark for mark in ";\t," if mark in text), " ")
-    try:
-        table = list(csv.reader(map(str.strip, text.split("\n")), delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise InputError(f"{file} cannot be read as a table: {error}") from None
-    rows = {line: row for line, row in enumerate(table, 1) if any(row)}
-    used = {column for row in rows.values() for column, cell in enumerate(row) if cell}
-    return [
-        [read_number(_decimal(cell, delimiter), f"{file}:{line}") for column, cell in enumerate(row) if column in used]
-        for line, row in rows.items()
-    ]
-
-
-def _decimal(cell: str, delimiter: str) -> str:
-    """`1,234` is left as it is, to be refused: it may be a thousand."""
-    is_decimal = delimiter != "," and not re.fullmatch(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}", cell)
-    return cell.strip().replace(",", ".") if is_decimal else cell.strip()
+    grid = read_grid(read_text(file, max_bytes=MAX_FILE_BYTES), file)
+    return [[read_number(cell, f"{file}:{line}") for cell in cells] for line, cells in grid.items()]

@@ -1,0 +1,162 @@
+"""A data file on the command line: its options, and its rows as the input of a model."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kernelproofs.datafiles.text import read_text
+from kernelproofs.errors import InputError
+
+if TYPE_CHECKING:
+    from kernelproofs.datafiles.columns import Column, Table
+    from kernelproofs.datafiles.libsvm import Rows
+
+
+class Format(StrEnum):
+    csv = "csv"
+    tsv = "tsv"
+    libsvm = "libsvm"
+
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV or LIBSVM file.")]
+FormatOption = Annotated[Format | None, typer.Option("--format", help="If the file's name does not say.")]
+Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help="Between cells, such as ';' or tab.")]
+Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark, where 1,234 is in doubt.")]
+Header = Annotated[bool | None, typer.Option(help="Without a header, the columns are named 1, 2, ...")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252 or utf-16, if not UTF-8.")]
+FirstIndex = Annotated[int | None, typer.Option(min=0, max=1, help="The number of a LIBSVM file's first feature.")]
+
+_ENDINGS = {".csv": False, ".tsv": False, ".tab": False, ".libsvm": True, ".svm": True, ".svmlight": True}
+_TERMS = {
+    "pass allow_indefinite=True": "fit with --allow-indefinite",
+    "in kernel_params": "with --param NAME=VALUE",
+    "kernel_params": "--param",
+    " of X": " of the data",
+}
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: Path
+    format: Format | None
+    delimiter: str | None
+    decimal: str | None
+    header: bool | None
+    encoding: str | None
+    first_index: int | None
+
+    def is_libsvm(self, otherwise: bool) -> bool:
+        return self.format == Format.libsvm if self.format else _ENDINGS.get(self.path.suffix.lower(), otherwise)
+
+    def table(self, wanted: Collection[str]) -> Table:
+        from kernelproofs.datafiles.delimited import Layout, read_table
+
+        delimiter = self.delimiter or ("tab" if self.format == Format.tsv else None)
+        delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
+        if delimiter and not (len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'):
+            raise InputError(f"--delimiter takes one ASCII character or the word tab, not {delimiter!r}")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal takes a point or a comma, not {self.decimal!r}")
+        layout = Layout(delimiter, self.decimal, self.header)
+        return read_table(read_text(self.path, self.encoding), str(self.path), layout, wanted)
+
+    def rows(self) -> Rows:
+        from kernelproofs.datafiles.libsvm import read_rows
+
+        return read_rows(read_text(self.path, self.encoding), str(self.path))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`features` is what the estimator takes, and `rows` numbers them as in the file."""
+
+    features: Any
+    targets: Column | None
+    rows: Any
+
+
+def read_for(encoder: Any, estimator: Any, file: DataFile, target: str | None = None) -> Examples:
+    """A file's rows for a fitted model. One that was saved from Python has no encoder."""
+    from kernelproofs.datafiles.encoding import IndexEncoder
+
+    by_index = isinstance(encoder, IndexEncoder)
+    is_libsvm = file.is_libsvm(by_index)
+    if encoder is not None and is_libsvm != by_index:
+        need, given = ("LIBSVM", "a table") if by_index else ("CSV or TSV", "LIBSVM")
+        raise InputError(f"the model was fitted to a {need} file, but {file.path} is taken as {given}; see --format")
+    return _by_index(encoder, estimator, file) if is_libsvm else _by_name(encoder, estimator, file, target)
+
+
+def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -> Examples:
+    from kernelproofs.datafiles.encoding import ColumnEncoder
+
+    names = list(getattr(estimator if encoder is None else encoder, "feature_names_in_", []))
+    target = target or getattr(encoder, "target", None)
+    table = file.table([*names, *[target] * bool(target)])
+    if encoder is None:
+        names = names or [column.name for column in table.without([target] if target else [])]
+        if len(names) != estimator.n_features_in_:
+            raise InputError(
+                f"the model takes {estimator.n_features_in_} features and has no names for them, but {file.path} has "
+                f"{len(names)} columns; if one is the target, name it with --target"
+            )
+        encoder = ColumnEncoder.of_numbers(names)
+        vars(estimator).pop("feature_names_in_", None)  # they are matched here
+    targets = table[target] if target and table.has(target) else None
+    return Examples(encoder.transform(table), targets, table.origin.rows)
+
+
+def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
+    rows, count = file.rows(), estimator.n_features_in_
+    first = _first_index(rows, count, encoder, file) if file.first_index is None else file.first_index
+    features = rows.features(first, count)
+    if rows.last_index >= first + count:
+        typer.echo(f"note: the model has no features above {first + count - 1}, so they are left out", err=True)
+    vars(estimator).pop("feature_names_in_", None)
+    return Examples(features if encoder is None else encoder.transform(features), rows.labels, rows.labels.origin.rows)
+
+
+def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:
+    """The training file's, unless this one may be numbered otherwise."""
+    may_be_from_1 = not rows.has_index_0 and rows.last_index >= count
+    if encoder is not None and (encoder.first_index or not may_be_from_1):
+        return int(encoder.first_index)
+    if encoder is None and (rows.has_index_0 or may_be_from_1):
+        return int(may_be_from_1)
+    known = "was saved from Python" if encoder is None else "was fitted to features that count from 0"
+    raise InputError(f"the model {known}, and {file.path} may count from 1; pass --first-index 0 or --first-index 1")
+
+
+@contextmanager
+def warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        typer.echo(f"warning: {message}", err=True)
+
+
+@contextmanager
+def in_command_terms(rows: Any) -> Iterator[None]:
+    """An estimator's refusals name Python's options and count rows from 0. Give them the command's and the file's."""
+
+    def renumbered(found: re.Match[str]) -> str:
+        return re.sub(r"\d+\b(?! more)", lambda row: str(rows[int(row[0])]), found[0])
+
+    try:
+        with warnings_as_lines():
+            yield
+    except InputError as error:
+        message = re.sub(r"\brows? \d+(, \d+)*( and \d+( more)?)?", renumbered, str(error))
+        for python, command in _TERMS.items():
+            message = message.replace(python, command)
+        raise InputError(message) from None

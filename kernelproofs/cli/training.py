@@ -1,0 +1,227 @@
+"""The `fit` command."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kernelproofs.cli import datasets, shared
+from kernelproofs.cli.datasets import DataFile
+from kernelproofs.cli.shared import AsJson, Params
+from kernelproofs.errors import InputError
+from kernelproofs.outputs import check_writable
+
+
+class Estimator(StrEnum):
+    SVC = "svc"
+    NuSVC = "nusvc"
+    SVR = "svr"
+    NuSVR = "nusvr"
+    OneClassSVM = "oneclass"
+    KernelNearestCentroid = "centroid"
+    KernelNeighborsClassifier = "neighbors"
+
+
+def _named(help: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=help)
+
+
+def fit(
+    data: datasets.Data,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    target: Annotated[str | None, _named("The column to predict. A LIBSVM file needs none.")] = None,
+    kernel: Annotated[str, typer.Option(help="A formula in x and z, or a name such as rbf.")] = "rbf",
+    params: Params = None,
+    estimator: Annotated[
+        Estimator | None, typer.Option(case_sensitive=False, help="svc by default; svr for regression.")
+    ] = None,
+    C: Annotated[float | None, typer.Option("-C", "--C", help="The cost of errors; inf is the hard margin.")] = None,
+    gamma: Annotated[str | None, typer.Option(help="A number, scale or auto.")] = None,
+    degree: Annotated[float | None, typer.Option(help="Of the poly kernel.")] = None,
+    coef0: Annotated[float | None, typer.Option(help="Of the poly and sigmoid kernels.")] = None,
+    nu: Annotated[float | None, typer.Option(help="For nusvc, nusvr and oneclass.")] = None,
+    epsilon: Annotated[float | None, typer.Option(help="The half-width of svr's tube.")] = None,
+    neighbors: Annotated[int | None, typer.Option(help="How many neighbours vote.")] = None,
+    balanced: Annotated[bool, typer.Option("--balanced", help="Give every class the same total weight.")] = False,
+    tol: Annotated[float | None, typer.Option(help="The KKT violation allowed.")] = None,
+    max_iter: Annotated[int | None, typer.Option(help="The most steps of the solver.")] = None,
+    allow_indefinite: Annotated[bool, typer.Option("--allow-indefinite", help="Fit an invalid kernel.")] = False,
+    scale: Annotated[bool, typer.Option("--scale", help="Standardise the columns of numbers.")] = False,
+    nominal: Annotated[list[str] | None, _named("Take it as categories, as written. Repeatable.")] = None,
+    ignore: Annotated[list[str] | None, _named("Leave it out. Repeatable.")] = None,
+    fill_missing: Annotated[bool, typer.Option("--fill-missing", help="Use the mean, or no category.")] = False,
+    format: datasets.FormatOption = None,
+    delimiter: datasets.Delimiter = None,
+    decimal: datasets.Decimal = None,
+    header: datasets.Header = None,
+    encoding: datasets.Encoding = None,
+    first_index: datasets.FirstIndex = None,
+    plot: shared.Plot = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model on a CSV, TSV or LIBSVM file, and save it."""
+    from kernelproofs.datafiles.encoding import fingerprint
+    from kernelproofs.estimators.storage.files import joined, save
+
+    _check_paths(data, output, plot)
+    options = {"C": C, "nu": nu, "epsilon": epsilon, "n_neighbors": neighbors, "tol": tol, "max_iter": max_iter}
+    options |= {"degree": degree, "coef0": coef0}
+    rule = gamma if gamma in (None, "scale", "auto") else _number("--gamma", str(gamma))
+    model = _unfitted(estimator, {**options, "gamma": rule, "class_weight": "balanced" if balanced else None})
+    model.set_params(kernel=kernel, kernel_params=_parameters(params), allow_indefinite=allow_indefinite)
+    file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
+    columns = {"target": target, "nominal": tuple(nominal or ()), "ignore": tuple(ignore or ())}
+    encoder, X, column = _read(file, model, {**columns, "fill_missing": fill_missing}, scale)
+    y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
+    features = encoder.fit_transform(X)
+    encoder.spellings_, encoder.fingerprint_ = spellings, fingerprint(features, y)
+    _check_kernel_options(kernel, features.shape[1], {"gamma": gamma, "degree": degree, "coef0": coef0})
+    if plot:
+        _check_can_draw(encoder, model, features.shape[1])
+    _train(model, features, y, (X if column is None else column).origin.rows)
+    save(joined(encoder, model), output)
+    _report(encoder, model, output, as_json)
+    if plot:
+        _draw(joined(encoder, model), X, y, plot)
+
+
+def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
+    check_writable(output)
+    shared.check_outputs(plot=plot, inputs=[data])
+    if output.exists() and data.exists() and output.samefile(data):
+        raise InputError(f"-o would overwrite the data file {data}")
+    if plot and plot.resolve() == output.resolve():
+        raise InputError(f"-o and --plot both name {output}")
+
+
+def _number(option: str, text: str) -> float:
+    """Such as 0.5 or 1/2."""
+    above, _, below = text.partition("/")
+    try:
+        return float(above) / float(below or 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{option} takes a number, not {text!r}") from None
+
+
+def _parameters(params: list[str] | None) -> dict[str, Any] | None:
+    """A value with commas has an entry for each feature."""
+    given = shared.pairs(params, "NAME=VALUE")
+    numbers = {name: [_number(f"--param {name}", part) for part in text.split(",")] for name, text in given.items()}
+    return {name: values if len(values) > 1 else values[0] for name, values in numbers.items()} or None
+
+
+def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
+    from kernelproofs.estimators.inputs import check_options
+    from kernelproofs.estimators.storage.models import ESTIMATORS
+
+    estimator = estimator or Estimator.SVC
+    model, given = ESTIMATORS[estimator.name](), {name: value for name, value in options.items() if value is not None}
+    if stray := sorted(given.keys() - model.get_params().keys()):
+        flag = {"n_neighbors": "neighbors", "class_weight": "balanced"}.get(stray[0], stray[0].replace("_", "-"))
+        raise InputError(f"--{flag} is not an option of --estimator {estimator.value}")
+    check_options(model.set_params(**given))
+    return model
+
+
+def _check_kernel_options(kernel: str, features: int, options: dict[str, Any]) -> None:
+    from kernelproofs.estimators import kernels
+
+    text, names = (kernel, ()) if kernels.is_precomputed(kernel) else kernels.formula(kernel, features)[1:]
+    if stray := [name for name, value in options.items() if value is not None and name not in names]:
+        raise InputError(f"--{stray[0]} has no effect, as the kernel {text} has no parameter {stray[0]}")
+
+
+def _read(file: DataFile, model: Any, columns: dict[str, Any], scale: bool) -> tuple[Any, Any, Any]:
+    """An unfitted encoder, its input, and the target column if there is one."""
+    from sklearn.base import is_outlier_detector
+
+    from kernelproofs.datafiles.encoding import ColumnEncoder, IndexEncoder
+
+    target, needs_target = columns["target"], not is_outlier_detector(model)
+    if file.is_libsvm(target is None and needs_target):
+        if columns["nominal"] or columns["ignore"] or columns["fill_missing"]:
+            raise InputError(f"--nominal, --ignore and --fill-missing are for tables, and {file.path} is LIBSVM")
+        rows = file.rows()
+        first = int(not rows.has_index_0) if file.first_index is None else file.first_index
+        features = rows.features(first, rows.last_index + 1 - first)
+        return IndexEncoder(first_index=first, scale=scale), features, rows.labels
+    if target is None and needs_target:
+        raise InputError(f"name the column of {file.path} to predict with --target")
+    table = file.table([name for name in (target, *columns["nominal"], *columns["ignore"]) if name is not None])
+    table.without([*columns["nominal"], *columns["ignore"]])  # which refuses a name that is not there
+    return ColumnEncoder(scale=scale, **columns), table, None if target is None else table[target]
+
+
+def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, tuple[str, ...]]:
+    from sklearn.base import is_classifier, is_regressor
+
+    from kernelproofs.datafiles import targets
+    from kernelproofs.datafiles.text import name_key
+
+    if not is_classifier(model):
+        return targets.read_values(column) if is_regressor(model) else None, ()
+    as_written = name_key(column.name) in map(name_key, getattr(encoder, "nominal", ()))
+    return targets.read_labels(column, as_written=as_written, is_assumed=is_assumed)
+
+
+def _train(model: Any, features: Any, y: Any, rows: Any) -> None:
+    if getattr(model, "n_neighbors", 0) > features.shape[0]:
+        raise InputError(f"--neighbors is {model.n_neighbors}, but there are only {features.shape[0]} rows")
+    with datasets.in_command_terms(rows):
+        model.fit(features, y)
+
+
+def _check_can_draw(encoder: Any, model: Any, features: int) -> None:
+    from sklearn.base import is_regressor
+
+    if is_regressor(model):
+        raise InputError("--plot draws a decision boundary, and regression has none")
+    if features != 2 or any(getattr(encoder, "categories_", {}).values()):
+        raise InputError(f"--plot needs exactly two features, both numbers, but the data gives {features:,}")
+
+
+def _draw(pipeline: Any, X: Any, y: Any, path: Path) -> None:
+    """In the file's units, whether or not the model scales them."""
+    from kernelproofs.datafiles.encoding import ColumnEncoder
+    from kernelproofs.plots import canvas, decision_boundary
+
+    names = getattr(pipeline[0], "feature_names_in_", None)
+    points = X if names is None else ColumnEncoder.of_numbers(names, pipeline[0].means_).transform(X)
+    figure = decision_boundary(pipeline, points, y)
+    if names is not None:
+        canvas.name_axes(figure.axes[0], names)
+    shared.save_figure(figure, path)
+
+
+def _report(encoder: Any, model: Any, output: Path, as_json: bool) -> None:
+    from kernelproofs.datafiles.targets import spelled
+    from kernelproofs.datafiles.text import listed
+
+    categories = getattr(encoder, "categories_", {})
+    summary = {
+        "model": str(output),
+        "estimator": type(model).__name__,
+        "kernel": model.kernel_,
+        "parameters": {name: v.tolist() if hasattr(v, "tolist") else v for name, v in model.kernel_params_.items()},
+        "proved": bool(model.verdict_),
+        "rows": model.shape_fit_[0],
+        "features": model.shape_fit_[1],
+        "nominal": {name: len(own) for name, own in categories.items() if own},
+        "classes": spelled(model.classes_, encoder.spellings_) if hasattr(model, "classes_") else None,
+        "support_vectors": len(model.support_) if hasattr(model, "support_") else None,
+        "converged": not getattr(model, "fit_status_", 0),
+    }
+    if as_json:
+        shared.print_json(summary)
+        return
+    values = "".join(f", {name} = {value}" for name, value in summary["parameters"].items())
+    details = {
+        "kernel": f"{model.kernel_}{values}",
+        "validity": "proved" if model.verdict_ else "not proved",
+        "nominal columns": listed(summary["nominal"]),
+        "classes": listed(summary["classes"] or ()),
+        "support vectors": summary["support_vectors"],
+    }
+    typer.echo(f"{summary['estimator']} on {summary['rows']:,} rows and {summary['features']:,} features: {output}")
+    typer.echo("\n".join(f"  {name:<16} {value}" for name, value in details.items() if value))

@@ -1,0 +1,219 @@
+"""The transformers that turn a data file's columns into features. They are stored with the model."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from kernelproofs.datafiles import categories, numbers
+from kernelproofs.datafiles.columns import Array, Column, Table, as_table
+from kernelproofs.datafiles.text import listed, quoted
+from kernelproofs.errors import InputError
+
+MAX_CATEGORIES, MAX_ASSUMED_CATEGORIES = 100_000, 1000
+_FEW_CATEGORIES = 10
+_DENSE_WIDTH = 4  # features for each column, up to which a dense matrix is at most about twice the size
+_MISSING = "which is a missing value; fill it in, remove the row, or fit with --fill-missing"
+
+
+class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """`kernelproofs fit` notes how its file spelled whole-number classes, and the `fingerprint` of its data."""
+
+    scales_: Array | None
+    spellings_: tuple[str, ...]
+    fingerprint_: str | None
+
+    def _forget_file(self) -> None:
+        self.spellings_, self.fingerprint_ = (), None
+
+
+class ColumnEncoder(Encoder):
+    """Gives a feature for each column of numbers, and one for each category of the others, in the columns' order.
+
+    X is a data frame or a mapping, whose columns are matched by name, or an array of `feature_names_in_`.
+    `scale` standardises the numbers. `fill_missing` puts a column's mean for a missing number, and no category for
+    an empty cell; `allow_unseen` puts none for one that `fit` did not see.
+    """
+
+    categories_: dict[str, list[str] | None]  # None for a column of numbers
+    means_: Array
+
+    def __init__(
+        self,
+        *,
+        target: str | None = None,
+        nominal: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+        scale: bool = False,
+        fill_missing: bool = False,
+        allow_unseen: bool = False,
+    ) -> None:
+        self.target, self.nominal, self.ignore = target, nominal, ignore
+        self.scale, self.fill_missing, self.allow_unseen = scale, fill_missing, allow_unseen
+
+    @classmethod
+    def of_numbers(cls, names: Iterable[str], means: Array | None = None) -> Self:
+        """Passes these columns on as they are, with `means` for missing values if they are given."""
+        encoder = cls(fill_missing=means is not None)
+        encoder.categories_, encoder.scales_ = dict.fromkeys(names), None
+        encoder.means_ = np.zeros(encoder.n_features_in_) if means is None else means
+        return encoder
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array(list(self.categories_), object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.categories_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        groups = ([name] if own is None else [f"{name}={c}" for c in own] for name, own in self.categories_.items())
+        return np.array([name for group in groups for name in group], object)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._forget_file()
+        table = as_table(X)
+        left_out = [name for name in (self.target, *self.ignore) if name is not None and table.has(name)]
+        named = {table[name].name for name in self.nominal if name not in left_out}
+        columns = [table[column.name] for column in table.without(left_out)]  # which refuses a repeated name
+        if not columns:
+            raise InputError(f"{table.origin.name} has no column to use as a feature")
+        self.categories_ = {column.name: self._categories(column, column.name in named) for column in columns}
+        self.means_, self.scales_ = _moments(self._numbers(table), self.scale)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """A dense array, or a CSR matrix if there are many categories."""
+        check_is_fitted(self, "categories_")
+        table = as_table(X, list(self.categories_))
+        self._check_has_columns(table)
+        values = self._numbers(table)
+        np.copyto(values, self.means_, where=np.isnan(values))
+        if self.scales_ is not None:
+            with np.errstate(over="ignore"):
+                values = (values - self.means_) / self.scales_
+        return values if values.shape[1] == len(self.categories_) else self._with_indicators(table, values)
+
+    def _check_has_columns(self, table: Table) -> None:
+        if len({id(table[name]) for name in self.categories_}) < len(self.categories_):
+            raise InputError(f"{table.origin.name} must have each of the columns {listed(self.categories_)} once")
+
+    def _categories(self, column: Column, is_named: bool) -> list[str] | None:
+        place, name = f"{column.origin.name}: the column {quoted(column.name)}", quoted(column.name)
+        if all(part.matches("" if is_named else numbers.MISSING).all() for part in (column.head, column)):
+            raise InputError(f"{place} has no values; pass --ignore {name}")
+        if not is_named and numbers.is_numeric(column):
+            return None
+        found = [text for text in column.distinct[0] if text]
+        assumed = min(MAX_ASSUMED_CATEGORIES, max(_FEW_CATEGORIES, len(column.cells) // 2))
+        if len(found) > (MAX_CATEGORIES if is_named else assumed):
+            raise InputError(
+                f"{place} has {len(found):,} categories in {len(column.cells):,} rows, as an id, date or free text "
+                f"has; pass --ignore {name}, or --nominal {name} to encode up to {MAX_CATEGORIES:,}"
+            )
+        categories.refuse_slips(column, as_written=is_named)
+        return found
+
+    def _numbers(self, table: Table) -> Array:
+        names = [name for name, own in self.categories_.items() if own is None]
+        values = np.empty((len(names), len(table)))
+        for own, name in zip(values, names, strict=True):
+            own[:] = numbers.read_numbers(
+                table[name], f"; correct it, or fit with --nominal or --ignore {quoted(name)}"
+            )
+            if not self.fill_missing:
+                table[name].forbid(np.isnan(own), _MISSING)
+        return np.ascontiguousarray(values.T)
+
+    def _places(self, column: Column, known: list[str]) -> Array:
+        places = categories.places_among(column, known)
+        if (places < 0).any():
+            is_empty = column.matches("")
+            if not self.fill_missing:
+                column.forbid(is_empty, _MISSING)
+            if not self.allow_unseen:
+                advice = "pass --allow-unseen to count it as none of them"
+                column.forbid((places < 0) & ~is_empty, f"which is not among the categories {listed(known)}; {advice}")
+        return places
+
+    def _with_indicators(self, table: Table, values: Array) -> Any:
+        """Each cell gives one entry of its row."""
+        shape = len(table), len(self.categories_)
+        entries, features, remaining, width = np.empty(shape), np.empty(shape, np.int64), iter(values.T), 0
+        for k, (name, known) in enumerate(self.categories_.items()):
+            if known is None:
+                entries[:, k], features[:, k] = next(remaining), width
+            else:
+                places = self._places(table[name], known)
+                entries[:, k], features[:, k] = places >= 0, width + np.maximum(places, 0)
+            width += 1 if known is None else len(known)
+        pointers = shape[1] * np.arange(len(table) + 1)
+        matrix = sp.csr_array((entries.ravel(), features.ravel(), pointers), (len(table), width))
+        matrix.eliminate_zeros()
+        return matrix.toarray() if width <= max(64, _DENSE_WIDTH * shape[1]) else matrix
+
+
+class IndexEncoder(Encoder):
+    """For a LIBSVM file: column 0 of X is the feature that the file numbers `first_index`.
+
+    `scale` divides each feature by its standard deviation, without centring it, so that zeros stay zeros.
+    """
+
+    n_features_in_: int
+
+    def __init__(self, *, first_index: int = 1, scale: bool = False) -> None:
+        self.first_index, self.scale = first_index, scale
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self._forget_file()
+        X = self._read(X, reset=True)
+        self.scales_ = _moments(X, True)[1] if self.scale else None
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        X = self._read(X, reset=False)
+        if self.scales_ is None:
+            return X
+        if not sp.issparse(X):
+            return X / self.scales_
+        return type(X)((X.data / self.scales_[X.indices], X.indices, X.indptr), X.shape)
+
+    def _read(self, X: Any, *, reset: bool) -> Any:
+        try:
+            return validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
+        except ValueError as error:
+            raise InputError(str(error)) from error
+
+
+def _moments(X: Any, scale: bool) -> tuple[Array, Array | None]:
+    """Each column's mean and, if wanted, its standard deviation, or 1 where it is constant. NaN is left out."""
+    if not X.shape[1]:
+        return np.zeros(0), np.zeros(0) if scale else None
+    with np.errstate(all="ignore"):
+        scaler = StandardScaler(with_mean=not sp.issparse(X), with_std=scale).fit(X)
+    if not np.isfinite(scaler.var_ if scale else scaler.mean_).all():
+        raise InputError("the numbers are too large: their mean or variance overflows float64")
+    return scaler.mean_, scaler.scale_
+
+
+def fingerprint(features: Any, y: Array | None) -> str:
+    """The SHA-256 of a training problem's values. Model files hold it, so it must never change."""
+    arrays = [features]
+    if sp.issparse(features):
+        entries = sp.coo_array(features)
+        arrays = [array[entries.data != 0] for array in (entries.row, entries.col, entries.data)]
+    if y is not None:
+        arrays.append(y if y.dtype.kind in "iuf" else np.unique(y.astype(str), return_inverse=True)[1])
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array + 0.0, "<f8").data)  # adding 0 turns -0 into 0
+    return digest.hexdigest()

@@ -1,0 +1,98 @@
+"""Which columns hold numbers, and which numbers. The patterns are read by both `re` and Arrow."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kernelproofs.datafiles.columns import Array, Column
+
+MISSING = r"|na|n/a|nan|null|none|\?|-+|\.|#n/a"
+_EXPONENT, _SPACES = r"(?:[eE][-+]?[0-9]+)?", " \u00a0\u202f'’"
+_NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
+_WITH_COMMA = rf"[-+−]?[0-9]*,[0-9]+{_EXPONENT}"
+_THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[%s][0-9]{3}"
+_GROUPED = r"[-+]?[1-9][0-9]{0,2}(?:[%s][0-9]{3})+(?:[%s][0-9]*)?"
+# Also what is a number to a reader but not to us, such as $1,200, (5), 45% or 12 kg.
+LOOKS_NUMERIC = (
+    rf"[-+−–(<>~$€£¥' ]*[.,]?[0-9０-９][0-9０-９.,{_SPACES}]*{_EXPONENT}"
+    r"(?:[-)%*$€£¥]|[ ]?[a-zA-Zµ°][a-zA-Z/²³]{0,7})?|[-+]?inf"
+)
+_ORDINAL = r"[0-9]+(?:st|nd|rd|th)"
+
+
+def is_numeric(column: Column) -> bool:
+    """Whether at least half of the cells that are not missing look like numbers. The rest are then mistakes."""
+    if _plain(column.head.cells) is not None and _plain(column.cells) is not None:
+        return True
+    counts = pc.value_counts(column.text)
+    distinct, weights = replace(column, cells=counts.field("values")), counts.field("counts").to_numpy()
+    looks_numeric = distinct.matches(LOOKS_NUMERIC) & ~distinct.matches(_ORDINAL)
+    return bool(2 * weights[looks_numeric].sum() >= weights[~distinct.matches(MISSING)].sum())
+
+
+def read_numbers(column: Column, advice: str = "") -> Array:
+    """NaN stands for a missing value. `advice` follows the refusal of a word."""
+    values = _plain(column.cells)
+    if values is None:
+        rewritten = replace(column, cells=_with_points(column))
+        is_missing = column.matches(MISSING)
+        column.forbid(~(is_missing | rewritten.matches(_NUMBER)), f"which is not a number{advice}")
+        values = np.asarray(pc.if_else(is_missing, "nan", rewritten.cells).cast(pa.float64()).to_numpy())
+    elif column.origin.decimal == "," or column.origin.has_decimal_commas():
+        values = np.asarray(_with_points(column).cast(pa.float64()).to_numpy())
+    column.forbid(np.isinf(values), "which is not finite in float64")
+    return values
+
+
+def _plain(cells: Any) -> Array | None:
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    return None
+
+
+def shows_decimal_comma(cells: Any) -> bool:
+    """Whether a cell has a comma that cannot be marking thousands."""
+    cells = cells.filter(pc.match_substring(cells, ","))
+    cells = cells.filter(pc.match_substring_regex(cells, f"^(?:{_WITH_COMMA}|{_GROUPED % ('.' + _SPACES, ',')})$"))
+    return not pc.all(pc.match_substring_regex(cells, f"^{_THOUSANDS % ','}$"), min_count=0).as_py()
+
+
+def _with_points(column: Column) -> Any:
+    """The cells with a point as the decimal mark, and no marks between thousands."""
+    mark = column.origin.decimal or _evident_mark(column)
+    other = "," if mark == "." else "."
+    column = replace(column, cells=pc.replace_substring(column.text, "−", "-"))
+    is_grouped = column.matches(_GROUPED % (other + _SPACES, mark))
+    if mark == ",":
+        column.forbid(column.matches(r".*[0-9]\..*|[-+]?\.[0-9].*") & ~is_grouped, "but the decimal mark is a comma")
+    cells = column.text
+    if is_grouped.any():
+        cells = pc.if_else(is_grouped, pc.replace_substring_regex(cells, f"[{other}{_SPACES}]", ""), cells)
+    return pc.replace_substring(cells, mark, ".")
+
+
+def _evident_mark(column: Column) -> str:
+    """1,234 and 1.234 are each two different numbers, unless other cells in the column settle the mark."""
+    doubt = "where the mark may be decimal or between thousands; pass --decimal . or --decimal ,"
+    may_be_grouped = column.matches(_THOUSANDS % ".")
+    shows_point = (column.matches(r"[^,]*[0-9]\.[0-9][^,.]*|.*,[0-9]{3}\.[0-9]+") & ~may_be_grouped).any()
+    if shows_decimal_comma(column.text):
+        if not shows_point:
+            return ","
+        column.refuse(column.matches(r".*,[^.]*"), "but other rows have a decimal point; use one decimal mark")
+    column.forbid(column.matches(_THOUSANDS % ","), doubt)
+    if column.origin.has_decimal_commas() and not shows_point:
+        column.forbid(may_be_grouped, doubt)
+    return "."
+
+
+def exact_text(cell: str) -> str:
+    """One cell's decimal comma as a point. `1,234` is left as it is, to be refused: it may be a thousand."""
+    return cell if re.fullmatch(_THOUSANDS % ",", cell) else cell.replace(",", ".")
