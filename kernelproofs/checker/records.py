@@ -86,6 +86,11 @@ class Verdict:
         lines = [*self.reading[1:], *self.argument, *self.notes]
         return "\n".join([f"{self.status}: {self.reading[0]}", *(f"  {line}" for line in lines)])
 
+    def _repr_html_(self) -> str:
+        from kernelproofs.reports import fragment
+
+        return fragment(self)
+
     @property
     def witness(self) -> Record | None:
         return self.evidence.get("witness")

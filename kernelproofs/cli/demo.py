@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import typer
 
@@ -18,8 +19,19 @@ _CLASSIFIERS = {"linear": "dot(x, z)", "quadratic": "(dot(x, z) + 1)^2", "RBF": 
 _TOLERANCE = 1e-6
 
 
-def demo() -> None:
-    """Take the RBF kernel from its derivation to a certified SVM."""
+class _Check(NamedTuple):
+    """`shown` stands for the text on a page."""
+
+    text: str
+    holds: bool
+    shown: object = None
+
+
+def demo(page: shared.Report = None, plot: shared.Plot = None) -> None:
+    """Take the RBF kernel from its derivation to a certified SVM. --plot draws the Gaussian product."""
+    from kernelproofs.reports import Heading, Listing
+
+    shared.check_outputs(page, plot)
     parts = {
         "Feature maps, the Gaussian product rule and the RBF closed form": _identities(),
         "Kernels are positive semidefinite, by the closure rules": _kernels(),
@@ -27,18 +39,26 @@ def demo() -> None:
         "An SVM on the Wisconsin breast cancer data, and its KKT conditions in float64": _training(),
         "Labelings that the solver realises, beside the exact count": _labelings(),
     }
-    failures = 0
+    failures, items = 0, list[object]()
     for number, (title, checks) in enumerate(parts.items(), 1):
         typer.secho(f"{number}. {title}\n", bold=True)
-        for text, holds in checks:
+        items.append(Heading(f"{number}. {title}"))
+        for text, holds, shown in checks:
             typer.echo(textwrap.indent(text, "   "))
             failures += not holds
+            items.append(Listing(text) if shown is None else shown)
         typer.echo()
-    typer.echo(f"{failures} checks failed." if failures else "Every check came out as expected.")
+    outcome = f"{failures} checks failed." if failures else "Every check came out as expected."
+    typer.echo(outcome)
+    shared.save_report(page, [*items, Heading(outcome)], "From the RBF kernel's derivation to a certified SVM")
+    if plot:
+        from kernelproofs import plots
+
+        shared.save_figure(plots.gaussian_product(), plot)
     raise typer.Exit(shared.REFUTED if failures else shared.HOLDS)
 
 
-def _identities() -> Iterator[tuple[str, bool]]:
+def _identities() -> Iterator[_Check]:
     from kernelproofs import ledger
 
     report = ledger.verify("feature-maps", "gaussians")
@@ -52,25 +72,25 @@ def _identities() -> Iterator[tuple[str, bool]]:
         if "repair" in entry.options:
             repair = report[entry.options["repair"]]
             lines.append(f"{'':10}Repair ({repair.id}): {repair.verdict.question['claim']}")
-        yield "\n".join(lines), result.status == result.expected
+        yield _Check("\n".join(lines), result.status == result.expected, result)
 
 
-def _kernels() -> Iterator[tuple[str, bool]]:
+def _kernels() -> Iterator[_Check]:
     from kernelproofs.psd.check import check_psd
 
     for formula, assume in _KERNELS.items():
         verdict = check_psd(formula, assume=assume)
-        yield str(verdict), bool(verdict)
+        yield _Check(str(verdict), bool(verdict), verdict)
 
 
-def _code() -> Iterator[tuple[str, bool]]:
+def _code() -> Iterator[_Check]:
     from kernelproofs.codegen.source import generate
     from kernelproofs.formula.kernel import read_kernel
 
-    yield generate(read_kernel(_FORMULA)).text.rstrip(), True
+    yield _Check(generate(read_kernel(_FORMULA)).text.rstrip(), True)
 
 
-def _training() -> Iterator[tuple[str, bool]]:
+def _training() -> Iterator[_Check]:
     from sklearn.datasets import load_breast_cancer
     from sklearn.preprocessing import scale
 
@@ -82,17 +102,18 @@ def _training() -> Iterator[tuple[str, bool]]:
     model = SVC(kernel=_FORMULA, gamma=1 / X.shape[1], C=10, tol=_TOLERANCE).fit(X, y)
     certificate = certify(model, X, y)
     summary = f"{len(X)} rows, {X.shape[1]} features, {len(model.support_)} support vectors"
-    yield (
-        f"{summary}, training accuracy {model.score(X, y):.1%}\n{certificate}",
-        certificate.kkt_violation <= _TOLERANCE,
-    )
+    yield _Check(f"{summary}, training accuracy {model.score(X, y):.1%}", True)
+    yield _Check(str(certificate), certificate.kkt_violation <= _TOLERANCE, certificate)
 
 
-def _labelings() -> Iterator[tuple[str, bool]]:
+def _labelings() -> Iterator[_Check]:
     from kernelproofs.capacity.by_solver import count_by_solver
     from kernelproofs.capacity.counting import count_labelings
 
+    lines, agree = [], True
     for shape, points in _SHAPES.items():
         for name, formula in _CLASSIFIERS.items():
             fitted, exact = count_by_solver(points, formula), count_labelings(points, formula)
-            yield f"{shape:9}{name:10}{fitted:3} of {2 ** len(points):2}  (exact: {exact})", fitted == exact
+            lines.append(f"{shape:9}{name:10}{fitted:3} of {2 ** len(points):2}  (exact: {exact})")
+            agree &= fitted == exact
+    yield _Check("\n".join(lines), agree)

@@ -1,12 +1,16 @@
 """The commands that compute something from a kernel: its code, its features, its labelings."""
 
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from kernelproofs.cli import shared
 from kernelproofs.cli.points import FAMILY_FORMS, read
-from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Params, Timeout
+from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Params, Plot, Report, Timeout
+from kernelproofs.errors import InputError
 
 
 def codegen(kernel: KernelText, dim: Dim = "n", as_json: AsJson = False) -> None:
@@ -31,16 +35,26 @@ def features(
     domain: Domain = "real",
     timeout: Timeout = 60,
     as_json: AsJson = False,
+    page: Report = None,
+    plot: Plot = None,
 ) -> None:
-    """Print a kernel's feature map: exact and minimal, or up to an order with a proved error bound."""
+    """Print a kernel's feature map: exact and minimal, or up to an order with a proved error bound.
+
+    --plot lifts two rings by an exact map of the plane with three features, such as that of dot(x,z)^2.
+    """
     from kernelproofs.psd.features import feature_map
 
+    shared.check_outputs(page, plot)
+    if plot and (dim != 2 or order is not None or domain != "real"):
+        raise InputError(
+            "--plot lifts rings from the whole plane by an exact map: it needs --dim 2, and no order or domain"
+        )
     context: dict[str, Any] = {"params": _values(params), "assume": assume or [], "domain": domain}
     phi = feature_map(kernel, dim, order=order, radius=radius, timeout=timeout, **context)
-    if as_json:
-        shared.print_json(phi.to_dict())
-    else:
-        typer.echo(phi)
+    shared.print_result(phi, as_json)
+    shared.save_report(page, phi, "A feature map")
+    if plot:
+        _draw_rings(plot, phi.to_dict())
 
 
 def shatter(
@@ -55,26 +69,55 @@ def shatter(
     unlimited: Annotated[bool, typer.Option("--unlimited", help="Count even if it may take days.")] = False,
     timeout: Timeout = 10,
     as_json: AsJson = False,
+    page: Report = None,
+    plot: Plot = None,
 ) -> None:
-    """Count the labelings of points that a kernel realises, and say whether it shatters them."""
+    """Count the labelings of points that a kernel realises, and say whether it shatters them.
+
+    --plot draws every labeling of up to 8 points, and for more points the counts against Cover's bound.
+    """
     from kernelproofs.capacity.counting import MAX_WORK, count_labelings
     from kernelproofs.capacity.errors import UndecidedError
     from kernelproofs.capacity.verdicts import shatters
 
+    shared.check_outputs(page, plot, inputs=[points])
     rows, values = read(points), _values(params)
     verdict = shatters(rows, kernel, bias, params=values, domain=domain, timeout=timeout)
     try:
         count = count_labelings(
             rows, kernel, bias, params=values, domain=domain, max_work=None if unlimited else MAX_WORK
         )
+        counted = f"{count:,} of the 2^{len(rows)} labelings are realised."
+        if as_json:
+            shared.print_json({**verdict.to_dict(), "count": count})
+        else:
+            typer.echo(f"{counted}\n{verdict}")
+        shared.save_report(page, replace(verdict, notes=(counted,)) if verdict.witness else verdict, "Shattering")
+        if plot:
+            _draw_labelings(plot, rows, kernel, bias, params=values, domain=domain)
     except UndecidedError as undecided:
         typer.echo(f"unknown: {undecided}", err=True)
         raise typer.Exit(shared.UNKNOWN) from None
-    if as_json:
-        shared.print_json({**verdict.to_dict(), "count": count})
-    else:
-        typer.echo(f"{count:,} of the 2^{len(rows)} labelings are realised.\n{verdict}")
     raise typer.Exit(shared.EXIT_STATUS[verdict.status])
+
+
+def _draw_rings(path: Path, record: dict[str, Any]) -> None:
+    from kernelproofs import plots
+
+    if (count := len(record["features"])) != 3:
+        raise InputError(f"--plot draws three features, and this kernel has {count}")
+    values = {
+        name: [float(Fraction(entry)) for entry in value] if isinstance(value, list) else float(Fraction(value))
+        for name, value in record["params"].items()
+    }
+    shared.save_figure(plots.lifted_rings(kernel=record["kernel"], params=values), path)
+
+
+def _draw_labelings(path: Path, points: list[Any], kernel: str, bias: bool, **context: Any) -> None:
+    from kernelproofs.plots import shattering
+
+    draw = shattering.labelings if len(points) <= shattering.MAX_LABELED else shattering.counts_against_cover
+    shared.save_figure(draw(points, kernel, bias, **context), path)
 
 
 def _values(params: list[str] | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kernelproofs.cli import shared
-from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Timeout
+from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Plot, Timeout
 from kernelproofs.errors import InputError
 
 
@@ -21,11 +21,13 @@ def verify(
     verbose: Annotated[bool, typer.Option("--verbose", help="Print the argument for proved claims too.")] = False,
     timeout: Timeout = 10,
     as_json: AsJson = False,
+    page: shared.Report = None,
 ) -> None:
     """Decide every claim of derivation files, or of the built-in ledger."""
     from kernelproofs import ledger
     from kernelproofs.derivations.report import Report, decided, entries_of
 
+    shared.check_outputs(page, inputs=files or ())
     entries = entries_of(files) if files else ledger.entries(*only or [])
     if files and only:
         if missing := set(only) - {entry.id for entry in entries}:
@@ -41,6 +43,7 @@ def verify(
         shared.print_json([result.to_dict() for result in report])
     else:
         typer.echo(report.summary())
+    shared.save_report(page, report, ", ".join(file.name for file in files) if files else "The ledger")
     if not report:
         undecided = {id(result.entry) for result in report.surprises if result.status == "unknown"}
         is_wrong = any(r.status == "refuted" or id(r.entry) not in undecided for r in report.surprises)
@@ -59,10 +62,12 @@ def prove(
     dim: Dim = "n",
     timeout: Timeout = 10,
     as_json: AsJson = False,
+    page: shared.Report = None,
 ) -> None:
     """Prove or refute an identity or an inequality."""
     from kernelproofs.identities.prove import prove
 
+    shared.check_outputs(page)
     verdict = prove(
         claim,
         dim=shared.dimension(dim),
@@ -72,7 +77,9 @@ def prove(
         assume=assume or [],
         timeout=timeout,
     )
-    shared.conclude(verdict, as_json)
+    shared.print_result(verdict, as_json)
+    shared.save_report(page, verdict, "A claim")
+    raise typer.Exit(shared.EXIT_STATUS[verdict.status])
 
 
 def psd(
@@ -83,21 +90,35 @@ def psd(
     kind: Annotated[str, typer.Option(help="psd, strict or conditional.")] = "psd",
     timeout: Timeout = 10,
     as_json: AsJson = False,
+    page: shared.Report = None,
+    plot: Plot = None,
 ) -> None:
-    """Prove or refute that a kernel is positive semidefinite."""
+    """Prove or refute that a kernel is positive semidefinite. --plot draws the counterexample, if there is one."""
     from kernelproofs.psd.check import check_psd
 
-    shared.conclude(check_psd(kernel, shared.dimension(dim), domain, assume or [], timeout, kind=kind), as_json)
+    shared.check_outputs(page, plot)
+    verdict = check_psd(kernel, shared.dimension(dim), domain, assume or [], timeout, kind=kind)
+    shared.print_result(verdict, as_json)
+    shared.save_report(page, verdict, "A kernel")
+    if plot and verdict.witness:
+        from kernelproofs import plots
+
+        shared.save_figure(plots.witness(verdict), plot)
+    elif plot:
+        typer.echo(f"{plot} was not written: there is no counterexample to draw.", err=True)
+    raise typer.Exit(shared.EXIT_STATUS[verdict.status])
 
 
 def replay(
     file: Annotated[Path, typer.Argument(help="A record, or a list of them, as --json prints.")],
     timeout: Timeout = 60,
     as_json: AsJson = False,
+    page: shared.Report = None,
 ) -> None:
     """Check stored records again, without searching."""
     from kernelproofs.checker.replay import objection
 
+    shared.check_outputs(page, inputs=[file])
     try:
         stored = json.loads(file.read_bytes())
     except (OSError, RecursionError, ValueError) as error:
@@ -113,6 +134,11 @@ def replay(
             typer.echo(f"{name}: {status}: " + ("replays" if reason is None else f"does not replay: {reason}"))
     if as_json:
         shared.print_json(outcomes)
+    if page:
+        from kernelproofs.reports.stored import Replayed
+
+        replayed = [Replayed(record, outcome["objection"]) for record, outcome in zip(records, outcomes, strict=True)]
+        shared.save_report(page, replayed, f"Replay of {file.name}")
     raise typer.Exit(shared.HOLDS if all(outcome["replays"] for outcome in outcomes) else shared.REFUTED)
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn, ParamSpec
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 
 import typer
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from kernelproofs.checker.records import Verdict
+    from kernelproofs.psd.features import FeatureMap
 
 HOLDS, REFUTED, BAD_INPUT, UNKNOWN = range(4)
 EXIT_STATUS = {"proved": HOLDS, "refuted": REFUTED, "unknown": UNKNOWN}
@@ -84,7 +85,7 @@ def save_figure(figure: Figure, path: Path) -> None:
         figure.savefig(scratch, dpi=150)
 
 
-def save_report(path: Path | None, items: Any, title: str | None = None) -> None:
+def save_report(path: Path | None, items: object, title: str | None = None) -> None:
     """Does nothing without a path."""
     if path is not None:
         from kernelproofs.reports import write_report
@@ -96,9 +97,8 @@ def print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def conclude(verdict: Verdict, as_json: bool) -> NoReturn:
+def print_result(result: Verdict | FeatureMap, as_json: bool) -> None:
     if as_json:
-        print_json(verdict.to_dict())
+        print_json(result.to_dict())
     else:
-        typer.echo(verdict)
-    raise typer.Exit(EXIT_STATUS[verdict.status])
+        typer.echo(result)

@@ -8,15 +8,16 @@ from fractions import Fraction
 from kernelproofs.formula.functions import CONSTANTS
 from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, RELATIONS, Apply, Name, Node, Number
 
-_SUM, _NEGATION, _PRODUCT, _POWER, _ATOM = range(5)
+# How tightly a form binds, here and in typeset formulas.
+SUM, NEGATION, PRODUCT, POWER, ATOM = range(5)
 
 
 def show(node: Node) -> str:
     # Beside the gamma function, only the letter γ reads as the parameter.
-    return _Printer("γ" if node.uses("gamma") else "gamma").at(node, _SUM)
+    return _Printer("γ" if node.uses("gamma") else "gamma").at(node, SUM)
 
 
-def _decimal(value: Fraction) -> str:
+def decimal(value: Fraction) -> str:
     with localcontext(prec=value.numerator.bit_length() + value.denominator.bit_length()):
         return f"{Decimal(value.numerator) / value.denominator:f}"
 
@@ -31,48 +32,48 @@ class _Printer:
         return text if binding >= level else f"({text})"
 
     def listed(self, nodes: tuple[Node, ...] | list[Node]) -> str:
-        return ", ".join(self.at(node, _SUM) for node in nodes)
+        return ", ".join(self.at(node, SUM) for node in nodes)
 
     def term(self, node: Node) -> str:
         match node:
             case Apply("neg", (value,)):
-                return f" - {self.at(value, _PRODUCT)}"
-        return f" + {self.at(node, _PRODUCT)}"
+                return f" - {self.at(value, PRODUCT)}"
+        return f" + {self.at(node, PRODUCT)}"
 
     def text(self, node: Node) -> tuple[str, int]:
         match node:
             case Number(value):
-                return _decimal(value), _ATOM
+                return decimal(value), ATOM
             case Name(name):
-                return self.gamma if name == "gamma" else name, _ATOM
+                return self.gamma if name == "gamma" else name, ATOM
             case Apply("+", (first, *rest)):
-                return self.at(first, _NEGATION) + "".join(map(self.term, rest)), _SUM
+                return self.at(first, NEGATION) + "".join(map(self.term, rest)), SUM
             case Apply("neg", (value,)):
-                return f"-{self.at(value, _PRODUCT)}", _NEGATION
+                return f"-{self.at(value, PRODUCT)}", NEGATION
             case Apply("*" | "/" | "·" as op, (first, *rest)):
                 negated = isinstance(first, Apply) and first.op == "neg"
-                factors = [self.at(first, _NEGATION if negated else _PRODUCT), *(self.at(f, _POWER) for f in rest)]
-                return op.join(factors), _NEGATION if negated else _PRODUCT
+                factors = [self.at(first, NEGATION if negated else PRODUCT), *(self.at(f, POWER) for f in rest)]
+                return op.join(factors), NEGATION if negated else PRODUCT
             case Apply("^", (base, exponent)):
-                return f"{self.at(base, _ATOM)}^{self.at(exponent, _ATOM)}", _POWER
+                return f"{self.at(base, ATOM)}^{self.at(exponent, ATOM)}", POWER
             case Apply(op, (left, right)) if op in (*RELATIONS, "=", "if"):
-                return f"{self.at(left, _SUM)} {op} {self.at(right, _SUM)}", _SUM
+                return f"{self.at(left, SUM)} {op} {self.at(right, SUM)}", SUM
             case Apply("and", parts):
-                return ("; " if node.uses("if") else " and ").join(self.at(part, _SUM) for part in parts), _SUM
+                return ("; " if node.uses("if") else " and ").join(self.at(part, SUM) for part in parts), SUM
             case Apply("integer", (value,)):
-                return f"{self.at(value, _SUM)} integer", _SUM
+                return f"{self.at(value, SUM)} integer", SUM
             case Apply("forall", (condition, Name(index))):
-                return f"{self.at(condition, _SUM)} for every {index}", _SUM
+                return f"{self.at(condition, SUM)} for every {index}", SUM
             case Apply("()", (value,)):
                 return self.text(value)
             case Apply("list", entries):
-                return f"[{self.listed(entries)}]", _ATOM
+                return f"[{self.listed(entries)}]", ATOM
             case Apply("coordinate" | "member" | "index", (base, index)):
-                return f"{self.at(base, _ATOM)}[{self.at(index, _SUM)}]", _ATOM
+                return f"{self.at(base, ATOM)}[{self.at(index, SUM)}]", ATOM
             case Apply("call", (Name(name), *args)):
-                return f"{name}({self.listed(args)})", _ATOM
+                return f"{name}({self.listed(args)})", ATOM
             case Apply("sum" | "prod" as op, (body, *limits)) if limits == [INDEX, ONE, DIMENSION]:
-                return f"{op}({self.at(body, _SUM)})", _ATOM
+                return f"{op}({self.at(body, SUM)})", ATOM
         assert isinstance(node, Apply)
         op = {"√": "sqrt", "|": "abs"}.get(node.op, node.op)
-        return op if op in CONSTANTS else f"{op}({self.listed(node.args)})", _ATOM
+        return op if op in CONSTANTS else f"{op}({self.listed(node.args)})", ATOM

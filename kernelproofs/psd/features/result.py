@@ -105,6 +105,11 @@ class FeatureMap:
         lines += [f"phi{k + 1} = {show(tree)}" for k, tree in enumerate(self._trees)]
         return "\n  ".join([self._heading(), *lines, *self._guarantees()])
 
+    def _repr_html_(self) -> str:
+        from kernelproofs.reports import fragment
+
+        return fragment(self)
+
     def _heading(self) -> str:
         domain = "" if self._given.domain == "real" else f", on the domain {self._given.domain}"
         return (

@@ -1,0 +1,248 @@
+"""A parsed formula as MathML.
+
+Browsers break no line inside a <math> element. So a long formula is a list of pieces, each to be set in an element
+of its own, and its large brackets and fractions are laid out along the line.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+from kernelproofs.formula.printer import ATOM, NEGATION, POWER, PRODUCT, SUM, decimal, show
+from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, Apply, Name, Node, Number, apply
+
+Pieces = list[Markup]
+
+_LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau phi chi psi omega"
+# Other capitals look like Latin letters, or like the gamma function and the product sign.
+_UPPER = "Delta Theta Xi Sigma Phi Psi Omega"
+LETTERS = {
+    **{name: unicodedata.lookup(f"GREEK SMALL LETTER {name}") for name in _LOWER.split()},
+    **{name: unicodedata.lookup(f"GREEK CAPITAL LETTER {name}") for name in _UPPER.split()},
+    "lambda": "λ",
+    "Lambda": "Λ",
+    "oo": "∞",
+}
+_FUNCTIONS = {"gamma": "Γ", "trace": "tr", "normal": "𝒩", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
+_FENCES = {"dot": "⟨⟩", "norm": "‖‖", "abs": "||", "list": "[]"}
+_NAME = re.compile(r"(?P<stem>[^\W\d_]+)(?:_?(?P<digits>\d+)|_(?P<word>[^\W_]+))?(?P<primes>'*)")
+_WIDE = 44  # characters of plain text that fit a phone's line when typeset
+# Σ, ∫ and ∂ reach over the factors to their right, so a factor after them needs them bracketed, as after a minus sign.
+_OPEN_ENDED = ("sum", "prod", "integral", "diff")
+
+
+def tag(name: str, *children: str, **attributes: str) -> Markup:
+    """An element. Whatever is not markup already is escaped."""
+    listed = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
+    return Markup("<{0}{1}>{2}</{0}>").format(name, listed, Markup().join(children))
+
+
+def row(pieces: Iterable[Markup]) -> Markup:
+    return tag("mrow", *pieces)
+
+
+def infix(symbol: str) -> Markup:
+    """The form is stated, since at the start of a piece a browser would take the operator for a sign."""
+    return tag("mo", symbol, form="infix")
+
+
+def joined(groups: Sequence[Pieces], joint: Markup) -> Pieces:
+    return [piece for group in groups[:-1] for piece in (*group[:-1], group[-1] + joint)] + groups[-1]
+
+
+def _after(start: Markup, pieces: Pieces) -> Pieces:
+    return [start + pieces[0], *pieces[1:]]
+
+
+def _is_wide(*nodes: Node) -> bool:
+    return sum(node.size for node in nodes) > _WIDE or sum(len(show(node)) for node in nodes) > 1.5 * _WIDE
+
+
+def _bare(node: Node) -> Node:
+    """Brackets are set by precedence, not as they were typed, and a numerator's sign stands before its fraction."""
+    match node:
+        case Apply("()", (inside,)):
+            return _bare(inside)
+        case Apply("/", (Apply("neg", (top,)), bottom)):
+            return apply("neg", apply("/", top, bottom))
+    return node
+
+
+def _is(node: Node, *ops: str) -> bool:
+    node = _bare(node)
+    return isinstance(node, Apply) and node.op in ops
+
+
+def _is_matrix(node: Node) -> bool:
+    return _is(node, "list") and all(_is(entries, "list") for entries in _bare(node).children)
+
+
+def _ends_open(node: Node) -> bool:
+    return _is(node, *_OPEN_ENDED) or (_is(node, "*", "neg") and _ends_open(_bare(node).children[-1]))
+
+
+def _fenced(pieces: Pieces, inside: Sequence[Node], fences: str = "()") -> Pieces:
+    if _is_wide(*inside):
+        left, right = (tag("mo", fence, minsize="1.7em", maxsize="1.7em", stretchy="true") for fence in fences)
+        *first, last = _after(row([left]), pieces)
+        return [*first, last + row([right])]
+    is_tall = any(_is(part, "/", "binomial", *_OPEN_ENDED) or _is_matrix(part) for n in inside for part in n.walk())
+    left, right = (tag("mo", fence, stretchy=str(is_tall).lower(), lspace="0", rspace="0") for fence in fences)
+    return [row([left, *pieces, right])]
+
+
+class Typesetter:
+    """For formulas that stand together: `a1`, `a_1` and `a[1]` get one look only if no two of them occur."""
+
+    def __init__(self, formulas: Iterable[Node]) -> None:
+        nodes = [node for formula in formulas for node in formula.walk()]
+        spellings = {show(node) for node in nodes if isinstance(node, Name) or _is(node, "index")}
+        looks = {spelling: re.sub(r"[_\[\]]", "", spelling) for spelling in spellings}
+        counts = Counter(looks.values())
+        self.as_typed = {spelling for spelling, look in looks.items() if counts[look] > 1}
+
+    def at(self, node: Node, level: int = SUM) -> Pieces:
+        """The pieces, bracketed unless they bind at least as tightly as `level`."""
+        pieces, binding = self.form(_bare(node))
+        return pieces if binding >= level else _fenced(pieces, [node])
+
+    def whole(self, node: Node, level: int = SUM) -> Markup:
+        return row(self.at(node, level))
+
+    def form(self, node: Node) -> tuple[Pieces, int]:
+        match node:
+            case Number(value):
+                return [tag("mn", decimal(value))], ATOM
+            case Name(name):
+                return [self.name(name)], ATOM
+            case Apply("+", (first, *rest)):
+                return self.at(first, NEGATION) + [piece for term in rest for piece in self.term(term)], SUM
+            case Apply("neg", (value,)):
+                return _after(tag("mo", "−", form="prefix"), self.at(value, PRODUCT)), NEGATION
+            case Apply("*", factors):
+                return self.product(factors), NEGATION if _is(factors[0], "neg") else PRODUCT
+            case Apply("/", (top, bottom)):
+                return self.quotient(top, bottom)
+            case Apply("^", (base, exponent)):
+                return self.raised(base, self.exponent(exponent)), POWER
+            case Apply("inv", (base,)):
+                return self.raised(base, row([tag("mo", "−"), tag("mn", "1")])), POWER
+            case Apply("transpose", (base,)):
+                return self.raised(base, tag("mo", "⊤", lspace="0", rspace="0")), POWER
+            case Apply("factorial", (value,)):
+                return [row([self.whole(value, ATOM), tag("mo", "!", lspace="0", rspace="0")])], POWER
+            case Apply(op, args) if op in _OPEN_ENDED:
+                return self.operator(op, *args), PRODUCT
+        assert isinstance(node, Apply)
+        return self.closed(node), ATOM
+
+    def closed(self, node: Apply) -> Pieces:
+        """The forms that carry their own brackets."""
+        match node:
+            case Apply("index", (base, index)):
+                return [tag("msub", self.whole(base, ATOM), self.whole(index))]
+            case Apply("sqrt", (value,)) if not _is_wide(value):
+                return [tag("msqrt", self.whole(value))]
+            case Apply("binomial", (top, bottom)):
+                return _fenced([tag("mfrac", self.whole(top), self.whole(bottom), linethickness="0")], [node])
+            case Apply("list", rows) if _is_matrix(node):
+                cells = [[tag("mtd", self.whole(entry)) for entry in _bare(entries).children] for entries in rows]
+                return [row([tag("mo", "["), tag("mtable", *(tag("mtr", *line) for line in cells)), tag("mo", "]")])]
+            case Apply("norm1", args):
+                *first, last = self.listed(args, "‖‖")
+                return [*first, tag("msub", row([last]), tag("mn", "1"))]
+            case Apply(op, args) if op in _FENCES:
+                return self.listed(args, _FENCES[op])
+            case Apply("besselj" | "besselk" as op, (order, *args)):
+                head = tag("msub", tag("mi", op[-1].upper(), mathvariant="normal"), self.whole(order))
+            case Apply("call", (Name(name), *args)):
+                head = self.name(name)
+            case _:
+                head, args = tag("mi", _FUNCTIONS.get(node.op, node.op), mathvariant="normal"), node.args
+        return _after(head, self.listed(args))
+
+    def parts(self, name: str) -> re.Match[str] | None:
+        return None if name in self.as_typed else _NAME.fullmatch(name)
+
+    def name(self, name: str) -> Markup:
+        if not (parts := self.parts(name)):
+            return tag("mi", name)
+        symbol = tag("mi", LETTERS.get(parts["stem"], parts["stem"]))
+        if index := parts["digits"] or parts["word"]:
+            symbol = tag("msub", symbol, tag("mn" if parts["digits"] else "mi", index))
+        primes = "′" * len(parts["primes"])
+        return row([symbol, tag("mo", primes, lspace="0", rspace="0")]) if primes else symbol
+
+    def listed(self, nodes: Sequence[Node], fences: str = "()") -> Pieces:
+        return _fenced(joined([self.at(node) for node in nodes], tag("mo", ",")), nodes, fences)
+
+    def term(self, node: Node) -> Pieces:
+        sign, value = ("−", _bare(node).children[0]) if _is(node, "neg") else ("+", node)
+        return _after(infix(sign), self.at(value, PRODUCT))
+
+    def product(self, factors: Sequence[Node]) -> Pieces:
+        pieces: Pieces = []
+        for place, factor in enumerate(factors):
+            level = (NEGATION if _is(factor, "neg") else PRODUCT) if not place else POWER
+            if _ends_open(factor):
+                level = ATOM if place < len(factors) - 1 else min(level, PRODUCT)
+            own = self.at(factor, level)
+            pieces += _after(self.times(factors[place - 1], factor), own) if place else own
+        return pieces
+
+    def times(self, left: Node, right: Node) -> Markup:
+        """A dot where a gap could be misread: as a function's argument, a longer name or number, or a mixed number."""
+        while _is(left, "*", "neg"):
+            left = _bare(left).children[-1]
+        first = _bare(right.children[0] if _is(right, "^", "factorial", "inv", "transpose") else right)
+        is_bracketed = _is(first, "+", "neg", "*") or _ends_open(first)
+        is_word = any(isinstance(n, Name) and len(n.name) > 2 and n.name not in LETTERS for n in (left, first))
+        could_call = isinstance(_bare(left), Name) or _is(left, "index")
+        if isinstance(first, Number) or _is(first, "/") or is_word or (could_call and is_bracketed):
+            return infix("⋅")
+        return tag("mo", "\N{INVISIBLE TIMES}", lspace="0", rspace="0.14em")
+
+    def quotient(self, top: Node, bottom: Node) -> tuple[Pieces, int]:
+        if _is_wide(top) or _is_wide(bottom):
+            return self.slashed(top, bottom), PRODUCT
+        return [tag("mfrac", self.whole(top), self.whole(bottom))], POWER
+
+    def slashed(self, top: Node, bottom: Node) -> Pieces:
+        above, below = (self.at(part, ATOM if _is(part, "/") else POWER) for part in (top, bottom))
+        return above + _after(tag("mo", "/", lspace="0.1em", rspace="0.1em"), below)
+
+    def exponent(self, node: Node) -> Markup:
+        """A short fraction is slashed, since stacked it would be too small to read."""
+        match _bare(node):
+            case Apply("/", (top, bottom)) if top.size <= 2 and not _is(top, "+") and bottom.size == 1:
+                return row([*self.at(top), tag("mo", "/", lspace="0", rspace="0"), *self.at(bottom)])
+        return self.whole(node)
+
+    def raised(self, base: Node, exponent: Markup) -> Pieces:
+        match _bare(base):
+            case Apply("index", (name, index)):
+                return [tag("msubsup", self.whole(name, ATOM), self.whole(index), exponent)]
+            case Name(name) if (parts := self.parts(name)) and parts["digits"] and not parts["primes"]:
+                return [tag("msubsup", self.name(parts["stem"]), tag("mn", parts["digits"]), exponent)]
+        *first, last = _fenced(self.at(base), [base]) if _is(base, "sqrt") else self.at(base, ATOM)
+        return [*first, tag("msup", row([last]), exponent)]
+
+    def operator(self, op: str, body: Node, variable: Node = INDEX, *limits: Node) -> Pieces:
+        if op == "diff":
+            partial = tag("mi", "∂")
+            head = tag("mfrac", partial, row([partial, self.whole(variable)]))
+            return _after(head, self.at(body, ATOM if _is(body, "/") else POWER))
+        if op == "integral":
+            head = tag("msubsup", tag("mo", "∫"), *map(self.whole, limits)) if limits else tag("mo", "∫")
+            measure = row([tag("mspace", width="0.2em"), tag("mi", "d", mathvariant="normal"), self.whole(variable)])
+            *first, last = _after(head, self.at(body, ATOM if _ends_open(body) else PRODUCT))
+            return [*first, last + measure]
+        low, high = limits or (ONE, DIMENSION)
+        start = row([self.whole(variable), tag("mo", "="), self.whole(low)])
+        head = tag("munderover", tag("mo", "∑" if op == "sum" else "∏"), start, self.whole(high))
+        return _after(head, self.at(body, PRODUCT))

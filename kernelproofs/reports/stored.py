@@ -1,0 +1,73 @@
+"""A stored record as a verdict again.
+
+The checker reads a record's question and evidence, and not its "reading" or "notes", which could say anything.
+So every word here is made afresh from what was checked.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kernelproofs.checker.identity.record import read_question
+from kernelproofs.checker.kernel.record import check_proof
+from kernelproofs.checker.kernel.witness import describe_witness
+from kernelproofs.checker.records import Record, Step, Verdict
+from kernelproofs.checker.replay import objection
+from kernelproofs.checker.shattering.record import ANY
+from kernelproofs.checker.shattering.sample import Sample
+from kernelproofs.formula.kernel import read_kernel
+from kernelproofs.formula.printer import show
+from kernelproofs.identities import explain
+from kernelproofs.psd import argument
+
+_Words = tuple[tuple[str, ...], tuple[str, ...]]  # the reading and the argument
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """A record with the checker's objection to it, which is None if it replays."""
+
+    record: Record
+    objection: str | None
+
+    @classmethod
+    def of(cls, record: Record, timeout: float | None = 60) -> Replayed:
+        return cls(record, objection(record, timeout=timeout))
+
+    def verdict(self) -> Verdict:
+        assert self.objection is None
+        record = self.record
+        reading, lines = {"identity": _identity, "kernel": _kernel, "shattering": _shattering}[record["kind"]](record)
+        keys = ("proof",) if record["status"] == "proved" else ("witness", "nearby")
+        evidence = {key: record[key] for key in keys if key in record}
+        return Verdict(record["kind"], record["status"], record, reading, evidence, lines)
+
+
+def _identity(record: Record) -> _Words:
+    claim = read_question(record)
+    if record["status"] == "refuted":
+        return explain.reading(claim), tuple(explain.counterexample_lines(record["witness"], claim))
+    return explain.reading(claim), tuple(explain.proof_lines(Step.from_dict(record["proof"]), claim))
+
+
+def _kernel(record: Record) -> _Words:
+    kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
+    kind = record.get("definiteness", "psd")
+    if record["status"] == "refuted":
+        return argument.reading(kernel, kind), tuple(describe_witness(kernel, record["witness"]))
+    return argument.reading(kernel, kind), argument.argument(check_proof(kernel, kind, record), kernel, kind)
+
+
+def _shattering(record: Record) -> _Words:
+    lines: tuple[str, ...] = ()
+    if record["status"] == "proved" and record["proof"]["rule"] == "strict-kernel-shatters":
+        lines = ("The kernel is strictly positive definite:", *_kernel(record["proof"]["data"]["record"])[1])
+    if record["points"] == ANY:
+        kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
+        where = argument.reading(kernel, "strict")[1:]
+        return (f"k(x, z) = {show(kernel.tree)} shatters any m distinct points", *where), lines
+    sample = Sample.from_record(record)
+    does = "realises the given labels on" if "labels" in record else "shatters"
+    claim = f"{show(sample.instance.kernel.tree)} {does} these points, {'with' if sample.bias else 'without'} a bias"
+    values = ", ".join(f"{name} = {value}".replace("'", "") for name, value in record["params"].items())
+    return (f"k(x, z) = {claim}", *[f"where {values}"] * bool(values)), lines
