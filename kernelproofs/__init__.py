@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from kernelproofs.estimators.certificate.audit import certify as certify
     from kernelproofs.estimators.neighbors import KernelNeighborsClassifier as KernelNeighborsClassifier
     from kernelproofs.estimators.oneclass import OneClassSVM as OneClassSVM
+    from kernelproofs.estimators.storage import load as load
+    from kernelproofs.estimators.storage import save as save
     from kernelproofs.estimators.svc import SVC as SVC
     from kernelproofs.estimators.svc import NuSVC as NuSVC
     from kernelproofs.estimators.svr import SVR as SVR
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from kernelproofs.psd.check import check_psd as check_psd
     from kernelproofs.psd.features import FeatureMap as FeatureMap
     from kernelproofs.psd.features import feature_map as feature_map
+    from kernelproofs.reports import write_report as write_report
 
 _HOMES = {
     "verify": "derivations.report",
@@ -68,6 +71,9 @@ _HOMES = {
     "OneClassSVM": "estimators.oneclass",
     "SVC": "estimators.svc",
     "SVR": "estimators.svr",
+    "save": "estimators.storage",
+    "load": "estimators.storage",
+    "write_report": "reports",
     "certify": "estimators.certificate.audit",
 }
 __all__ = list(_HOMES)

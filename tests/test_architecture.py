@@ -9,10 +9,14 @@ import kernelproofs as kp
 
 ROOT = Path(__file__).parents[1]
 # A part may import only those before it.
-ORDER = ["errors", "budget", "formula", "checker", "identities", "psd", "codegen", "capacity", "derivations", "ledger"]
-ORDER += ["estimators", "testing", "cli", "__main__", "__init__"]
+ORDER = ["errors", "outputs", "budget", "cluster", "formula", "checker", "identities", "psd", "codegen", "capacity"]
+ORDER += ["derivations", "ledger", "datafiles", "estimators", "reports", "plots", "testing", "cli", "__main__"]
+ORDER += ["__init__"]
 # The solver's count of labelings is a cross-check, which loads the estimator when it is asked for.
 EXCEPTIONS = {("capacity/by_solver.py", "estimators")}
+# A result loads its page when Jupyter asks for it.
+RESULTS = ["checker/records.py", "psd/features/result.py", "derivations/report.py", "estimators/certificate/audit.py"]
+EXCEPTIONS |= {(file, "reports") for file in RESULTS}
 
 
 def imports(path):
