@@ -40,16 +40,21 @@ def decision_boundary(model: Any, X: Any, y: Any = None, *, ax: Axes | None = No
     xs, ys, regions = _regions(fitted, np.vstack([points, support]))
     figure, ax = canvas.panel(ax)
     lines = _draw_regions(ax, fitted, xs, ys, regions)
-    size = 26 * max(0.1, min(1.0, _CROWD / len(points)))
+    zoom = max(0.3, min(1.0, _CROWD / len(points)) ** 0.5)
+    size = 26 * zoom**2
     entries: list[tuple[Artist, object]] = []
     for index, label in enumerate(dict.fromkeys([*fitted.classes, *labels.tolist()])):
-        dots = ax.scatter(*points[labels == label].T, s=size, linewidths=0, gid="points", **canvas.style(index))
+        across, up = points[labels == label].T
+        dots = ax.scatter(across, up, size, linewidths=0, gid="points", **canvas.style(index))
         entries.append((dots, fitted.name(label)))
     if len(support):
-        rings = ax.scatter(*support.T, s=4 * size, color="none", edgecolors=canvas.INK, linewidths=0.6, gid="support")
+        across, up = support.T
+        rings = ax.scatter(
+            across, up, 4 * size, color="none", edgecolors=canvas.INK, linewidths=0.6 * zoom, gid="support"
+        )
         lines.append((rings, "support vector"))
-    canvas.legend(ax, entries + lines)
-    canvas.name_axes(ax, getattr(X, "columns", ("x1", "x2")))
+    canvas.legend(ax, entries + lines, markerscale=1 / zoom)
+    canvas.name_axes(ax, getattr(X, "columns", getattr(fitted.model, "feature_names_in_", ("x1", "x2"))))
     kernel = getattr(fitted.last, "kernel_", None)
     canvas.title(ax, type(fitted.last).__name__ + f" with k(x, z) = {kernel}" * isinstance(kernel, str))
     return figure
@@ -139,6 +144,8 @@ def _regions(fitted: _Fitted, points: Floats) -> tuple[Floats, Floats, Any]:
 
 
 def _draw_regions(ax: Axes, fitted: _Fitted, xs: Floats, ys: Floats, regions: Any) -> list[tuple[Artist, object]]:
+    from scipy.ndimage import gaussian_filter
+
     owners = np.stack([regions == label for label in fitted.classes])
     tints = to_rgba_array([canvas.style(index)["color"] for index in range(len(owners))], _TINT)
     box = xs[0], xs[-1], ys[0], ys[-1]
@@ -151,8 +158,8 @@ def _draw_regions(ax: Axes, fitted: _Fitted, xs: Floats, ys: Floats, regions: An
         return Line2D([], [], color=canvas.INK, linewidth=width, linestyle=dashes), name
 
     leads = fitted.leads(xs, ys) if fitted.is_machine else []
-    # Votes among more than two classes can tie, so there only the predictions give the boundary.
-    fields = leads[1:] if len(leads) == 2 else owners - 0.5
+    # Votes among more than two classes can tie, so there the predictions give the boundary, smoothed over one cell.
+    fields = leads[1:] if len(leads) == 2 else gaussian_filter(owners - 0.5, (0, 1, 1))
     entries = [line("boundary", fields, 0, 1.4, "solid")]
     if leads and not fitted.is_one_class:
         entries.append(line("margin", leads, 1, 0.8, "dashed"))

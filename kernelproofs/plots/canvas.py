@@ -24,13 +24,13 @@ COLOURS = BLUE, ORANGE, GREEN, PURPLE, SKY, RED, YELLOW = (
 MARKERS = "o^sDvPX*"
 INK, GREY = "#222222", "#999999"
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
-_LINE, _LONGEST_LINES, _LABEL = 76, 3, 48
+_LINE, _LONGEST_LINES, _LABEL = 64, 3, 48
 
 
 class Picture(Figure):
     """Jupyter shows a plain figure only after pyplot has chosen a back end. This one shows itself."""
 
-    def __init__(self, width: float = 7.0, height: float = 4.8) -> None:
+    def __init__(self, width: float = 7.4, height: float = 4.8) -> None:
         super().__init__((width, height), layout="constrained")
 
     def _repr_png_(self) -> bytes:
@@ -62,10 +62,11 @@ def name_axes(ax: Axes, names: Iterable[object]) -> None:
         getattr(ax, f"set_{letter}label")(brief(name), **PLAIN)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **place: Any) -> None:
+def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **options: Any) -> None:
     """Beside the axes, unless placed. Labels are set afterwards, as Matplotlib hides one that starts with `_`."""
-    place = place or {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(entries) // 20}
-    box = ax.legend([artist for artist, _ in entries], ["label"] * len(entries), frameon=False, **place)
+    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(entries) // 20}
+    options |= {} if "loc" in options else beside
+    box = ax.legend([artist for artist, _ in entries], ["label"] * len(entries), frameon=False, **options)
     for text, (_, label) in zip(box.get_texts(), entries, strict=True):
         text.set(text=brief(label), **PLAIN)
 

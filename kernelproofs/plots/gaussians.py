@@ -24,7 +24,7 @@ _REACH, _SAMPLES = 4, 101  # standard deviations on each side of a mean, and poi
 _LARGEST = 10**100
 
 
-def gaussian_product(a: Any = -1, A: Any = 1, b: Any = 1.5, B: Any = 0.5, *, ax: Axes | None = None) -> Figure:
+def gaussian_product(a: Any = -0.5, A: Any = 1, b: Any = 1, B: Any = 0.5, *, ax: Axes | None = None) -> Figure:
     """Two densities on the line, with means a, b and variances A, B, and their product.
 
     The identity is normal(c, a, A) normal(c, b, B) = normal(a, b, A + B) normal(c, d, D), with 1/D = 1/A + 1/B and
@@ -53,7 +53,7 @@ def gaussian_product(a: Any = -1, A: Any = 1, b: Any = 1.5, B: Any = 0.5, *, ax:
     ]
     canvas.legend(ax, entries)
     canvas.name_axes(ax, ["c", "density"])
-    canvas.title(ax, "A product of Gaussians is a scaled Gaussian", f"{verdict.status}: {verdict.question['claim']}")
+    canvas.title(ax, f"A product of Gaussians is a scaled Gaussian ({verdict.status})")
     return figure
 
 

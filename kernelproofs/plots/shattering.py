@@ -61,10 +61,11 @@ def labelings(
     for (name, look), own in zip(_CELLS.items(), (is_realised, ~is_realised), strict=True):
         ax.add_collection(PolyCollection(list(centres[own, None] + _FRAME), gid=name, zorder=0, **look))
         entries.append((Patch(**look), name))
-    places, area = centres[:, None] + 0.6 * _flattened(sample), min(60, (9 * inches / width) ** 2 * 0.7)
+    xs, ys = np.moveaxis(centres[:, None] + 0.6 * _flattened(sample), 2, 0)
+    area = min(60, 56 * (inches / width) ** 2)
     for index, label in enumerate((1, -1)):
         own, name = np.array(every) == label, f"{label:+}"
-        entries.append((ax.scatter(*places[own].T, s=area, linewidths=0, gid=name, **canvas.style(index)), name))
+        entries.append((ax.scatter(xs[own], ys[own], area, linewidths=0, gid=name, **canvas.style(index)), name))
     ax.set(xlim=(-0.5, width - 0.5), ylim=(centres[-1, 1] - 0.5, 0.5), aspect="equal")
     ax.set_axis_off()
     canvas.legend(ax, entries)

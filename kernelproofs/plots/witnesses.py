@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.records import Rejected, Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
@@ -24,6 +24,7 @@ from kernelproofs.plots.canvas import Floats
 from kernelproofs.plots.exact import drawable, written
 
 _NAMED = 12
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}
 _SIGNS: dict[int, tuple[str, dict[str, Any]]] = {
     1: ("positive weight", {"color": canvas.BLUE, "marker": "o"}),
     -1: ("negative weight", {"color": canvas.ORANGE, "marker": "s"}),
@@ -38,14 +39,17 @@ def witness(verdict: Verdict, *, ax: Axes | None = None) -> Figure:
     coordinates under its weight. An asymmetric or undefined value has two points and no weights.
     """
     if not (isinstance(verdict, Verdict) and verdict.kind == "kernel" and verdict.witness):
-        found = f"a {verdict.kind} verdict that is {verdict.status}" if isinstance(verdict, Verdict) else None
-        raise InputError(f"only a kernel that check_psd refuted has points to draw, not {found or type(verdict)}")
+        found = f"this {verdict.kind} verdict ({verdict.status})" if isinstance(verdict, Verdict) else type(verdict)
+        raise InputError(f"only a kernel that check_psd refuted has points to draw, not {found}")
     record, asked = verdict.witness, verdict.question
     kernel = read_kernel(asked["claim"], asked["dim"], asked["domain"], asked["assume"])
-    setting, *_, violation = describe_witness(kernel, record)
+    try:
+        setting, *_, violation = describe_witness(kernel, record)
+    except Rejected as rejection:
+        raise InputError(f"the checker does not accept the witness: {rejection}") from None
     columns = [list(map(Fraction, column)) for column in zip(*record["points"], strict=True)]
     weights = list(map(Fraction, record.get("weights", [0] * len(record["points"]))))
-    figure, ax = canvas.panel(ax)
+    figure, ax = canvas.panel(ax, 7.4, 4.8 if any(weights) or len(columns) > 1 else 2.4)
     if len(columns) == 1:
         _stems(ax, *drawable(columns[0], "x"), weights)
     elif len(columns) == 2:
@@ -71,6 +75,8 @@ def _plane(ax: Axes, columns: list[list[Fraction]], weights: Sequence[Fraction])
     shares = np.array([abs(weight) / largest if largest else 0.3 for weight in weights], dtype=np.float64)
     _mark(ax, xs, ys, weights, np.maximum(min(300, 25_000 / len(xs)) * shares, 2))
     canvas.name_axes(ax, [across, up])
+    if box := ax.get_legend():
+        box.set_title("area shows size")
     if (across, up) == ("x1", "x2"):
         ax.set_aspect("equal", adjustable="datalim")
 
@@ -81,10 +87,15 @@ def _table(ax: Axes, columns: list[list[Fraction]], weights: Sequence[Fraction])
     top, count = ax.inset_axes((0, 0.55, 1, 0.45)), len(weights)
     _stems(top, np.arange(1.0, count + 1), "", weights)
     top.tick_params(labelbottom=False)
+    top.set_ymargin(0.35)
     entries, name = drawable([entry for column in columns for entry in column], "coordinate")
     below = ax.inset_axes((0, 0, 1, 0.5), sharex=top)
     box = 0.5, count + 0.5, len(columns) + 0.5, 0.5
     image = below.imshow(entries.reshape(-1, count), "cividis", aspect="auto", extent=box, interpolation="nearest")
+    if max(count, len(columns)) <= _NAMED:
+        for (row, column), share in np.ndenumerate(np.reshape(image.norm(entries), (-1, count))):
+            colour = "white" if share < 0.55 else "black"
+            below.text(column + 1, row + 1, written(columns[row][column]), color=colour, **_CENTRED)
     ax.figure.colorbar(image, cax=below.inset_axes((1.03, 0, 0.03, 1)), label=name)
     canvas.name_axes(below, ["point", "dimension"])
     for axis in (below.xaxis, below.yaxis):
@@ -105,4 +116,5 @@ def _mark(ax: Axes, xs: Floats, ys: Floats, weights: Sequence[Fraction], areas: 
     for index, weight in enumerate(weights if len(weights) <= _NAMED else ()):
         names[xs[index], ys[index]].append(f"p{index + 1}" + f": {written(weight)}" * bool(weight))
     for place, own_names in names.items():
-        ax.annotate(", ".join(own_names), place, (0, 10), textcoords="offset points", ha="center", fontsize="small")
+        shift = 0, -14 if place[1] < 0 else 14  # away from the stem
+        ax.annotate(", ".join(own_names), place, shift, textcoords="offset points", **_CENTRED)
