@@ -10,6 +10,7 @@ import numpy as np
 from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.span import distinct, span_of
 from kernelproofs.errors import InputError
+from kernelproofs.estimators.machine import HardMarginError
 from kernelproofs.estimators.svc import SVC
 
 MAX_POINTS = 16
@@ -35,9 +36,6 @@ def fitted_labelings(points: Any, kernel: object = "linear", params: Params = No
 def _fits(model: SVC, X: Any, labels: tuple[int, ...]) -> bool:
     try:
         model.fit(X, labels)
-    except InputError as error:
-        # The solver's refusal has no class of its own, and any other fault must not pass for one.
-        if "inseparable" not in str(error):
-            raise
+    except HardMarginError:
         return False
     return bool((model.decision_function(X) * labels > 0).all())

@@ -10,6 +10,7 @@ from typing import Any
 
 from flint import fmpq_mat
 
+from kernelproofs import cluster
 from kernelproofs.capacity import irrational
 from kernelproofs.capacity.bounds import cover_count
 from kernelproofs.capacity.errors import TooMuchWorkError, amount
@@ -87,7 +88,7 @@ def _count_regions(features: list[list[Value]], max_work: float, n_jobs: int | N
 
 def _count_parts(parts: list[tuple[Plan, int]], n_jobs: int | None, progress: Progress) -> int:
     whole = sum(work for _, work in parts)
-    regions, done = 1, 0.0
+    regions, done, n_jobs = 1, 0.0, 1 if cluster.in_worker() else n_jobs
     with _reporter(progress, whole) as report:
 
         def advance(steps: float) -> None:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any
 
+from kernelproofs import cluster
 from kernelproofs.checker.records import Status, Verdict
-from kernelproofs.derivations.questions import questions
+from kernelproofs.checker.replay import objection
+from kernelproofs.derivations.questions import Question, questions
 from kernelproofs.derivations.reader import Entry, located, read_entries, read_text
 from kernelproofs.errors import InputError
+
+_one_claim = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ class Result:
         }
         place = {"id": self.id, "file": self.entry.file, "line": self.line, "expected": self.expected}
         return {**place, **remarks, **self.verdict.to_dict()}
+
+    def _repr_html_(self) -> str:
+        from kernelproofs.reports import fragment
+
+        return fragment(self)
 
     def lines(self, *, detailed: bool = False) -> Iterator[str]:
         """One line, and the argument too unless the claim was simply proved."""
@@ -83,6 +93,11 @@ class Report:
     def __str__(self) -> str:
         return "\n".join([*(line for result in self.results for line in result.lines()), self.summary()])
 
+    def _repr_html_(self) -> str:
+        from kernelproofs.reports import fragment
+
+        return fragment(self)
+
     def __repr__(self) -> str:
         places = "".join(f"; {r.entry.file}:{r.line} is {r.status}" for r in self.surprises)
         return f"<Report: {self.summary()}{places}>"
@@ -90,10 +105,34 @@ class Report:
 
 def decided(entries: Iterable[Entry], timeout: float | None = 10) -> Iterator[Result]:
     """Every entry is read before the first is decided, so a typing error shows at once."""
-    for question in [question for entry in entries for question in questions(entry)]:
-        with located(question.entry.file, question.line):
-            verdict = question.ask(timeout=timeout)
+    asked = [question for entry in entries for question in questions(entry)]
+    for question, verdict in zip(asked, _verdicts(asked, timeout), strict=True):
         yield Result(question.id, question.line, question.entry, verdict)
+
+
+def _verdicts(asked: list[Question], timeout: float | None) -> Iterator[Verdict]:
+    if len(asked) > 1 and cluster.workers() > 1:
+        return map(_checked_here, cluster.answers(_ask_alone, asked, timeout))
+    return (_ask(question, timeout) for question in asked)
+
+
+def _ask(question: Question, timeout: float | None) -> Verdict:
+    with located(question.entry.file, question.line):
+        return question.ask(timeout=timeout)
+
+
+def _ask_alone(question: Question, timeout: float | None) -> Verdict:
+    """A worker's threads share one interpreter, so claims decided together would use up each other's time."""
+    with _one_claim:
+        return _ask(question, timeout)
+
+
+def _checked_here(verdict: Verdict) -> Verdict:
+    """A worker may run another release, so its word is not enough."""
+    if verdict.status == "unknown" or (reason := objection(verdict.to_dict(), timeout=None)) is None:
+        return verdict
+    note = f"A worker answered '{verdict.status}', but the checker here did not accept its record: {reason}"
+    return replace(verdict, status="unknown", evidence={}, argument=(), notes=(note,))
 
 
 def entries_of(paths: Iterable[str | PathLike[str]]) -> list[Entry]:

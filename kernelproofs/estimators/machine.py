@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 
+from kernelproofs import cluster
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import hardmargin, kernels, validity
 from kernelproofs.estimators.base import KernelEstimator
@@ -22,6 +22,10 @@ from solvers.sparse import SparseGram
 from solvers.tiles import Array
 
 _SECONDS_BETWEEN_REPORTS = 1.0
+
+
+class HardMarginError(InputError):
+    """With C=inf, no function of the kernel meets every row's constraint. The message names rows that conflict."""
 
 
 class SupportVectorMachine(KernelEstimator):
@@ -70,18 +74,19 @@ class SupportVectorMachine(KernelEstimator):
         if self.verbose:
             print(f"{title}: finished after {solution.steps} steps, KKT violation {solution.violation:.3g}", flush=True)
         if is_hard and len(rows := hardmargin.conflicting_rows(problem, solution)):
-            raise InputError(self._conflict(validity.name_rows(rows)))
+            raise HardMarginError(self._conflict(validity.name_rows(rows)))
         return solution
 
     def _conflict(self, rows: str) -> str:
         raise NotImplementedError("only a formulation with C can be unbounded")
 
-    def _report(self, solutions: Sequence[dual.Solution]) -> None:
+    def _report(self, solutions: Sequence[dual.Solution], stacklevel: int = 3) -> None:
+        """The default `stacklevel` names the line that called `fit`, if `fit` calls this."""
         failed = [solution for solution in solutions if not solution.converged]
         self.fit_status_ = int(bool(failed))
         if failed:
             worst = max(failed, key=lambda solution: solution.violation + solution.noise)
-            warnings.warn(self._shortfall(worst), ConvergenceWarning, stacklevel=4)
+            cluster.warn(self._shortfall(worst), ConvergenceWarning, stacklevel)
 
     def _shortfall(self, solution: dual.Solution) -> str:
         found = f"the KKT violation is {solution.violation:.3g}, and {solution.tolerance:.3g} is allowed"
@@ -143,7 +148,7 @@ class SingleProblemMachine(SupportVectorMachine):
         self.n_support_, self.n_iter_ = np.array([len(self.support_)], np.int32), solution.steps
         intercepts = np.array([formulation.intercept(solution)])
         self._store_intercepts(gram, intercepts, lambda points: sp.csr_array(self.dual_coef_) @ points)
-        self._report([solution])
+        self._report([solution], stacklevel=4)
 
 
 def _dense(matrix: Any) -> Array:

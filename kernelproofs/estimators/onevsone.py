@@ -52,3 +52,26 @@ class Pairs:
 
 
 pairs_of = lru_cache(maxsize=8)(Pairs)
+
+
+class Contests:
+    """The rows of each pair's problem. A row labeled -1 is in none, and `table` has a column for every row."""
+
+    def __init__(self, labels: Array, weights: Array, table: Array) -> None:
+        self.labels, self.weights, self.table, self.pairs = labels, weights, table, pairs_of(len(table) + 1)
+        self.members = [np.flatnonzero(labels == label) for label in range(len(table) + 1)]
+        counts = np.array([len(own) for own in self.members])
+        self.sizes = counts[self.pairs.first] + counts[self.pairs.second]
+
+    def place(self, pair: int) -> tuple[Array, Array]:
+        """Where the pair's coefficients are in the table. The columns are its rows of the data."""
+        first, second = self.members[self.pairs.first[pair]], self.members[self.pairs.second[pair]]
+        rows = np.sort(np.concatenate([first, second]), kind="stable")
+        return self.pairs.row(pair, self.labels[rows]), rows
+
+    def batches(self, most: int) -> list[range]:
+        """Runs of pairs with about equal work, which grows as the square of a pair's size."""
+        work = self.sizes.astype(float) ** 2
+        owners = ((np.cumsum(work) - work / 2) / work.sum() * most).astype(int)
+        starts = np.unique(owners, return_index=True)[1].tolist()
+        return [range(start, stop) for start, stop in pairwise([*starts, len(work)])]

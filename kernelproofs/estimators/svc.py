@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
+from kernelproofs import cluster
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import inputs, validity
+from kernelproofs.estimators import inputs, kernels, validity
 from kernelproofs.estimators.machine import SupportVectorMachine
-from kernelproofs.estimators.onevsone import pairs_of
+from kernelproofs.estimators.onevsone import Contests, pairs_of
 from solvers import dual, formulations, threads
 from solvers.formulations import Formulation, Sample
 from solvers.gram import KernelMatrix
@@ -20,6 +22,8 @@ from solvers.tiles import MAX_SOURCES, Array
 
 _PAIRS_PER_CORE = 3  # with fewer, cores would idle at the end, and it is better that each pair uses them all
 _LEAST_MARGIN = 100  # in rounding errors
+
+_PairFit = tuple[tuple[Array, Array], Array, float, dual.Solution]  # place in the table, coefficients, intercept
 
 
 class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
@@ -44,7 +48,7 @@ class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
         self.class_weight_ = factors
         gram, rows = self._training_matrix(X, weights * (labels >= 0))
         with threads.own_cores():
-            intercepts, solutions = self._fit_pairs(gram, labels, weights * factors[labels], table)
+            intercepts, solutions = self._fit_pairs(X, gram, labels, weights * factors[labels], table)
             support = np.flatnonzero(table.any(axis=0) & (labels >= 0))
             support = support[np.argsort(labels[support], kind="stable")]
             self._store(X, gram, rows, support, table[:, support])
@@ -55,33 +59,54 @@ class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
         self._report(solutions)
         return self._finish(X)
 
-    def _fit_pairs(self, gram: KernelMatrix, labels: Array, weights: Array, table: Array) -> tuple[Array, list[Any]]:
+    def _fit_pairs(
+        self, X: Any, gram: KernelMatrix, labels: Array, weights: Array, table: Array
+    ) -> tuple[Array, list[Any]]:
         """`table` holds guesses in the layout of `dual_coef_`, with a column for every row, and gets the answers."""
-        pairs, binary = pairs_of(len(self.classes_)), len(self.classes_) == 2
-        members = [np.flatnonzero(labels == label) for label in range(len(self.classes_))]
-        intercepts = np.empty(len(pairs.first))
-        outcomes: list[Any] = [None] * len(intercepts)
-        sizes = np.array([len(own) for own in members])
-        sizes, cores = sizes[pairs.first] + sizes[pairs.second], threads.available()
+        contests = Contests(labels, weights, table)
+        sizes, cores = contests.sizes, threads.available()
         together = len(sizes) >= _PAIRS_PER_CORE * cores and sizes.mean() > MAX_SOURCES / 4
+        share = cores if together else 1
+        intercepts = np.empty(len(sizes))
+        outcomes: list[Any] = [None] * len(sizes)
+
+        def keep(pair: int, fit: _PairFit) -> None:
+            place, table[place], intercepts[pair], outcomes[pair] = fit
 
         def fit_pair(pair: int) -> None:
-            i, j = pairs.first[pair], pairs.second[pair]
-            rows = np.sort(np.concatenate([members[i], members[j]]), kind="stable")
-            place = pairs.row(pair, labels[rows]), rows
-            sign = np.where(labels[rows] == (j if binary else i), 1.0, -1.0)
-            name = "" if binary else f" for the classes {self.classes_[i]} and {self.classes_[j]}"
-            formulation = self._formulate(Sample(gram, rows, weights[rows], table[place]), sign, name)
-            solution = self._solve(formulation, name, cores if together else 1)
-            table[place], intercepts[pair] = formulation.coefficients(solution), formulation.intercept(solution)
-            outcomes[pair] = solution.summary()
+            keep(pair, self._fit_pair(gram, contests, pair, share))
 
-        if together:
+        is_formula = not (kernels.is_precomputed(self.kernel_) or kernels.is_function(self.kernel_))
+        if len(sizes) > 1 and is_formula and (workers := cluster.workers()) > 1:
+            batches = contests.batches(_PAIRS_PER_CORE * workers)
+            fits = cluster.answers(_fit_batch, batches, self._bare(), share, X, labels, weights, table.copy())
+            for pair, fit in enumerate(chain.from_iterable(fits)):
+                keep(pair, fit)
+        elif together:
             gram.spread(fit_pair, np.argsort(-sizes, kind="stable").tolist())
         else:
             for pair in range(len(sizes)):
                 fit_pair(pair)
         return intercepts, outcomes
+
+    def _fit_pair(self, gram: KernelMatrix, contests: Contests, pair: int, share: int) -> _PairFit:
+        i, j, binary = contests.pairs.first[pair], contests.pairs.second[pair], len(self.classes_) == 2
+        _, rows = place = contests.place(pair)
+        sign = np.where(contests.labels[rows] == (j if binary else i), 1.0, -1.0)
+        name = "" if binary else f" for the classes {self.classes_[i]} and {self.classes_[j]}"
+        formulation = self._formulate(Sample(gram, rows, contests.weights[rows], contests.table[place]), sign, name)
+        solution = self._solve(formulation, name, share)
+        return place, formulation.coefficients(solution), formulation.intercept(solution), solution.summary()
+
+    def _bare(self) -> _Classifier:
+        """What a worker needs, without an earlier fit's arrays or a user's subclass, which it might not import."""
+        bare = SVC() if isinstance(self, SVC) else NuSVC()
+        options = {name: getattr(self, name) for name in bare.get_params()}
+        bare.set_params(
+            **options | {"kernel": self.kernel_, "kernel_params": self.kernel_params_, "class_weight": None}
+        )
+        bare.classes_ = np.array([f"{label}" for label in self.classes_])
+        return bare
 
     def decision_function(self, X: Any) -> Array:
         """With two classes, positive means `classes_[1]`. With more, a column for each class or each pair."""
@@ -115,6 +140,15 @@ class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
             return finish(validity.check_predictions(sums, part.start))
 
         return gram.map_values(X, sources, reduce)
+
+
+def _fit_batch(batch: range, model: _Classifier, share: int, X: Any, *arrays: Array) -> list[_PairFit]:
+    """On a worker, which compiles the kernel from its formula."""
+    contests = Contests(*arrays)
+    used = np.flatnonzero(contests.labels >= 0)
+    gram = kernels.kernel_matrix(model.kernel, model.kernel_params, X, used=used, movable=model._is_movable)
+    with threads.own_cores():
+        return [model._fit_pair(gram, contests, pair, share) for pair in batch]
 
 
 class SVC(_Classifier):

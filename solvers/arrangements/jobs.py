@@ -30,7 +30,9 @@ def run(plan: Plan, work: int, n_jobs: int | None, report: Callable[[float], obj
     share = min(_JOB_WORK, max(_LEAST_JOB_WORK, work // _LEAST_JOBS)) / max(work, 1)
     powers = sum(root.sizes) + 1 if plan.t else 1
     jobs = (delayed(_job)(lanes, powers, *part) for part in split(root, 1.0, share))
-    parallel = Parallel(n_jobs if share < 1 else 1, prefer="threads", return_as="generator_unordered", batch_size=1)
+    # Dask's back end ignores n_jobs, so work for one thread must also ask to stay in this process.
+    place = {"n_jobs": n_jobs} if share < 1 and n_jobs != 1 else {"n_jobs": 1, "require": "sharedmem"}
+    parallel = Parallel(**place, prefer="threads", return_as="generator_unordered", batch_size=1)
     total = 0
     for terms, part in parallel(jobs):
         total += sum(term * plan.t**power for power, term in enumerate(terms))
@@ -65,6 +67,10 @@ class Lanes:
         self.entries = np.array(root.vectors, dtype=object)
         self.trial = self.residues(_TRIAL_LANES)
         self.complete: Floats | None = None
+
+    def __sizeof__(self) -> int:
+        """By this joblib sees what is large enough to send to a Dask cluster once, and not with every job."""
+        return self.entries.nbytes + self.trial.nbytes
 
     def residues(self, count: int) -> Floats:
         """By lane, vector and coordinate."""
