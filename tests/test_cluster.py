@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import warnings
 from contextlib import contextmanager
 from dataclasses import replace
@@ -50,6 +51,8 @@ def on_cluster(client, monkeypatch):
 
     @contextmanager
     def using():
+        while any(client.processing().values()):  # what an earlier error left running
+            time.sleep(0.01)
         names = []
         with monkeypatch.context() as patch, get_task_stream(client) as stream, joblib.parallel_config(backend="dask"):
             patch.delattr(dual, "solve")
