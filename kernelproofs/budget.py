@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import numbers
+import reprlib
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -61,6 +62,7 @@ def tick(steps: int = 1) -> None:
 def read_timeout(timeout: object) -> float:
     if timeout is None:
         return math.inf
-    if isinstance(timeout, numbers.Real) and float(timeout) > 0:
-        return float(timeout)
-    raise InputError(f"timeout must be a positive number of seconds, or None, not {timeout!r}")
+    with suppress(OverflowError):
+        if isinstance(timeout, numbers.Real) and float(timeout) > 0:
+            return float(timeout)
+    raise InputError(f"timeout must be a positive number of seconds, or None, not {reprlib.repr(timeout)}")

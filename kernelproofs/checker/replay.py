@@ -8,6 +8,7 @@ from importlib import import_module
 from kernelproofs import budget
 from kernelproofs.checker.records import FORMAT_VERSION, Rejected, require
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 # Each module has `check_record(record)`, which returns only if the evidence establishes the status.
 _CHECKERS = {
@@ -16,7 +17,7 @@ _CHECKERS = {
     "shattering": "kernelproofs.checker.shattering",
 }
 # What a damaged record can raise on its way through a checker.
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_MALFORMED = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 def replay(record: object, *, timeout: float | None = 60) -> bool:
@@ -30,10 +31,11 @@ def objection(record: object, *, timeout: float | None = 60) -> str | None:
         raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
     version = record.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
-        raise InputError(f"the record has format {version}, and this release reads up to {FORMAT_VERSION}; upgrade")
+        newest = f"this release reads up to {FORMAT_VERSION}"
+        raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            require(version == FORMAT_VERSION, "the record has no known format version")
+            require(type(version) is int and version == FORMAT_VERSION, "the record has no known format version")
             require(record["status"] in ("proved", "refuted"), "the record claims neither a proof nor a refutation")
             import_module(_CHECKERS[record["kind"]]).check_record(record)
         except Rejected as rejection:

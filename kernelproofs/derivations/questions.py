@@ -15,7 +15,8 @@ from kernelproofs.formula.claim import read_claim
 from kernelproofs.formula.kernel import NAMED_KERNELS, POINTS, read_kernel
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.parser import parse
-from kernelproofs.formula.tree import Apply, Name, Node, conjuncts
+from kernelproofs.formula.printer import show
+from kernelproofs.formula.tree import Apply, Name, Node, conjuncts, number
 
 _RELATION = re.compile(r"[=!<>:]=|.")
 
@@ -37,7 +38,7 @@ def questions(entry: Entry) -> list[Question]:
     from kernelproofs.identities.prove import prove
 
     steps, context, found = _steps(entry), entry.context, []
-    for number, (text, line) in enumerate(steps, 1):
+    for place, (text, line) in enumerate(steps, 1):
         assume = _relevant(entry, text)
         names = _names(parse(text)).union(*(_names(parse(given)) for given in assume))
         declared = {
@@ -49,7 +50,7 @@ def questions(entry: Entry) -> list[Question]:
         }
         with located(entry.file, line):
             read_claim(text, **declared)  # type: ignore[arg-type]
-        name = entry.id if len(steps) == 1 else f"{entry.id}.{number}"
+        name = entry.id if len(steps) == 1 else f"{entry.id}.{place}"
         found.append(Question(name, line, entry, partial(prove, text, **declared)))  # type: ignore[arg-type]
     return found
 
@@ -75,7 +76,7 @@ def _steps(entry: Entry) -> list[tuple[str, int]]:
 def _names(parsed: Node) -> set[str]:
     """With a coordinate such as x1 or x_i standing also for x."""
     names = {node.name.replace("γ", "gamma") for node in parsed.walk() if isinstance(node, Name)}
-    return names | {re.sub(r"(_?\d+|_[ijk])?'*$", "", name) for name in names}
+    return names | {re.sub(r"(_?(?<!\d)\d++|_[ijk])$", "", name.rstrip("'")) for name in names}
 
 
 def _relevant(entry: Entry, text: str, ignored: tuple[str, ...] = ()) -> list[str]:
@@ -102,8 +103,8 @@ def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
     text, context = " ".join(entry.text.split()), entry.context
     assume = _relevant(entry, NAMED_KERNELS.get(text, [text])[0], POINTS)
     if "points" in entry.options:
-        if entry.kind != "shatters" or assume:
-            raise InputError("points belong under 'shatters', with a kernel that has numbers for its parameters")
+        if assume:
+            raise InputError("points need a kernel that has numbers for its parameters")
         from kernelproofs.capacity.verdicts import shatters
 
         return partial(shatters, read_points(entry.options["points"]), text, domain=context.domain)
@@ -125,6 +126,7 @@ def read_points(text: str) -> list[list[str]]:
                 [constant(e) for e in (row.args if isinstance(row, Apply) and row.op == "list" else [row])]
                 for row in rows
             ]
-            if all(entry is not None for point in points for entry in point):
-                return [list(map(str, point)) for point in points]
+            exact = [[show(number(entry)) for entry in point if entry is not None] for point in points]
+            if list(map(len, exact)) == list(map(len, points)):
+                return exact
     raise InputError("points are a list of lists of numbers, such as [[0, 0], [1, 1/2]]")

@@ -11,15 +11,18 @@ from os import PathLike
 from pathlib import Path
 
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
-MAX_BYTES = 5_000_000
+MAX_CHARACTERS = 5_000_000
+MAX_DECLARATIONS = 5_000
 
 _ENTRIES = ("claim", "kernel", "shatters")
 _DECLARATIONS = ("dim", "domain", "vectors", "matrices", "functions", "assume", "let")
 _OPTIONS = ("expect", "repair", "note", "points", "definiteness")
+_ONLY_UNDER = {"points": "shatters", "definiteness": "kernel"}
 _SINGULARS = {"vector": "vectors", "matrix": "matrices", "function": "functions"}
 _CONTINUES = re.compile(r"\s|[=<>≤≥≠+−*/-]")
-_KEYWORD = re.compile(r"([A-Za-z]+)(?:\s+|$)(?!\s*[=<>≤≥≠+*/^])")
+_KEYWORD = re.compile(r"([A-Za-z]+)(?:\s++|$)(?![=<>≤≥≠+*/^])")
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,13 @@ class Entry:
 @dataclass
 class _Statement:
     keyword: str
-    text: str
+    rows: list[str]  # one for each line of the file from `line` on
     line: int
     is_indented: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.rows)
 
 
 @contextmanager
@@ -65,20 +72,24 @@ def located(file: str, line: int) -> Iterator[None]:
 
 
 def read_text(path: str | PathLike[str]) -> str:
+    """No more than `read_entries` needs in order to refuse a file that is too long."""
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InputError(f"{quoted(path)} is not the path of a file")
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            return file.read(MAX_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{path} is longer than {MAX_BYTES:,} characters")
-    return text
 
 
 def read_entries(text: str, file: str) -> list[Entry]:
     """Declarations before the first section hold throughout, and those in a section until the next."""
+    if not isinstance(text, str):
+        raise InputError(f"a derivation is a string, not {type(text).__name__}")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{file} is longer than {MAX_CHARACTERS:,} characters")
     entries: list[Entry] = []
     context, shared, entry = Context(), None, None
     for statement in _statements(text, file):
@@ -88,9 +99,7 @@ def read_entries(text: str, file: str) -> list[Entry]:
             elif statement.keyword == "section":
                 context, shared, entry = shared or context, shared or context, None
             elif statement.keyword in _OPTIONS:
-                if entry is None:
-                    raise InputError(f"'{statement.keyword}' belongs under a claim")
-                entry.options[statement.keyword] = " ".join(statement.text.split())
+                _add_option(entry, statement)
             elif statement.is_indented and entry is not None:
                 entry.context = _declared(entry.context, statement)
             else:
@@ -99,9 +108,24 @@ def read_entries(text: str, file: str) -> list[Entry]:
     return entries
 
 
+def _add_option(entry: Entry | None, statement: _Statement) -> None:
+    """An option that would have no effect, or undo an earlier one, is a slip that must not pass in silence."""
+    name, value = statement.keyword, " ".join(statement.text.split())
+    if entry is None:
+        raise InputError(f"'{name}' belongs under a claim")
+    if _ONLY_UNDER.get(name, entry.kind) != entry.kind:
+        raise InputError(f"'{name}' belongs under '{_ONLY_UNDER[name]}', not under '{entry.kind}'")
+    if name == "note" and name in entry.options:
+        value = f"{entry.options[name]} {value}"
+    elif entry.options.get(name, value) != value:
+        raise InputError(f"'{name}' is given twice for {quoted(entry.id)}")
+    entry.options[name] = value
+
+
 def _statements(text: str, file: str) -> list[_Statement]:
     statements: list[_Statement] = []
-    lines = [(number, line.partition("#")[0].rstrip()) for number, line in enumerate(text.split("\n"), 1)]
+    rows = text.removeprefix("\ufeff").splitlines()
+    lines = [(number, line.partition("#")[0].rstrip()) for number, line in enumerate(rows, 1)]
     lines = [(number, line) for number, line in lines if line]
     margin = min((len(line) - len(line.lstrip()) for _, line in lines), default=0)
     known = (*_ENTRIES, *_DECLARATIONS, *_OPTIONS, "section")
@@ -109,10 +133,10 @@ def _statements(text: str, file: str) -> list[_Statement]:
         word = _KEYWORD.match(line.lstrip())
         keyword = _SINGULARS.get(word[1].lower(), word[1].lower()) if word else ""
         if word and keyword in known:
-            statements.append(_Statement(keyword, line.lstrip()[word.end() :], number, line[0].isspace()))
+            statements.append(_Statement(keyword, [line.lstrip()[word.end() :]], number, line[0].isspace()))
         elif statements and _CONTINUES.match(line):
             last = statements[-1]
-            last.text += "\n" * (number - last.line - last.text.count("\n")) + line.strip()
+            last.rows += [""] * (number - last.line - len(last.rows)) + [line.strip()]
         else:
             close = difflib.get_close_matches(line.split()[0].lower(), known, n=1)
             hint = f"did you mean '{close[0]}'?" if close else "a claim is written 'claim NAME: a == b'"
@@ -121,14 +145,16 @@ def _statements(text: str, file: str) -> list[_Statement]:
 
 
 def _entry(statement: _Statement, file: str, context: Context) -> Entry:
-    named = re.fullmatch(r"([\w.()' -]+?)\s*:(?!=)(.*)", statement.text, re.DOTALL)
+    named = re.fullmatch(r"([\w.()' -]++)\s*:(?!=)(.*)", statement.text, re.DOTALL)
     if named is None:
         raise InputError(f"write '{statement.keyword} NAME: FORMULA', with a name of letters, digits and dashes")
-    return Entry(statement.keyword, named[1], named[2], file, statement.line, context)
+    return Entry(statement.keyword, named[1].rstrip(), named[2], file, statement.line, context)
 
 
 def _declared(context: Context, statement: _Statement) -> Context:
     text = " ".join(statement.text.split())
+    if sum(map(len, (context.vectors, context.matrices, context.functions, context.assume))) >= MAX_DECLARATIONS:
+        raise InputError(f"more than {MAX_DECLARATIONS:,} declarations hold at once; divide the file into sections")
     match statement.keyword:
         case "dim":
             return replace(context, dim=int(text) if re.fullmatch(r"[0-9]{1,12}", text) else text)
@@ -157,6 +183,6 @@ def _check_ids(entries: list[Entry], file: str) -> None:
             if first[entry.id] is not entry:
                 raise InputError(f"the name {entry.id} is already used on line {first[entry.id].line}")
             if entry.options.get("repair", entry.id) not in first:
-                raise InputError(f"the repair {entry.options['repair']} is not in this file")
+                raise InputError(f"the repair {entry.options['repair'][:80]} is not in this file")
             if entry.options.get("expect", "proved") not in ("proved", "refuted"):
                 raise InputError("write 'expect proved' or 'expect refuted'")

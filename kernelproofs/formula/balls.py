@@ -17,6 +17,7 @@ from flint import arb, ctx, fmpq, fmpz
 Real = Any  # fmpq or arb
 
 _EXACT_BITS = 20_000
+_MAX_BESSEL_ORDER = 20_000  # past it, one call of Arb can outlast any time limit
 _precision_lock = threading.RLock()
 
 
@@ -95,7 +96,11 @@ def power(base: Real, exponent: Real) -> Real:
             return divide(fmpq(1), power(base, -exponent)) if exponent else fmpq(1)
         if is_exact(base) and base.height_bits() * exponent <= _EXACT_BITS:
             return base ** int(exponent.p)
-        return base * base if exponent == 2 else arb(base) ** arb(exponent)
+        if exponent == 2:
+            return base * base
+        if not is_exact(base) and base.mid().is_zero():  # python-flint gives such a ball no power
+            return arb(0, 1) * base.abs_upper() ** arb(exponent)
+        return arb(base) ** arb(exponent)
     match sign(base):
         case -1:
             whole(exponent)
@@ -157,6 +162,8 @@ def _besselj(order: Real, value: Real) -> Real:
 def _besselk(order: Real, value: Real) -> Real:
     if sign(value) <= 0:
         raise Singular("besselk at zero") if value == 0 else Undefined("besselk of a negative number")
+    if not abs(order) <= _MAX_BESSEL_ORDER:
+        raise Undecided("the order of besselk is too large")
     return arb(value).bessel_k(arb(order))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import INDEX, Apply, Node, apply
 
@@ -20,7 +21,7 @@ DOMAINS: dict[str, tuple[str, ...]] = {
 
 def read_domain(domain: object) -> str:
     if not isinstance(domain, str) or domain not in DOMAINS:
-        raise InputError(f"domain must be one of {', '.join(DOMAINS)}, not {domain!r}")
+        raise InputError(f"domain must be one of {', '.join(DOMAINS)}, not {quoted(domain)}")
     return domain
 
 

@@ -158,7 +158,11 @@ def is_positive_definite(value: Value) -> bool:
     rows = value.tolist()
     if any(balls.sign(rows[r][c] - rows[c][r]) for r in range(len(rows)) for c in range(r)):
         return False
-    return all(balls.sign(matrix([row[:k] for row in rows[:k]]).det()) > 0 for k in range(1, len(rows) + 1))
+    for size in range(1, len(rows) + 1):
+        budget.tick(size**3 // 100)
+        if balls.sign(matrix([row[:size] for row in rows[:size]]).det()) <= 0:
+            return False
+    return True
 
 
 def _combine(operation: Callable[[Value, Value], Value], left: Value, right: Value) -> Value:

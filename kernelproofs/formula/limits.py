@@ -11,6 +11,7 @@ from kernelproofs.errors import FormulaError
 from kernelproofs.formula.tree import Apply, Node, Number
 
 MAX_CHARACTERS = 100_000
+MAX_LISTED_CHARACTERS = 500_000
 MAX_BRACKETS = 64
 MAX_DEPTH = 128
 MAX_NODES = 50_000
@@ -27,13 +28,13 @@ def checked(node: AnyNode) -> AnyNode:
         raise FormulaError(f"the formula is nested more than {MAX_DEPTH} operations deep", node.position)
     if node.size > MAX_NODES:
         raise FormulaError(f"the formula has more than {MAX_NODES:,} parts when written out", node.position)
-    if isinstance(node, Apply) and node.op in ("^", "factorial", "gamma", "binomial") and _bits(node) > MAX_BITS:
+    if isinstance(node, Apply) and _new_bits(node) > MAX_BITS:
         raise FormulaError(f"this value is too large: it needs more than {MAX_BITS:,} bits", node.position)
     return node
 
 
 def constant(node: Node) -> Fraction | None:
-    """The value of a rational expression in literals, or None for anything else."""
+    """The value of a rational expression in literals, or None for anything else and for one that is too large."""
     if isinstance(node, Number):
         return node.value
     if not isinstance(node, Apply) or node.free or node.op not in ("+", "*", "/", "^", "neg", "factorial"):
@@ -51,10 +52,21 @@ def constant(node: Node) -> Fraction | None:
         case "/", [top, bottom] if bottom:
             return top / bottom
         case "^", [base, exponent] if exponent.denominator == 1 and (base or exponent >= 0):
-            return base**exponent.numerator
-        case "factorial", [value] if value.denominator == 1 and value >= 0:
+            return base**exponent.numerator if _length(base) * abs(exponent) <= 2 * MAX_BITS else None
+        case "factorial", [value] if value.denominator == 1 and value >= 0 and _bits(node) <= MAX_BITS:
             return Fraction(math.factorial(value.numerator))
     return None
+
+
+def _length(value: Fraction) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length() - 1
+
+
+def _new_bits(node: Apply) -> int:
+    """The size of the number that this one operation would make."""
+    if node.op in ("^", "factorial", "gamma", "binomial"):
+        return _bits(node)
+    return sum(_bits(arg) for arg in node.args if not arg.free) if node.op in ("+", "*", "/") else 0
 
 
 @lru_cache(maxsize=1024)
@@ -62,7 +74,7 @@ def _bits(node: Node) -> int:
     """A rough bound on the size of the numbers that expanding the node would make."""
     match node:
         case Number(literal):
-            return literal.numerator.bit_length() + literal.denominator.bit_length() - 1
+            return _length(literal)
         case Apply("^", (base, exponent)) if (value := constant(exponent)) is not None:
             return _bits(base) * max(1, math.ceil(abs(value)))
         case Apply("factorial" | "gamma" | "binomial", (top, *_)) if (value := constant(top)) is not None:

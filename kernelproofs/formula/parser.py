@@ -98,6 +98,15 @@ def _refuse_ambiguous_divisor(top: Node, divisor: Node) -> None:
         raise FormulaError(f"ambiguous: write {show(whole)} or {show(part)}", divisor.position)
 
 
+def _looks_like_index(node: Node) -> bool:
+    match node:
+        case Apply("^", (base, _)):
+            return _looks_like_index(base)
+        case Apply("list", (Name() | Number(),)):
+            return True
+    return False
+
+
 @v_args(inline=True)
 class _Builder(Transformer[Token, Node]):
     def statement(self, *parts: Any) -> Node:
@@ -138,6 +147,9 @@ class _Builder(Transformer[Token, Node]):
             match left, right:
                 case ((Name(name) | Apply("^", (Name(name), _))), _) if name in ARITIES and name != "gamma":
                     raise FormulaError(f"a function's brackets follow its name: write {name}(...)", left.position)
+                case Apply("()" | "list" | "index" | "call" | "transpose"), _ if _looks_like_index(right):
+                    readings = "only a name takes an index, and only one, as in x[i] - z[i]; for a product write *"
+                    raise FormulaError(f"ambiguous: {readings}", right.position)
                 case Apply("√", (Number() as value,)), Name("pi"):
                     readings = f"sqrt({show(value)}*pi) or sqrt({show(value)})*pi"
                     raise FormulaError(f"ambiguous: write {readings}", left.position)

@@ -56,7 +56,10 @@ class Vocabulary:
     local: Mapping[str, Shape] = field(default_factory=dict)
 
     def resolve(self, node: Node) -> Node:
-        return _Resolver(self, {}).resolve(node)
+        try:
+            return _Resolver(self, {}).resolve(node)
+        except RecursionError:
+            raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,8 @@ class _Resolver:
                 return self.call(name, [self.resolve(arg) for arg in args])
             case Apply("index", (Name(name), index)):
                 return self.indexed(name.replace("γ", "gamma"), self.resolve(index))
+            case Apply("index"):
+                raise FormulaError("only a name takes an index; give each vector its own, as in x[i] - z[i]")
             case Apply("sum" | "prod" as op, (body,)):
                 return self.binder(op, body, INDEX, [ONE, DIMENSION])
             case Apply("sum" | "prod" | "integral" as op, (body, variable, *limits)):
@@ -162,7 +167,7 @@ class _Resolver:
             except FormulaError as error:
                 raise error.within(definition.text) from None
         result = checked(substitute(self.expansions[key], dict(zip(definition.parameters, args, strict=True))))
-        for node in result.walk() if args else ():
+        for node in map(checked, result.walk()) if args else ():
             if isinstance(node, Apply) and node.op == "coordinate":
                 _check_coordinate(show(node.args[0]), node.args[0].shape[0], node.args[1])
         return result
@@ -219,7 +224,8 @@ class _Resolver:
 def _check_coordinate(vector: str, length: Size, index: Node) -> None:
     value = constant(index)
     if value is not None and not (value.denominator == 1 and 1 <= value <= (1 if length == "n" else length)):
-        raise FormulaError(f"{vector} has no coordinate {value} when its length is {length}; coordinates count from 1")
+        place = show(number(value))[:40]
+        raise FormulaError(f"{vector} has no coordinate {place} when its length is {length}; coordinates count from 1")
     if value is None and not isinstance(index, Name):
         raise FormulaError("a coordinate's index must be a number or the variable of a sum")
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import numbers
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.functions import ARITIES
-from kernelproofs.formula.limits import MAX_DIMENSION, constant
+from kernelproofs.formula.limits import MAX_DIMENSION, MAX_LISTED_CHARACTERS, constant
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.resolve import Definition, Vocabulary
 from kernelproofs.formula.tree import (
     BINDERS,
@@ -76,8 +79,8 @@ def declare(
     plain = [_declared_name(entry) for entry in entries if not entry.endswith("]")]
     kinds = _choices("matrices", matrices, MATRIX_KINDS)
     returns = _choices("functions", functions, ("scalar", "vector"))
-    names = [*set(families), *set(plain), *kinds, *returns]
-    if twice := sorted({name for name in names if names.count(name) > 1} | returns.keys() & ARITIES.keys()):
+    names = Counter([*set(families), *set(plain), *kinds, *returns])
+    if twice := sorted({name for name in names if names[name] > 1} | returns.keys() & ARITIES.keys()):
         raise InputError(f"{twice[0]} is declared twice, or is already a function")
     shapes: dict[str, Shape] = {name: SCALAR if kind == "scalar" else (size, 1) for name, kind in returns.items()}
     setting = Setting(Vocabulary(size, frozenset(plain), frozenset(kinds), frozenset(families), shapes), kinds)
@@ -127,32 +130,38 @@ def read_dim(dim: object) -> Size:
         return "n"
     if isinstance(dim, numbers.Integral) and not isinstance(dim, bool) and 1 <= int(dim) <= MAX_DIMENSION:
         return int(dim)
-    raise InputError(f'dim must be "n" or a whole number from 1 to {MAX_DIMENSION:,}, not {dim!r}')
+    raise InputError(f'dim must be "n" or a whole number from 1 to {MAX_DIMENSION:,}, not {quoted(dim)}')
 
 
 def strings(argument: str, value: Any) -> list[str]:
     """A list of strings from a collection of them, or from a single one."""
-    entries = [value] if isinstance(value, str) else list(value) if isinstance(value, Iterable) else [value]
-    if value is not None and not all(isinstance(entry, str) for entry in entries):
-        raise InputError(f"{argument} must be a list of strings, not {value!r}")
-    return [] if value is None else entries
+    given = () if value is None else [value] if isinstance(value, str) else value
+    try:
+        entries = list(islice(given, MAX_LISTED_CHARACTERS + 1))
+    except TypeError:
+        entries = [value]
+    if not all(isinstance(entry, str) for entry in entries):
+        raise InputError(f"{argument} must be a list of strings, not {quoted(value)}")
+    if sum(len(entry) or 1 for entry in entries) > MAX_LISTED_CHARACTERS:
+        raise InputError(f"{argument} has more than {MAX_LISTED_CHARACTERS:,} characters in all")
+    return entries
 
 
 def _declared_name(text: str) -> str:
     match parse(text):
         case Name(name) if name not in ("n", "pi", "oo", "I") and "'" not in name:
             return name.replace("γ", "gamma")
-    raise InputError(f"{text!r} cannot be declared: it is not a plain name, or it is reserved (n, pi, oo, I)")
+    raise InputError(f"{quoted(text)} cannot be declared: it is not a plain name, or it is reserved (n, pi, oo, I)")
 
 
 def _choices(argument: str, given: object, allowed: Sequence[str]) -> dict[str, str]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
-        raise InputError(f"{argument} must map each name to one of {', '.join(allowed)}, not {given!r}")
+        raise InputError(f"{argument} must map each name to one of {', '.join(allowed)}, not {quoted(given)}")
     for name, kind in given.items():
-        if not isinstance(name, str) or kind not in allowed:
-            raise InputError(f"{argument}: {name!r} is given as {kind!r}; choose from {', '.join(allowed)}")
+        if not isinstance(name, str) or not isinstance(kind, str) or kind not in allowed:
+            raise InputError(f"{argument}: {quoted(name)} is given as {quoted(kind)}; choose from {', '.join(allowed)}")
     return {_declared_name(name): kind for name, kind in given.items()}
 
 
@@ -226,9 +235,10 @@ def _refuse_two_meanings(nodes: list[Node]) -> None:
         shapes = [arg.shape for arg in call.args[1:]]
         if signatures.setdefault(call.args[0], shapes) != shapes:
             raise InputError(f"{show(call.args[0])} is called with arguments of different numbers or shapes")
-    heads = [part.args[0] for part in parts if isinstance(part, Apply) and part.op == "member"]
-    for head in set(heads):
-        if isinstance(head, Name) and parts.count(head) > heads.count(head):
+    heads = Counter(part.args[0] for part in parts if isinstance(part, Apply) and part.op == "member")
+    uses = Counter(part for part in parts if isinstance(part, Name))
+    for head, count in heads.items():
+        if isinstance(head, Name) and uses[head] > count:
             raise InputError(
                 f"{head.name} is used both with an index and without; declare it as a vector or rename one"
             )

@@ -13,6 +13,7 @@ from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.identity import goals, points, tails, witnesses
 from kernelproofs.checker.records import Record, Rejected, Step
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
@@ -49,7 +50,7 @@ def _find(
         sampler = Sampler(plain, forms.guiding(narrowed.conditions), forms.statements, goals.scope(narrowed).facts)
         with balls.precision(bits):
             for record in filter(None, islice(sampler.draws(functions), draws)):
-                with suppress(ArithmeticError, Rejected):
+                with suppress(ArithmeticError, *SETBACKS):
                     point = points.Point(record, plain, forms.statements)
                     form = forms.at(point) or forms.enclosed(point)
                     if not claims or not points.holds(form.statements[-1], point.evaluator, sorted(point.indices)):

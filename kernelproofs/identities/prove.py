@@ -10,8 +10,9 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.identity.record import check_record, read_question
-from kernelproofs.checker.records import Record, Rejected, Verdict
-from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.printer import show
@@ -55,7 +56,7 @@ def prove(
 
 def decide(claim: Claim, question: Record, seconds: float) -> Verdict:
     search = _Search(claim, question, seconds)
-    with budget.within(seconds), suppress(RecursionError):
+    with budget.within(seconds), suppress(*SETBACKS):
         search.run()
     return search.verdict
 
@@ -83,8 +84,9 @@ class _Search:
             self.verdict = replace(self.verdict, notes=tuple(diagnose(self.claim, self.question, witness)))
 
     def refute(self, draws: int, bits: int, within: tuple[Any, ...] = ()) -> None:
-        if witness := find_counterexample(self.claim.tree, self.claim.setting, draws, bits, within):
-            self.verdict = replace(self.verdict, status="refuted", evidence={"witness": witness}, notes=())
+        with suppress(*SETBACKS):
+            if witness := find_counterexample(self.claim.tree, self.claim.setting, draws, bits, within):
+                self.verdict = replace(self.verdict, status="refuted", evidence={"witness": witness}, notes=())
 
     def prove(self) -> Setting | None:
         """On failure, the setting of the case that resisted."""
@@ -96,9 +98,11 @@ class _Search:
         except Unproved as failure:
             if isinstance(failure, NoExample):
                 _refuse_contradiction(failure.setting, self.claim.setting)
-            self.verdict = replace(self.verdict, notes=tuple(explain.failure_lines(failure, self.claim)))
+            self.verdict = replace(self.verdict, notes=("No proof was found. Smaller steps may help.",))
+            with suppress(*SETBACKS):
+                self.verdict = replace(self.verdict, notes=tuple(explain.failure_lines(failure, self.claim)))
             return failure.resisting
-        except (Rejected, FormulaError) as rejection:
+        except SETBACKS as rejection:
             self.verdict = replace(self.verdict, notes=(f"The checker did not accept the proof found: {rejection}",))
             return None
         self.verdict = proved

@@ -11,12 +11,14 @@ from typing import Any
 
 from flint import fmpq_mat
 
+from kernelproofs import budget
 from kernelproofs.checker.algebra.facts import Facts
 from kernelproofs.checker.algebra.intervals import Interval
 from kernelproofs.checker.algebra.terms import symbol
 from kernelproofs.checker.identity import points
 from kernelproofs.checker.records import Rejected
 from kernelproofs.formula import balls
+from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, apply
@@ -98,10 +100,11 @@ class _Draw:
                 self.choose((self.values, name), name, shape, reach)
                 if name in self.sampler.counts:
                     top = max(top, min(int(self.values[name]) + self.sampler.spare, 40))
+        top = max(top, self.n) if self.n <= MAX_TERMS else top  # a longer sum is never evaluated
         for name, (role, shape) in variables.items():
             if role == "member":
                 members: dict[int, Any] = {}
-                for index in range(1 - self.sampler.spare, max(top, self.n) + 1):
+                for index in range(1 - self.sampler.spare, top + 1):
                     self.values[name] = {}
                     self.choose((self.values[name], index), name, shape, reach)
                     members |= self.values[name]
@@ -113,6 +116,7 @@ class _Draw:
     def choose(self, slot: Slot, name: str, shape: Shape, reach: int) -> None:
         """A value that meets the conditions on this variable alone, if a few tries find one."""
         for attempt in range(_RETRIES):
+            budget.tick()
             pool = self.pool if attempt < 4 else _MIXED if attempt < 16 else _MIXED + self.sampler.landmarks
             slot[0][slot[1]] = self.scalar(name, pool, reach) if shape == SCALAR else self.array(name, shape, pool)
             if self.meets(self.sampler.own[name]):

@@ -11,6 +11,7 @@ from kernelproofs.checker.kernel.record import KINDS
 from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.given import as_text
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import strings
 from kernelproofs.psd import held
 from kernelproofs.psd.callables import search_callable
@@ -40,8 +41,8 @@ def check_psd(
     (nonnegative on weights that add to 0, which is enough for an SVM with a bias).
     """
     seconds = budget.read_timeout(timeout)
-    if kind not in KINDS:
-        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
     if (text := held.formula_of(kernel)) is not None:
         dim, kernel, domain = (
             _fixed_dimension(kernel, dim),
@@ -75,7 +76,7 @@ def _decide(question: Question) -> Verdict | None:
 def _fixed_dimension(kernel: object, dim: object) -> object:
     fixed = held.dimension_of(kernel)
     if fixed is not None and dim not in ("n", fixed):
-        raise InputError(f"the kernel has {fixed} length scales, but dim is {dim!r}")
+        raise InputError(f"the kernel has {fixed} length scales, but dim is {quoted(dim)}")
     return fixed or dim
 
 

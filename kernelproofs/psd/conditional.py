@@ -9,6 +9,7 @@ from typing import Any, Literal
 from kernelproofs.checker.kernel.record import check_refutation
 from kernelproofs.checker.kernel.trees import formula
 from kernelproofs.checker.records import Rejected
+from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
@@ -22,6 +23,8 @@ _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"]) -> dict[str, Any] | None:
     """k is conditionally PSD exactly when k(x, z) - k(x, p) - k(p, z) + k(p, p) is PSD, for any one point p."""
     for n in _DIMENSIONS[effort] if kernel.dim == "n" else [kernel.dim]:
+        if n > MAX_TERMS:
+            break
         fixed = _in_dimension(kernel, n)
         point = sample_point(kernel.domain, n, 0)
         p, k = build("list", *map(number, point)), fixed.tree

@@ -14,6 +14,7 @@ from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.space import WIDER
 from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
@@ -40,7 +41,7 @@ def nearby(question: Question, witness: Record) -> Iterator[Remark]:
     """At most one remark of each kind."""
     for search in (_off_the_origin, _fewer_dimensions, _other_parameters, _smaller_domain, _conditionally):
         remark = None
-        with budget.within(steps=_KIND_STEPS):
+        with budget.within(steps=_KIND_STEPS), suppress(*SETBACKS):
             remark = search(question, witness)
         if remark:
             yield remark

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.witness import describe_witness
 from kernelproofs.checker.records import Record, Status, Verdict
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.argument import argument, obstacles, reading
@@ -36,13 +38,15 @@ class Question:
 
     @cached_property
     def proofs(self) -> ProofSearch | None:
-        example = find_example(self.kernel)
-        return ProofSearch(self.kernel, self.kind, example) if example else None
+        with suppress(*SETBACKS):
+            if example := find_example(self.kernel):
+                return ProofSearch(self.kernel, self.kind, example)
+        return None
 
     def proved(self, steps: int) -> Verdict | None:
         """A checked proof, if the search finds one in this many more steps."""
         proofs = self.proofs
-        with budget.within(steps=steps):
+        with budget.within(steps=steps), suppress(*SETBACKS):
             if proofs and (found := proofs.run()):
                 return self._verdict("proved", found[0], argument(found[1], self.kernel, self.kind))
         return None
@@ -52,16 +56,18 @@ class Question:
 
     def refuted(self, effort: Literal["quick", "full"]) -> Verdict | None:
         search = find_conditional_witness if self.kind == "conditional" else find_witness
-        if (witness := search(self.kernel, effort)) is None:
-            return None
-        return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
+        with suppress(*SETBACKS):
+            if (witness := search(self.kernel, effort)) is not None:
+                return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
+        return None
 
     def unknown(self, *, timed_out: bool) -> Verdict:
         lines = (
             ["The time limit ran out; a longer timeout may help."] if timed_out else ["No counterexample was found."]
         )
         if proofs := vars(self).get("proofs"):
-            lines += obstacles(proofs)
+            with suppress(*SETBACKS):
+                lines += obstacles(proofs)
         elif not timed_out:
             lines = ["No values that meet the assumptions were found, and a proof needs an example; simplify them."]
         return self._verdict("unknown", {}, lines)

@@ -2,21 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from kernelproofs.checker.algebra import explicit, factoring, matrices
 from kernelproofs.checker.algebra.matrices import Matrix, Word
 from kernelproofs.checker.algebra.terms import HALF, ONE, Atom, E, Monomial, Scalar, Stuck, constant
+from kernelproofs.errors import FormulaError
 from kernelproofs.formula import tree
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Apply, Name, Node, apply, number
 
 
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except FormulaError as error:
+        raise Stuck(f"a value is too large to write down: {error.reason}") from None
+
+
+@_writing()
 def as_tree(value: Scalar | Matrix) -> Node:
-    """Raises `Stuck` for the few forms that the language cannot write."""
+    """Raises `Stuck` for the few forms that the language cannot write, and for those beyond its limits."""
     return _Display(value.free).value(value)
 
 
@@ -24,6 +35,7 @@ def as_text(value: Scalar | Matrix) -> str:
     return show(as_tree(value))
 
 
+@_writing()
 def factored_tree(value: Scalar) -> Node:
     """The shorter of the value multiplied out and the value in factors."""
     display, (content, parts) = _Display(value.free), factoring.factor(value)

@@ -15,8 +15,7 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import WIDER, Space
 from kernelproofs.checker.kernel.trees import negated
-from kernelproofs.checker.kernel.witness import _parameters as read_parameters
-from kernelproofs.checker.kernel.witness import check_witness
+from kernelproofs.checker.kernel.witness import check_witness, read_parameters
 from kernelproofs.checker.records import Record, Step, require
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel

@@ -84,10 +84,11 @@ def _read(kernel: Kernel, witness: Record) -> tuple[Instance, list[Point]]:
         raise Rejected(f"a witness has 1 to {MAX_POINTS:,} points and at most {MAX_COORDINATES:,} coordinates")
     read = [_rationals(point) for point in points]
     require(all(len(point) == n for point in read), f"each point needs {n} coordinates")
-    return Instance(kernel, n, _parameters(kernel, n, witness.get("params"))), read
+    return Instance(kernel, n, read_parameters(kernel, n, witness.get("params"))), read
 
 
-def _parameters(kernel: Kernel, n: int, given: object) -> dict[str, Parameter]:
+def read_parameters(kernel: Kernel, n: int, given: object) -> dict[str, Parameter]:
+    """The `params` of a witness, or of a proof's example."""
     indexed = parameters_of(kernel)
     if not isinstance(given, Mapping) or given.keys() != indexed.keys():
         raise Rejected(f"the witness must give exactly these parameters: {', '.join(indexed) or 'none'}")

@@ -12,11 +12,11 @@ from functools import cached_property
 from flint import arb, fmpq
 
 from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.kernel.gram import Gram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import why_undefined
 from kernelproofs.checker.records import Record, Rejected, require
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.balls import Real, Undecided, Undefined
@@ -90,7 +90,7 @@ class Sample:
         """Where balls leave it open, as for acos of a rounded 1, the normal form shows that the value exists."""
         try:
             conditions.scope(self.instance.n, {}, []).scalar(self.at(row, column))
-        except Stuck:
+        except SETBACKS:
             raise Undecided("the kernel may have no real value at these points") from None
 
     def _require_limit(self, gram: Gram, row: int, column: int) -> None:

@@ -1,17 +1,22 @@
-"""Evaluates a feature map on the rows of an array, in float64."""
+"""Evaluates a feature map on the rows of an array, in float64, and in balls where that would fail."""
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
 from kernelproofs.checker.algebra import display
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.psd.features.separation import term
@@ -25,6 +30,8 @@ _BLOCK_ENTRIES, _MIN_BLOCK_ROWS = 2**17, 256
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 # Rows scaled onto the sphere or the simplex in float32 are this close to it.
 _EQUALITY_TOLERANCE = 1e-6
+_MAX_CANCELLATION = 1e5
+_BITS, _TOLERANCE = 2200, 2.0**-60  # enough bits for terms that span all of float64's range
 
 
 class ArrayMap:
@@ -42,11 +49,16 @@ class ArrayMap:
         for function, k in basis.items():
             places = [factors[factor] for factor in function.factors()]
             self.table[: len(places), k] = places
-        with balls.precision(256):
-            entries = [float(ball(s.weight).nonnegative_part().sqrt() * ball(c)) for s in squares for c, _ in s.terms]
-        columns = [basis[function] for square in squares for _, function in square.terms]
-        starts = np.cumsum([0, *(len(square.terms) for square in squares)])
-        self.weights = csr_array((entries, columns, starts), shape=(len(squares), len(basis)), dtype=np.float64)
+        with balls.precision(_BITS):
+            roots = [ball(square.weight).nonnegative_part().sqrt() for square in squares]
+            self.entries = [root * ball(c) for root, s in zip(roots, squares, strict=True) for c, _ in s.terms]
+        entries = list(map(float, self.entries))
+        self.columns = [basis[function] for square in squares for _, function in square.terms]
+        self.starts = list(accumulate((len(square.terms) for square in squares), initial=0))
+        self.weights = csr_array(
+            (entries, self.columns, self.starts), shape=(len(squares), len(basis)), dtype=np.float64
+        )
+        self.sizes = csr_array((np.abs(entries), self.columns, self.starts), shape=self.weights.shape)
 
     def __call__(self, X: Any) -> Array:
         points = _read_points(X, len(self.names))
@@ -66,8 +78,31 @@ class ArrayMap:
         for places in self.table[1:]:
             basis *= values[places]
         features = self.weights @ basis
-        _require(np.isfinite(features).all(axis=0), start, "has a feature that is undefined, or too large for float64")
+        for row in np.flatnonzero(self._is_doubtful(features, basis)):
+            features[:, row] = self._in_balls(points[row])
+            if not np.isfinite(features[:, row]).all():
+                raise InputError(f"row {start + row} of X has a feature that is undefined, or too large for float64")
         return features
+
+    def _is_doubtful(self, features: Array, basis: Array) -> Any:
+        """The points at which a part has overflowed, or terms have cancelled, as those of (x - 100)^8 do near 100."""
+        doubtful = ~np.isfinite(features).all(axis=0)
+        if self.weights.nnz > len(features):
+            doubtful |= (self.sizes @ abs(basis)).max(axis=0) > _MAX_CANCELLATION * abs(features).max(axis=0)
+        return doubtful
+
+    def _in_balls(self, point: Array) -> list[float]:
+        """The features of one point, with NaN for each if one has no value."""
+        exact = {name: balls.exact(Fraction(entry)) for name, entry in zip(self.names, point.tolist(), strict=True)}
+        with balls.precision(_BITS):
+            try:
+                values = [arb(1), *map(Evaluator(len(self.names), exact), self.factors)]
+            except ArithmeticError:
+                return [math.nan] * self.weights.shape[0]
+            basis = [math.prod(values[place] for place in places) for places in self.table.T.tolist()]
+            terms = [entry * basis[k] for entry, k in zip(self.entries, self.columns, strict=True)]
+            sums = [sum(terms[first:last]) for first, last in pairwise(self.starts)]
+            return [float(s) if s.rad() <= _TOLERANCE * max(1, abs(s.mid())) else math.nan for s in map(arb, sums)]
 
 
 def _meets(condition: Node, floats: Floats) -> Any:

@@ -12,10 +12,11 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Scalar, Stuck
-from kernelproofs.errors import InputError
+from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Apply
 from kernelproofs.psd.features import size
 from kernelproofs.psd.features.identity import proved_identity
@@ -51,14 +52,12 @@ def feature_map(
     with budget.within(seconds):
         problem = Problem(kernel, dim, domain, assume, params)
         size.require_small(size.products(problem.tree, problem.dim), "lower the degree or the dimension")
-        if problem.dim > size.MAX_FEATURES:
-            raise InputError(
-                f"the map is too large to write down: dim is {dim:,}, and the limit is {size.MAX_FEATURES:,}"
-            )
         separator = Separator(problem)
         try:
             value = separator.normal_form(problem.flat)
             return _exact(separator, value) if separator.is_finite(value) else _truncated(separator, order, reach)
+        except FormulaError as error:
+            raise InputError(f"the map is too large to write down: {error.reason}") from None
         except (NoMap, Stuck) as failure:
             if not separator.provisos:
                 refuse_invalid(problem)
@@ -132,7 +131,7 @@ def _read_order(order: object) -> int | None:
     if order is None:
         return None
     if isinstance(order, bool) or not isinstance(order, numbers.Integral) or not 0 <= int(order) <= size.MAX_ORDER:
-        raise InputError(f"order must be a whole number from 0 to {size.MAX_ORDER}, not {order!r}")
+        raise InputError(f"order must be a whole number from 0 to {size.MAX_ORDER}, not {quoted(order)}")
     return int(order)
 
 
@@ -140,5 +139,5 @@ def _read_radius(radius: object) -> Fraction | None:
     if radius is None:
         return None
     if (value := read_rational(radius, "radius")) <= 0:
-        raise InputError(f"radius must be positive, not {radius!r}")
+        raise InputError(f"radius must be positive, not {quoted(radius)}")
     return value

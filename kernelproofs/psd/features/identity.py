@@ -10,6 +10,7 @@ from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.setting import MAX_ASSUMPTIONS
 from kernelproofs.formula.tree import ONE, Apply, Name, Node, apply, substitute
 from kernelproofs.identities.prove import prove
 from kernelproofs.psd.features.coordinates import in_small_powers, joined
@@ -33,7 +34,9 @@ def proved_identity(separator: Separator, truncated: Node | None, squares: Seque
     to_second = dict(zip(problem.xs, map(Name, problem.zs), strict=True))
     right = (_plain if is_short else _nested)(terms, to_second)
     provisos = [f"{display.as_text(about)} {relation} 0" for about, relation in separator.provisos]
-    assume = [*map(show, problem.conditions), *provisos]
+    # A domain has conditions for each coordinate. Where they are too many to state, the identity must do without.
+    fit = len(problem.conditions) + len(provisos) <= MAX_ASSUMPTIONS
+    assume = [*map(show, problem.conditions if fit else problem.assumed), *provisos]
     claim = f"{show(left)} == {show(right) if is_short else show(right).replace(' ', '')}"
     try:
         verdict = prove(claim, dim=problem.dim, vectors=POINTS if in_vectors else (), assume=assume, timeout=None)

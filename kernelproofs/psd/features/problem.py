@@ -20,12 +20,14 @@ from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import POINTS, Kernel, read_kernel
-from kernelproofs.formula.limits import constant
+from kernelproofs.formula.limits import MAX_DIGITS, constant
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import declare, strings
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply, map_children, number, substitute
 from kernelproofs.psd.features.coordinates import Coordinates, in_small_powers, names
+from kernelproofs.psd.features.size import MAX_FEATURES
 from kernelproofs.psd.witnesses.parameters import instances
 
 
@@ -42,6 +44,8 @@ class Problem:
         if self.given.dim == "n":
             raise InputError("a feature map needs a whole number for dim")
         self.dim, self.domain = int(dim), domain
+        if self.dim > MAX_FEATURES:
+            raise InputError(f"the map is too large to write down: dim is {dim:,}, and the limit is {MAX_FEATURES:,}")
         self.params = _read_params(params, self.given)
         scalars = {name: number(value) for name, value in self.params.items() if isinstance(value, Fraction)}
         members = {name: list(map(number, value)) for name, value in self.params.items() if isinstance(value, list)}
@@ -129,20 +133,22 @@ def _holds(condition: Node) -> bool:
 def read_rational(value: object, place: str) -> Fraction:
     """A float stands for the shortest decimal that rounds to it, so 0.1 is 1/10."""
     if isinstance(value, numbers.Real | Decimal | str) and not isinstance(value, bool):
-        with suppress(InputError):
+        with suppress(ValueError):
             if (exact := constant(declare(1).read(str(value)))) is not None:
-                return exact
-    raise InputError(f'{place} must be a finite number or a rational string such as "2/3", not {repr(value)[:60]}')
+                if max(abs(exact.numerator), exact.denominator) < 10**MAX_DIGITS:
+                    return exact
+    need = f'a finite number or a rational string such as "2/3", of at most {MAX_DIGITS:,} digits'
+    raise InputError(f"{place} must be {need}, not {quoted(value)}")
 
 
 def _read_params(params: object, kernel: Kernel) -> dict[str, Fraction | list[Fraction]]:
     if params is not None and not isinstance(params, Mapping):
-        raise InputError(f"params must map each parameter's name to its value, not {params!r}")
+        raise InputError(f"params must map each parameter's name to its value, not {quoted(params)}")
     values: dict[str, Fraction | list[Fraction]] = {}
     for given, value in (params or {}).items():
         if (name := "gamma" if given == "γ" else given) not in kernel.parameters:
             known = f"its parameters are {', '.join(kernel.parameters)}" if kernel.parameters else "it has none"
-            raise InputError(f"params names {given!r}, which is not a parameter of the kernel; {known}")
+            raise InputError(f"params names {quoted(given)}, which is not a parameter of the kernel; {known}")
         read = _read_each(name, value, int(kernel.dim)) if name in kernel.per_feature else None
         values[name] = read or read_rational(value, f"the parameter {name}")
     return values

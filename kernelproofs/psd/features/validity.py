@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
 
 from kernelproofs import budget
 from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
@@ -15,8 +17,8 @@ from kernelproofs.psd.features.problem import Problem
 from kernelproofs.psd.question import Question
 
 NOT_PSD = "the kernel is not positive semidefinite, so it has no feature map"
-_PROOF_STEPS, _ALL_STEPS = 60_000, 120_000
-_SECONDS = 8  # the steps end the search, unless special functions make each one slow
+_PROOF_STEPS = 60_000
+_SECONDS = 8  # each search has its own steps, which end it unless special functions make each one slow
 
 
 def refuse_invalid(problem: Problem) -> None:
@@ -38,7 +40,7 @@ def refuse_invalid_within(problem: Problem, radius: Fraction) -> None:
 
 
 def _refutation(problem: Problem, tree: Node, domain: str) -> Verdict | None:
-    with budget.within(_SECONDS, _ALL_STEPS):
+    with budget.within(_SECONDS), suppress(*SETBACKS):
         question = Question(show(tree), problem.dim, domain, list(map(show, problem.assumed)))
         return None if question.proved(_PROOF_STEPS) else question.refuted("quick")
     return None

@@ -20,7 +20,7 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.records import Rejected
-from kernelproofs.errors import FormulaError
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.proofs.sample import Sample
 
@@ -86,7 +86,7 @@ class Prover:
 
     def _first_proof(self, wanted: str, node: Node) -> Theorem | None:
         for strategy in self.search.strategies[wanted]:
-            with suppress(Rejected, FormulaError):
+            with suppress(*SETBACKS):
                 for candidate in strategy(self, node):
                     if theorem := self.stated(candidate, node):
                         return theorem

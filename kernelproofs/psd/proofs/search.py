@@ -12,8 +12,8 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.record import check_proof, goal, read_proof
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.kernel.trees import has_points
-from kernelproofs.checker.records import Rejected, Step
-from kernelproofs.errors import FormulaError
+from kernelproofs.checker.records import Step
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
@@ -105,7 +105,7 @@ class ProofSearch:
             return bool(
                 theorem and restated(read_proof(_step(theorem), theorem.space), goal(self.kernel, self.kind)[1])
             )
-        except (Rejected, FormulaError):
+        except SETBACKS:
             return False
 
     def missing_conditions(self) -> list[Node]:
@@ -132,7 +132,7 @@ class ProofSearch:
         }
         try:
             return evidence, check_proof(self.kernel, self.kind, evidence)
-        except (Rejected, FormulaError):
+        except SETBACKS:
             return None
 
 

@@ -10,6 +10,7 @@ from fractions import Fraction
 from flint import arb
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
+from kernelproofs.checker.kernel.witness import MAX_COORDINATES
 from kernelproofs.checker.records import Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
@@ -30,6 +31,8 @@ _SPARE_LENGTH = 12
 def instances(kernel: Kernel, n: int) -> Iterator[Instance]:
     """Distinct allowed choices, in the order in which to try them. There may be none."""
     chooser, seen = _Chooser(kernel, n), []
+    if n > MAX_COORDINATES and any(chooser.indexed.values()):
+        return
     for instance in chooser.choices():
         if instance.params not in seen:
             seen.append(instance.params)

@@ -22,7 +22,7 @@ import kernelproofs as kp
         ("exp(x*z)*sqrt(1-x^2)*sqrt(1-z^2)", 1, {"order": 2, "radius": 2}, "no finite error bound"),
         ("(dot(x,z)+1)^10", 100, {}, "46,897,636,623,981 features"),
         ("rbf", 50, {"order": 10}, "75,394,027,566 features"),
-        ("linear", 10**9, {}, "1,000,000,000 features"),
+        ("linear", 10**9, {}, "dim is 1,000,000,000, and the limit is 5,000"),
         ("(dot(x,z)+1)^5", 10, {"timeout": 1e-3}, "raise the timeout"),
         ("linear", "n", {}, "whole number for dim"),
         ("rbf", 2, {"order": -1}, "order must be"),
