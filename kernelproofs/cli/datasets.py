@@ -67,12 +67,15 @@ class DataFile:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes a point or a comma, not {self.decimal!r}")
         layout = Layout(delimiter, self.decimal, self.header)
-        return read_table(read_text(self.path, self.encoding), str(self.path), layout, wanted)
+        return read_table(self._text(), str(self.path), layout, wanted)
+
+    def _text(self) -> str:
+        return read_text(self.path, self.encoding, advice="save it as UTF-8, or name its encoding with --encoding")
 
     def rows(self) -> Rows:
         from kernelproofs.datafiles.libsvm import read_rows
 
-        return read_rows(read_text(self.path, self.encoding), str(self.path))
+        return read_rows(self._text(), str(self.path))
 
 
 @dataclass(frozen=True)
@@ -101,7 +104,7 @@ def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -
 
     names = list(getattr(estimator if encoder is None else encoder, "feature_names_in_", []))
     target = target or getattr(encoder, "target", None)
-    table = file.table([*names, *[target] * bool(target)])
+    table = file.table([*names, target] if target else names)
     if encoder is None:
         names = names or [column.name for column in table.without([target] if target else [])]
         if len(names) != estimator.n_features_in_:
@@ -150,7 +153,9 @@ def in_command_terms(rows: Any) -> Iterator[None]:
     """An estimator's refusals name Python's options and count rows from 0. Give them the command's and the file's."""
 
     def renumbered(found: re.Match[str]) -> str:
-        return re.sub(r"\d+\b(?! more)", lambda row: str(rows[int(row[0])]), found[0])
+        return re.sub(
+            r"\d+\b(?! more)", lambda row: str(rows[int(row[0])] if int(row[0]) < len(rows) else row[0]), found[0]
+        )
 
     try:
         with warnings_as_lines():

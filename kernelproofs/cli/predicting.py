@@ -37,7 +37,7 @@ def predict(
     with datasets.in_command_terms(examples.rows):
         predictions = estimator.predict(examples.features).tolist()
     if hasattr(estimator, "classes_"):
-        predictions = _spelled(predictions, estimator.classes_, getattr(encoder, "spellings_", ()))
+        predictions = _spelled(predictions, estimator.classes_, getattr(encoder, "spellings_", {}))
     if as_json:
         shared.print_json(predictions)
     else:
@@ -88,7 +88,7 @@ def _load(path: Path) -> tuple[Any, Any]:
         return parts(load(path))
 
 
-def _spelled(predictions: list[Any], classes: Any, spellings: tuple[str, ...]) -> list[str]:
+def _spelled(predictions: list[Any], classes: Any, spellings: dict[int, str]) -> list[str]:
     from kernelproofs.datafiles.targets import spelled
 
     return list(map(dict(zip(classes.tolist(), spelled(classes, spellings), strict=True)).__getitem__, predictions))

@@ -76,7 +76,7 @@ def fit(
     y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
     features = encoder.fit_transform(X)
     encoder.spellings_, encoder.fingerprint_ = spellings, fingerprint(features, y)
-    _check_kernel_options(kernel, features.shape[1], {"gamma": gamma, "degree": degree, "coef0": coef0})
+    _check_kernel_options(model, features.shape[1], {"gamma": gamma, "degree": degree, "coef0": coef0})
     if plot:
         _check_can_draw(encoder, model, features.shape[1])
     _train(model, features, y, (X if column is None else column).origin.rows)
@@ -124,11 +124,14 @@ def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
     return model
 
 
-def _check_kernel_options(kernel: str, features: int, options: dict[str, Any]) -> None:
+def _check_kernel_options(model: Any, features: int, options: dict[str, Any]) -> None:
     from kernelproofs.estimators import kernels
 
+    kernel, given = model.kernel, [name for name, value in options.items() if value is not None]
+    if twice := [name for name in given if name in (model.kernel_params or {})]:
+        raise InputError(f"{twice[0]} is given by both --{twice[0]} and --param")
     text, names = (kernel, ()) if kernels.is_precomputed(kernel) else kernels.formula(kernel, features)[1:]
-    if stray := [name for name, value in options.items() if value is not None and name not in names]:
+    if stray := [name for name in given if name not in names]:
         raise InputError(f"--{stray[0]} has no effect, as the kernel {text} has no parameter {stray[0]}")
 
 
@@ -153,14 +156,14 @@ def _read(file: DataFile, model: Any, columns: dict[str, Any], scale: bool) -> t
     return ColumnEncoder(scale=scale, **columns), table, None if target is None else table[target]
 
 
-def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, tuple[str, ...]]:
+def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, dict[int, str]]:
     from sklearn.base import is_classifier, is_regressor
 
     from kernelproofs.datafiles import targets
     from kernelproofs.datafiles.text import name_key
 
     if not is_classifier(model):
-        return targets.read_values(column) if is_regressor(model) else None, ()
+        return targets.read_values(column) if is_regressor(model) else None, {}
     as_written = name_key(column.name) in map(name_key, getattr(encoder, "nominal", ()))
     return targets.read_labels(column, as_written=as_written, is_assumed=is_assumed)
 

@@ -27,11 +27,11 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """`kernelproofs fit` notes how its file spelled whole-number classes, and the `fingerprint` of its data."""
 
     scales_: Array | None
-    spellings_: tuple[str, ...]
+    spellings_: dict[int, str]
     fingerprint_: str | None
 
     def _forget_file(self) -> None:
-        self.spellings_, self.fingerprint_ = (), None
+        self.spellings_, self.fingerprint_ = {}, None
 
 
 class ColumnEncoder(Encoder):
@@ -207,10 +207,9 @@ def _moments(X: Any, scale: bool) -> tuple[Array, Array | None]:
 
 def fingerprint(features: Any, y: Array | None) -> str:
     """The SHA-256 of a training problem's values. Model files hold it, so it must never change."""
-    arrays = [features]
-    if sp.issparse(features):
-        entries = sp.coo_array(features)
-        arrays = [array[entries.data != 0] for array in (entries.row, entries.col, entries.data)]
+    entries = sp.csr_array(features, copy=True)
+    entries.eliminate_zeros()
+    arrays = [entries.indptr, entries.indices, entries.data]
     if y is not None:
         arrays.append(y if y.dtype.kind in "iuf" else np.unique(y.astype(str), return_inverse=True)[1])
     digest = hashlib.sha256()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass
 from io import BytesIO
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -43,7 +43,7 @@ class Rows:
         matrix = self.matrix[:, first_index : first_index + count]
         return sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], count))
 
-    def refuse(self, entries: Any, fault: str) -> None:
+    def refuse(self, entries: Any, fault: str) -> NoReturn:
         origin, place = self.labels.origin, np.searchsorted(self.matrix.indptr, entries.argmax(), "right") - 1
         raise InputError(f"{origin.name}, row {origin.rows[place]}: {fault}")
 

@@ -29,17 +29,17 @@ _ORDINAL = r"[0-9]+(?:st|nd|rd|th)"
 
 def is_numeric(column: Column) -> bool:
     """Whether at least half of the cells that are not missing look like numbers. The rest are then mistakes."""
-    if _plain(column.head.cells) is not None and _plain(column.cells) is not None:
+    if _plain(column) is not None:
         return True
     counts = pc.value_counts(column.text)
     distinct, weights = replace(column, cells=counts.field("values")), counts.field("counts").to_numpy()
     looks_numeric = distinct.matches(LOOKS_NUMERIC) & ~distinct.matches(_ORDINAL)
-    return bool(2 * weights[looks_numeric].sum() >= weights[~distinct.matches(MISSING)].sum())
+    return bool(2 * weights[looks_numeric].sum() >= weights[~distinct.matches(MISSING)].sum() > 0)
 
 
 def read_numbers(column: Column, advice: str = "") -> Array:
     """NaN stands for a missing value. `advice` follows the refusal of a word."""
-    values = _plain(column.cells)
+    values = _plain(column)
     if values is None:
         rewritten = replace(column, cells=_with_points(column))
         is_missing = column.matches(MISSING)
@@ -51,9 +51,11 @@ def read_numbers(column: Column, advice: str = "") -> Array:
     return values
 
 
-def _plain(cells: Any) -> Array | None:
+def _plain(column: Column) -> Array | None:
+    """The values, if every cell is a number as a program writes it."""
     with suppress(pa.ArrowInvalid):
-        return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        column.head.cells.cast(pa.float64(), safe=False)  # Arrow is slow to give up on a long column of words
+        return np.asarray(column.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
     return None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -15,6 +15,7 @@ MAX_CLASSES = 1000
 MAX_ASSUMED_CLASSES = 30  # with more different whole numbers, a target may be a count or a price
 _RARE = 0.05
 _CODE = r"[-+]?0[0-9]+|[0-9]{16,}"  # 007 is not 7, and float64 would merge long ones
+_DIGITS = r"[-+−]?[0-9.,]+(?:e[-+]?[0-9]+)?"
 _NO_TARGET = "so the row has no target; remove the row or fill it in"
 
 
@@ -24,7 +25,7 @@ def read_values(column: Column) -> Array:
     return values
 
 
-def read_labels(column: Column, *, as_written: bool, is_assumed: bool) -> tuple[Array, tuple[str, ...]]:
+def read_labels(column: Column, *, as_written: bool, is_assumed: bool) -> tuple[Array, dict[int, str]]:
     """Each row's label and, if labels are whole numbers, the file's usual spelling of each class.
 
     `is_assumed` says that nobody asked for classification, so a target that may be continuous is refused.
@@ -39,20 +40,18 @@ def read_labels(column: Column, *, as_written: bool, is_assumed: bool) -> tuple[
         raise InputError(f"{column.origin.name}: {found}, and the limit is {MAX_CLASSES:,} classes")
     if values is None or (values % 1).any() or abs(values).max() >= 2**53 or column.matches(_CODE).any():
         categories.refuse_slips(column, as_written=as_written)
-        return np.array(texts, object)[places], ()
+        return np.array(texts, object)[places], {}
     labels = values.astype(np.int64)
-    return labels, tuple(texts[np.bincount(places[labels == label]).argmax()] for label in np.unique(labels))
+    rarest_first = np.unique(places, return_index=True)[1][np.argsort(np.bincount(places), kind="stable")]
+    return labels, {int(labels[row]): texts[places[row]] for row in rarest_first}
 
 
 def _values(column: Column) -> Array | None:
     """None for text. Words among numbers are labels like any other if they are common, and mistakes if rare."""
-    words = ~column.matches(numbers.LOOKS_NUMERIC)
-    texts, count = column.distinct[0], words.sum()
-    has_units = any(re.search(r"[a-df-z]", text, re.IGNORECASE) for text in texts)
-    is_few = len(texts) <= min(MAX_ASSUMED_CLASSES, len(words) / 2)
-    if not numbers.is_numeric(column) or (is_few and count > max(1, _RARE * len(words))):
+    if not numbers.is_numeric(column):
         return None
-    if is_few and has_units and column.matches(r".*[a-df-z].*").mean() > _RARE and not count:
+    is_name = column.matches(_CODE) | ~column.matches(f"{_DIGITS}|{numbers.MISSING}")
+    if _are_few(len(column.distinct[0]), len(is_name)) and is_name.sum() > max(1, _RARE * len(is_name)):
         return None
     advice = f"; if it is a label, pass --nominal {quoted(column.name)}"
     values = numbers.read_numbers(column, advice)
@@ -60,9 +59,13 @@ def _values(column: Column) -> Array | None:
     return values
 
 
+def _are_few(labels: int, rows: int) -> bool:
+    return labels <= min(MAX_ASSUMED_CLASSES, max(3, rows // 2))
+
+
 def _refuse_continuous(column: Column, values: Array) -> None:
     distinct = len(np.unique(values))
-    if (values % 1).any() or distinct > min(MAX_ASSUMED_CLASSES, max(3, len(values) / 2)):
+    if (values % 1).any() or not _are_few(distinct, len(values)):
         raise InputError(
             f"{column.origin.name}: the column {quoted(column.name)} looks continuous, with {distinct:,} different "
             f"numbers such as {listed(column.distinct[0][:3])}; pass --estimator svr for regression, "
@@ -76,13 +79,11 @@ def known_labels(column: Column, classes: Array) -> Array:
         values = numbers.read_numbers(column)
         places = np.where(np.isin(values, classes), np.searchsorted(classes, values), -1)
     else:
-        places = categories.places_among(column, spelled(classes, ()))
-    column.forbid(places < 0, f"which is not among the model's classes, {listed(spelled(classes, ()))}")
+        places = categories.places_among(column, spelled(classes, {}))
+    column.forbid(places < 0, f"which is not among the model's classes, {listed(spelled(classes, {}))}")
     return np.asarray(classes[places])
 
 
-def spelled(classes: Array, spellings: tuple[str, ...]) -> list[str]:
+def spelled(classes: Array, spellings: Mapping[int, str]) -> list[str]:
     """Each class as the training file wrote it."""
-    if len(spellings) == len(classes):
-        return list(spellings)
-    return [label.decode(errors="backslashreplace") if isinstance(label, bytes) else str(label) for label in classes]
+    return [spellings.get(label, str(label)) for label in classes]

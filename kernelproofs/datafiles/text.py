@@ -13,20 +13,22 @@ MAX_BYTES = 4 * 10**9
 _LISTED, _QUOTED = 12, 40
 
 
-def read_text(path: str | Path, encoding: str | None = None, max_bytes: int = MAX_BYTES) -> str:
+def read_text(
+    path: str | Path, encoding: str | None = None, *, max_bytes: int = MAX_BYTES, advice: str = "save it as UTF-8"
+) -> str:
     try:
         if Path(path).stat().st_size > max_bytes:
             raise InputError(f"{path} is longer than {max_bytes:,} bytes")
         text = Path(path).read_text(encoding or "utf-8-sig")
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding or 'UTF-8'} text; save it as UTF-8") from None
+        raise InputError(f"{path} is not {encoding or 'UTF-8'} text; {advice}") from None
     except LookupError:
         raise InputError(f"there is no text encoding named {encoding!r}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
     if (place := text.find("\0")) >= 0:
         line = text.count("\n", 0, place) + 1
-        raise InputError(f"{path}:{line}: there is a NUL character, so this is not text; save it as UTF-8")
+        raise InputError(f"{path}, row {line}: there is a NUL character, so this is not text; {advice}")
     return text
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from kernelproofs.datafiles.encoding import ColumnEncoder, IndexEncoder
 from kernelproofs.errors import InputError
+from kernelproofs.estimators.storage import values
 from kernelproofs.estimators.storage.fields import Fields, refuse
 
 KINDS = {ColumnEncoder: "columns", IndexEncoder: "indices"}
@@ -15,7 +16,7 @@ def describe(encoder: Any) -> dict[str, Any]:
     if not hasattr(encoder, "n_features_in_"):
         raise InputError("it is not fitted; call fit first")
     shared = {"kind": KINDS[type(encoder)], "scale": encoder.scale, "scales": encoder.scales_}
-    shared |= {"spellings": list(encoder.spellings_), "fingerprint": encoder.fingerprint_}
+    shared |= {"spellings": values.describe(encoder.spellings_), "fingerprint": encoder.fingerprint_}
     if isinstance(encoder, IndexEncoder):
         return shared | {"first_index": encoder.first_index}
     return shared | {
@@ -32,7 +33,9 @@ def describe(encoder: Any) -> dict[str, Any]:
 def restore(document: Fields, features: int) -> Any:
     """`features` is how many the estimator takes."""
     encoder = document.choice("kind", {"columns": _by_name, "indices": _by_index})(document, features)
-    encoder.spellings_ = tuple(document.texts("spellings"))
+    encoder.spellings_ = spellings = values.restore(document.get("spellings", dict))
+    if type(spellings) is not dict or any(type(text) is not str for text in spellings.values()):
+        refuse("spellings", "a dict of strings")
     encoder.fingerprint_ = document.get("fingerprint", str, type(None))
     return encoder
 

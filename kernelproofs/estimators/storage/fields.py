@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any, NoReturn
 
@@ -21,6 +22,12 @@ def refuse(name: str, need: str) -> NoReturn:
     raise InputError(f"it is damaged: {name!r} must be {need}")
 
 
+def _check_unicode(name: str, text: str) -> None:
+    """JSON can spell half of a surrogate pair, which nothing can print."""
+    if re.search("[\ud800-\udfff]", text):
+        refuse(name, "valid Unicode")
+
+
 def describe_matrix(matrix: Any) -> Any:
     """The inverse of `Fields.matrix`."""
     if not sp.issparse(matrix):
@@ -36,6 +43,8 @@ class Fields:
     def get(self, name: str, *types: type) -> Any:
         if name not in self.entries or type(self.entries[name]) not in types:
             refuse(name, f"present, with the type {' or '.join(kind.__name__ for kind in types)}")
+        if type(self.entries[name]) is str:
+            _check_unicode(name, self.entries[name])
         return self.entries[name]
 
     def has(self, name: str) -> bool:
@@ -55,6 +64,7 @@ class Fields:
     def texts(self, name: str) -> list[str]:
         if any(type(text) is not str for text in self.get(name, list)):
             refuse(name, "a list of strings")
+        _check_unicode(name, "".join(self.entries[name]))
         return list(self.entries[name])
 
     def floats(self, name: str, *shape: int | None, positive: bool = False) -> Array:

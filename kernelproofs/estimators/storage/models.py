@@ -120,11 +120,10 @@ def _unfitted(document: Fields) -> Any:
     if unknown := options.keys() - kind().get_params(deep=False).keys():
         raise InputError(f"it is damaged or from a newer release: {kind.__name__} has no option {min(unknown)!r}")
     Fields(options).get("kernel", str)
-    model = kind(**options)
-    try:
-        inputs.check_options(model)
-    except OverflowError:
-        refuse("options", "within the range of float64")
+    inputs.check_options(model := kind(**options))
+    weights = options.get("class_weight")
+    if isinstance(weights, dict) and not all(isinstance(weight, int | float) for weight in weights.values()):
+        refuse("class_weight", "a number for each class")
     return model
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, SupportsFloat
 
@@ -37,7 +38,9 @@ def describe(value: Any) -> Any:
 
 def restore(value: Any, depth: int = 0) -> Any:
     match value:
-        case None | bool() | int() | float() | str() | np.ndarray():
+        case None | float() | str() | np.ndarray():
+            return value
+        case int() if abs(value) <= sys.float_info.max:
             return value
         case list() if depth < _MAX_DEPTH:
             return [restore(item, depth + 1) for item in value]

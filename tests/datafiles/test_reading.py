@@ -1,0 +1,139 @@
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kernelproofs.datafiles import targets
+from kernelproofs.datafiles.delimited import Layout, read_grid, read_table
+from kernelproofs.datafiles.encoding import ColumnEncoder
+from kernelproofs.datafiles.libsvm import read_rows
+from kernelproofs.datafiles.text import read_text
+from kernelproofs.errors import InputError
+
+CLEAN = "net_gain,kind,y\n1.5,a b,p\n-2,c,q\n1250.25,a b,p\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+LIBSVM = "# a comment\n+1 1:0.5 3:2 # another\n\n-1\t2:-1e1\n007\n"
+
+
+def read(text, **layout):
+    table = read_table(text, "f", Layout(**layout), ["y"])
+    labels, _ = targets.read_labels(table["y"], as_written=False, is_assumed=True)
+    return ColumnEncoder(target="y").fit_transform(table).tolist(), labels.tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r").strip(),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", "|"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace(",a b", ', "a b"'),
+        CLEAN.replace("\n", ",\n\n \n,,,\n"),
+        CLEAN.replace("1250.25", '"1,250.25"').replace("-", "−"),
+        CLEAN.replace("1.5", '"1,5"').replace("1250.25", '"1250,25"'),
+        SEMICOLONS,
+        SEMICOLONS.replace("net_gain", "gain, net").replace("1250", "1.250"),
+        "sep=;\n" + SEMICOLONS.replace("1250", "1\u00a0250"),
+        "Results for y, 2024;;\n\n" + SEMICOLONS,
+        "y\n# one, two, three\n" + CLEAN.replace(",y", ",Y "),
+        '"","net_gain","kind","y"\n"1",1.5,"a b","p"\n"2",-2,"c","q"\n"3",1250.25,"a b","p"\n',
+    ],
+)
+def test_a_table_is_the_same_however_it_was_saved(tmp_path, text):
+    (tmp_path / "f").write_bytes(text.encode())
+    assert read(read_text(tmp_path / "f")) == ([[1.5, 1, 0], [-2, 0, 1], [1250.25, 1, 0]], ["p", "q", "p"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("\n ,\n", "is empty"),
+        ("a,y\n,\n", "no rows"),
+        ("1,2\n3,4\n", "--no-header"),
+        ("Title\n\n" + CLEAN + "\n \n4,c\n", "row 9: '4,c' has 2 cells"),
+        ("Title\n\n" + CLEAN + "\n \nfour,c,q\n", "row 9: the column 'net_gain' has 'four'"),
+        (CLEAN + "4,5,c,q\n", "row 5: .* 4 cells"),
+        (CLEAN.replace(",q", ',"q'), "row 3: a quote is opened"),
+        (CLEAN.replace(",c", ',"c'), "row 3"),
+        (CLEAN + CLEAN, "row 5: .* repeats the header"),
+        ("1,c,q\n" + CLEAN, "row 1 above it is a full row"),
+        ("k,n,y\na,1,1\nb,2,0\nTotal,3,1\n", "row 4: .* totals"),
+        ("a;y\n1,234;p\n2;q\n", "row 2: .* --decimal"),
+        ("a;b;y\n1.234;0,5;p\n2;1;q\n", "row 2: .* --decimal"),
+        ("a;y\n1,5;p\n2.5;q\n", "row 2: .* one decimal mark"),
+        *((f"a,y\n1{unit},p\n2{unit},q\n", "row 2: .* not a number") for unit in ("%", " kg", " €")),
+        ("a,y\n1,p\n1e999,q\n", "row 3: .* not finite"),
+        ("a,y\n?,p\n?,q\n", "no values"),
+    ],
+)
+def test_a_doubtful_table_is_refused_with_its_cause(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize(("cell", "mark", "value"), [("1,234", ",", 1.234), ("1,234", ".", 1234), ("1.234", ",", 1234)])
+def test_the_decimal_option_settles_a_doubt(cell, mark, value):
+    assert read(f"a;y\n{cell};p\n2;q\n", decimal=mark)[0] == [[value], [2]]
+
+
+def test_columns_without_a_header_are_numbered():
+    table = read_table("5,a\n6,b\n", "f", Layout(header=False), ["2"])
+    assert (table["2"].distinct[0], table.origin.rows.tolist()) == (["a", "b"], [1, 2])
+
+
+def test_other_encodings_are_named_not_guessed(tmp_path):
+    (tmp_path / "f").write_bytes("é".encode("cp1252"))
+    assert read_text(tmp_path / "f", "cp1252") == "é"
+    with pytest.raises(InputError, match="not UTF-8"):
+        read_text(tmp_path / "f")
+
+
+@given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=5), st.sampled_from(".,"))
+def test_numbers_are_read_exactly(values, mark):
+    text = "a;y\n" + "".join(f"{value!r};p\n".replace(".", mark) for value in values)
+    assert read(text, decimal=mark)[0] == [[value] for value in values]
+
+
+@pytest.mark.parametrize("text", ["\n1,5;\n\n2;\n", "\n 1.5 \n,\n2", "\n1.5,\n \n2"])
+def test_a_grid_keeps_its_line_numbers(text):
+    assert read_grid(text, "f") == {2: ["1.5"], 4: ["2"]}
+
+
+def test_libsvm_rows_keep_their_labels_and_lines():
+    rows = read_rows(LIBSVM, "f")
+    assert rows.features(1, 4).toarray().tolist() == [[0.5, 0, 2, 0], [0, -10, 0, 0], [0, 0, 0, 0]]
+    assert (rows.labels.text.to_pylist(), rows.labels.origin.rows.tolist()) == (["+1", "-1", "007"], [2, 4, 5])
+
+
+@pytest.mark.parametrize(
+    "line", ["1 2:1 1:1", "1 1:x", "1 1:0,5", "1 1:nan", "1 -1:1", "1 999999999:1", "1,2 1:1", "1 7"]
+)
+def test_a_bad_libsvm_line_is_named(line):
+    with pytest.raises(InputError, match="row 6"):
+        read_rows(f"{LIBSVM}{line}\n1 1:1\n", "f")
+
+
+def fuzz(seeds):
+    """How many mutated files were read. Any error but InputError escapes."""
+    pieces, count = [*",;\t \n\"'.:#-0y1e−é\x0b\x1c\x85\u2028", "", "nan", "qid:", "9" * 30, "1,234", "inf"], 0
+    for draw in map(random.Random, seeds):
+        text = list(draw.choice([CLEAN, SEMICOLONS, LIBSVM, "a,y\n1,0\n2,1\n", "y\n1\n"]))
+        for _ in range(draw.randint(1, 4)):
+            text[(place := draw.randrange(len(text) + 1)) : place + draw.choice([0, 1, 1, 5])] = draw.choice(pieces)
+        with suppress(InputError):
+            read_grid("".join(text), "f")
+        with suppress(InputError):
+            count += np.isfinite(read_rows("".join(text), "f").matrix.data).all()
+        with suppress(InputError):
+            count += np.isfinite(read("".join(text))[0]).all()
+    return count
+
+
+def test_only_clear_errors_come_from_mutated_files():
+    assert fuzz(range(150)) > 10
