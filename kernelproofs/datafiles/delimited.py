@@ -51,13 +51,13 @@ class Line:
 
 def read_table(text: str, file: str, layout: Layout, wanted: Collection[str] = ()) -> Table:
     """The header is the first line that names the most `wanted` columns. Without one, columns are named 1, 2, ..."""
-    lines = list(islice(first_lines(text, file, layout.delimiter, DELIMITERS), _HEADER_WITHIN))
+    lines = list(islice(_first_lines(text, file, layout.delimiter), _HEADER_WITHIN))
     if not lines:
         raise InputError(f"{file} is empty")
     top = lines[0] if layout.header is False else _header(lines, file, layout, wanted)
     names = [str(k) for k in range(1, len(top.cells) + 1)] if layout.header is False else top.cells
     start, row = (top.start, top.number) if layout.header is False else (top.end, top.number + 1)
-    cells, rows = read_cells(text[start:], file, top.delimiter, len(names), row)
+    cells, rows = _read_cells(text[start:], file, top.delimiter, len(names), row)
     if not len(rows):
         raise InputError(f"{file} has no rows of data below its header")
 
@@ -72,25 +72,27 @@ def read_table(text: str, file: str, layout: Layout, wanted: Collection[str] = (
 
 
 def read_grid(text: str, file: str) -> dict[int, list[str]]:
-    """The numbers in each row of a file with no header, as exact text. Spaces may separate them too."""
-    lines = [line.strip() for line in text.split("\n")]
-    if (top := next(first_lines("\n".join(lines), file, None, ";\t, "), None)) is None:
+    """The numbers in each row of a file with no header, as exact text.
+
+    They are separated by semicolons if the file has any, or else by tabs, commas or spaces, in that order.
+    """
+    delimiter = next((mark for mark in ";\t," if mark in text), " ")
+    text = re.sub(" +", " ", "\n".join(line.strip().rstrip(delimiter + " \t") for line in text.split("\n")))
+    if (top := next(_first_lines(text, file, delimiter), None)) is None:
         return {}
-    text = re.sub(" +", " ", "\n".join(line.rstrip(top.delimiter + " ") for line in lines))
-    width = max(place for place, cell in enumerate(top.cells, 1) if cell)
-    cells, rows = read_cells(text, file, top.delimiter, width, 1)
+    cells, rows = _read_cells(text, file, delimiter, len(top.cells), 1)
     columns = [texts for column in cells if any(texts := column.to_pylist())]
-    if top.delimiter != ",":
+    if delimiter != ",":
         columns = [list(map(numbers.exact_text, column)) for column in columns]
     return dict(zip(rows.tolist(), map(list, zip(*columns, strict=True)), strict=True))
 
 
-def first_lines(text: str, file: str, delimiter: str | None, candidates: str) -> Iterator[Line]:
+def _first_lines(text: str, file: str, delimiter: str | None) -> Iterator[Line]:
     """The lines that hold anything, each read on its own."""
     number, seen = 1, 0
     for found in re.finditer(r"^.*?[^\s,;|].*\n?", text, re.MULTILINE):
         number, seen, line = number + text.count("\n", seen, found.start()), found.start(), found[0].rstrip("\n")
-        mark = delimiter or _delimiter(line, candidates)
+        mark = delimiter or _delimiter(line)
         try:
             cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
         except csv.Error as error:
@@ -99,12 +101,12 @@ def first_lines(text: str, file: str, delimiter: str | None, candidates: str) ->
             yield Line(number, found.start(), found.end(), mark, cells)
 
 
-def _delimiter(line: str, candidates: str) -> str:
+def _delimiter(line: str) -> str:
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(candidates)
+    sniffer.preferred = list(DELIMITERS)
     try:
         # The sniffer's search around quotes takes quadratic time, and what they enclose is no evidence.
-        return sniffer.sniff(re.sub(r"\"[^\"]*\"|[\"']", "q", line[:2000]), candidates).delimiter
+        return sniffer.sniff(re.sub(r"\"[^\"]*\"|[\"']", "q", line[:2000]), DELIMITERS).delimiter
     except csv.Error:  # one column
         return ","
 
@@ -129,7 +131,7 @@ def _header(lines: list[Line], file: str, layout: Layout, wanted: Collection[str
     return top
 
 
-def read_cells(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[list[Any], Array]:
+def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[list[Any], Array]:
     """Each column's trimmed cells, and the numbers of their rows. Blank rows are left out."""
     if width > MAX_COLUMNS:
         raise InputError(f"{file} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")

@@ -100,7 +100,7 @@ def test_numbers_are_read_exactly(values, mark):
     assert read(text, decimal=mark)[0] == [[value] for value in values]
 
 
-@pytest.mark.parametrize("text", ["\n1,5;\n\n2;\n", "\n 1.5 \n,\n2", "\n1.5,\n \n2"])
+@pytest.mark.parametrize("text", ["\n1,5;\n\n2;\n", "\n1,5\n;\n2", "\n1,5\t\n\n2", "\n 1.5 \n,\n2", "\n1.5,\n \n2"])
 def test_a_grid_keeps_its_line_numbers(text):
     assert read_grid(text, "f") == {2: ["1.5"], 4: ["2"]}
 
