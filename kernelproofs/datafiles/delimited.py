@@ -147,7 +147,7 @@ def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int
     is_used = np.zeros(len(rows), bool)
     for column in cells:
         is_used |= pc.binary_length(column).to_numpy() > 0
-    return (cells, rows) if is_used.all() else ([column.filter(is_used) for column in cells], rows[is_used])
+    return (cells, rows) if is_used.all() else ([column.filter(pa.array(is_used)) for column in cells], rows[is_used])
 
 
 def _parse(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[Any, list[int]]:

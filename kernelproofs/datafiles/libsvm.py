@@ -55,7 +55,7 @@ def read_rows(text: str, file: str) -> Rows:
     is_used = mask(pc.not_equal(lines, ""))
     if not is_used.any():
         raise InputError(f"{file} is empty")
-    lines, origin = lines.filter(is_used), Origin(file, 1 + np.flatnonzero(is_used))
+    lines, origin = lines.filter(pa.array(is_used)), Origin(file, 1 + np.flatnonzero(is_used))
     pieces = pc.extract_regex(lines, _LABEL)
     labels = Column("label", pc.utf8_trim_whitespace(pieces.field("label")), origin)
     if not pc.any(pc.match_substring(lines, ":")).as_py():
