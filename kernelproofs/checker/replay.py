@@ -35,12 +35,14 @@ def objection(record: object, *, timeout: float | None = 60) -> str | None:
         raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            require(type(version) is int and version == FORMAT_VERSION, "the record has no known format version")
+            require(version == FORMAT_VERSION, "the record has no known format version")
             require(record["status"] in ("proved", "refuted"), "the record claims neither a proof nor a refutation")
             import_module(_CHECKERS[record["kind"]]).check_record(record)
         except Rejected as rejection:
             return str(rejection)
+        except InputError as error:
+            return f"the record is malformed: {error}"
         except _MALFORMED as error:
-            return f"the record is malformed: {type(error).__name__}: {error}"
+            return f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}"
         return None
     return "the time limit ran out"

@@ -17,7 +17,7 @@ from flint import arb, ctx, fmpq, fmpz
 Real = Any  # fmpq or arb
 
 _EXACT_BITS = 20_000
-_MAX_BESSEL_ORDER = 20_000  # past it, one call of Arb can outlast any time limit
+MAX_BESSEL_ORDER = 20_000  # past it, one call of Arb can outlast any time limit
 _precision_lock = threading.RLock()
 
 
@@ -162,7 +162,7 @@ def _besselj(order: Real, value: Real) -> Real:
 def _besselk(order: Real, value: Real) -> Real:
     if sign(value) <= 0:
         raise Singular("besselk at zero") if value == 0 else Undefined("besselk of a negative number")
-    if not abs(order) <= _MAX_BESSEL_ORDER:
+    if not abs(order) <= MAX_BESSEL_ORDER:
         raise Undecided("the order of besselk is too large")
     return arb(value).bessel_k(arb(order))
 

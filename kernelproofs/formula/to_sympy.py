@@ -7,16 +7,21 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 import sympy as sp
+from flint import arb
 
 from kernelproofs.errors import InputError
+from kernelproofs.formula import balls
+from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.functions import SCALAR_FUNCTIONS
 from kernelproofs.formula.kernel import POINTS, Kernel
+from kernelproofs.formula.limits import MAX_BITS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import DIMENSION, SCALAR, Apply, Name, Node, Number, is_vector
@@ -29,6 +34,7 @@ MAX_UNROLLED = 200
 MAX_MATRIX = 32
 MAX_INVERTED = 5
 
+_GROWING = ("exp", "sinh", "cosh", "^", "gamma", "factorial", "binomial")
 _FUNCTIONS: dict[str, Callable[..., Expression]] = {
     **{name: getattr(sp, name) for name in SCALAR_FUNCTIONS if name != "abs"},
     "abs": sp.Abs,
@@ -76,6 +82,19 @@ def to_sympy(
     is empty when its limits are reversed.
     """
     return _Converter({**_FUNCTIONS, **(functions or {})}, unrolled).entry(kernel.tree, None)
+
+
+def _is_vast(constant: Node) -> bool:
+    """SymPy would never finish with the sine of exp(10^9), or a comparison with exp(exp(10^5))."""
+
+    def exceeds(node: Node, bits: int) -> bool | None:
+        with balls.precision(64), suppress(ArithmeticError):
+            return bool(abs(Evaluator(1, {})(node)) > arb(2) ** bits)
+        return None
+
+    # Where even Arb gives up, the size of an argument tells.
+    vast = exceeds(constant, MAX_BITS)
+    return any(exceeds(arg, 64) for arg in constant.children) if vast is None else vast
 
 
 @dataclass(frozen=True)
@@ -129,6 +148,8 @@ class _Converter:
             case Apply("normal", (point, mean, covariance)):
                 return self.normal(build("+", point, build("neg", mean)), covariance)
             case Apply(op, args) if op in self.functions:
+                if op in _GROWING and not node.free and _is_vast(node):
+                    raise InputError(f"{show(node)[:80]} is too large to compute with: over {MAX_BITS:,} bits")
                 return self.functions[op](*(self.entry(arg, at) for arg in args))
         raise InputError(f"{show(node)[:80]} cannot be computed coordinate by coordinate; write its closed form")
 

@@ -42,7 +42,7 @@ class Sampler:
         self.random = random.Random(0)
         parts = [node for statement in [*conditions, *statements] for node in statement.walk() if node.size <= 5]
         marks = sorted(
-            {abs(value) for node in parts if (value := constant(node)) and value.denominator < 10**400 > value}
+            {abs(value) for node in parts if (value := constant(node)) and value.denominator < 10**400 > abs(value)}
         )
         self.landmarks = [sign * v for m in marks for v in (m, m + 1, 2 * m, m / 2, 1 / m, m * m) for sign in (1, -1)]
         nodes = [
@@ -215,4 +215,4 @@ def _slots(container: Any, key: Any) -> list[Slot]:
 def _texts(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _texts(entry) for key, entry in value.items()}
-    return [_texts(entry) for entry in value] if isinstance(value, list) else str(value)
+    return [_texts(entry) for entry in value] if isinstance(value, list) else str(balls.exact(value))

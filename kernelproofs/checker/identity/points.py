@@ -27,6 +27,7 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Shape, is_statement, map_children, substitute
 
 MAX_DIMENSION = evaluate.MAX_SIDE
+MAX_DIGITS = 4_000
 UNCERTAIN = [Name(f"±{k}") for k in range(16)]  # each is some number from -1 to 1
 PRECISIONS = (128, 1024, 8192, 65536)
 
@@ -55,7 +56,7 @@ class Point:
     def _read(self, value: Any, shape: Shape) -> Value:
         if shape == SCALAR:
             require(
-                isinstance(value, str) and re.fullmatch(r"-?\d{1,4000}(/\d{1,4000})?", value),
+                isinstance(value, str) and re.fullmatch(rf"-?\d{{1,{MAX_DIGITS}}}(/\d{{1,{MAX_DIGITS}}})?", value),
                 "a value is not a rational",
             )
             return balls.exact(Fraction(value))

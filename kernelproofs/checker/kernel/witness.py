@@ -22,8 +22,9 @@ from kernelproofs.formula.kernel import Kernel
 
 MAX_POINTS = 2_000
 MAX_COORDINATES = 1_000_000
+MAX_DIGITS = 2_000
 PRECISIONS = (128, 512, 2048, 8192)
-_RATIONAL = re.compile(r"-?[0-9]{1,2000}(/[1-9][0-9]{0,2000})?")
+_RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}})?")
 _SHOWN = 12
 
 

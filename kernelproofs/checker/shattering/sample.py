@@ -26,7 +26,8 @@ from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node
 
 PRECISIONS = (128, 512, 2048, 8192)
-_RATIONAL = re.compile(r"-?[0-9]{1,200000}(/[1-9][0-9]{0,200000})?")
+MAX_DIGITS = 200_000
+_RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}})?")
 
 
 @dataclass(frozen=True)
