@@ -103,7 +103,10 @@ def shatter(
 
 def _draw_rings(path: Path, record: dict[str, Any]) -> None:
     from kernelproofs import plots
+    from kernelproofs.formula.kernel import read_kernel
 
+    if missing := [name for name in read_kernel(record["kernel"], 2).parameters if name not in record["params"]]:
+        raise InputError(f"--plot needs a value for each parameter; give --param {missing[0]}=VALUE")
     if (count := len(record["features"])) != 3:
         raise InputError(f"--plot draws three features, and this kernel has {count}")
     values = {

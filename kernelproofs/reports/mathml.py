@@ -31,9 +31,8 @@ LETTERS = {
 _FUNCTIONS = {"gamma": "Γ", "trace": "tr", "normal": "𝒩", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 _FENCES = {"dot": "⟨⟩", "norm": "‖‖", "abs": "||", "list": "[]"}
 _NAME = re.compile(r"(?P<stem>[^\W\d_]+)(?:_?(?P<digits>\d+)|_(?P<word>[^\W_]+))?(?P<primes>'*)")
-_WIDE = 44  # characters of plain text that fit a phone's line when typeset
-# Σ, ∫ and ∂ reach over the factors to their right, so a factor after them needs them bracketed, as after a minus sign.
-_OPEN_ENDED = ("sum", "prod", "integral", "diff")
+_WIDE = 60  # characters of plain text that, typeset, about fill a phone's line
+_OPEN_ENDED = ("sum", "prod", "integral", "diff")  # each reaches over the factors to its right
 
 
 def tag(name: str, *children: str, **attributes: str) -> Markup:
@@ -60,7 +59,7 @@ def _after(start: Markup, pieces: Pieces) -> Pieces:
 
 
 def _is_wide(*nodes: Node) -> bool:
-    return sum(node.size for node in nodes) > _WIDE or sum(len(show(node)) for node in nodes) > 1.5 * _WIDE
+    return any(node.size > _WIDE for node in nodes) or sum(len(show(node)) for node in nodes) > _WIDE
 
 
 def _bare(node: Node) -> Node:
@@ -83,16 +82,24 @@ def _is_matrix(node: Node) -> bool:
 
 
 def _ends_open(node: Node) -> bool:
-    return _is(node, *_OPEN_ENDED) or (_is(node, "*", "neg") and _ends_open(_bare(node).children[-1]))
+    """Whether a factor after it would seem to be part of it."""
+    parts = _bare(node).children
+    if _is(node, "*", "neg"):
+        return _ends_open(parts[-1])
+    return _is(node, *_OPEN_ENDED) or (_is(node, "/") and any(map(_is_wide, parts)))
 
 
 def _fenced(pieces: Pieces, inside: Sequence[Node], fences: str = "()") -> Pieces:
+    def marks(**size: str) -> list[Markup]:
+        sides = zip(fences, ("prefix", "postfix"), strict=True)
+        return [tag("mo", fence, form=form, lspace="0", rspace="0", **size) for fence, form in sides]
+
     if _is_wide(*inside):
-        left, right = (tag("mo", fence, minsize="1.7em", maxsize="1.7em", stretchy="true") for fence in fences)
+        left, right = marks(stretchy="true", minsize="1.7em", maxsize="1.7em")
         *first, last = _after(row([left]), pieces)
         return [*first, last + row([right])]
     is_tall = any(_is(part, "/", "binomial", *_OPEN_ENDED) or _is_matrix(part) for n in inside for part in n.walk())
-    left, right = (tag("mo", fence, stretchy=str(is_tall).lower(), lspace="0", rspace="0") for fence in fences)
+    left, right = marks(stretchy=str(is_tall).lower())
     return [row([left, *pieces, right])]
 
 
@@ -102,7 +109,7 @@ class Typesetter:
     def __init__(self, formulas: Iterable[Node]) -> None:
         nodes = [node for formula in formulas for node in formula.walk()]
         spellings = {show(node) for node in nodes if isinstance(node, Name) or _is(node, "index")}
-        looks = {spelling: re.sub(r"[_\[\]]", "", spelling) for spelling in spellings}
+        looks = {spelling: re.sub(r"_|\[|(?<=[^\W\d_])(?=\d)", " ", spelling.rstrip("]")) for spelling in spellings}
         counts = Counter(looks.values())
         self.as_typed = {spelling for spelling, look in looks.items() if counts[look] > 1}
 

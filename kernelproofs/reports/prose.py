@@ -1,7 +1,7 @@
 """A line of a verdict, with its formulas typeset and its words left as they are.
 
-A run of text counts as a formula only if it parses and prints back as the same text. So what is typeset is the tree
-that the verdict printed, and whatever else a line holds stays text.
+A run of text counts as a formula only if it parses and prints back the same, brackets aside. So what is typeset is
+the formula that the verdict printed, and whatever else a line holds stays text.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ from kernelproofs.reports.mathml import LETTERS, Pieces, Typesetter, infix, row,
 MAX_TEXT = 4_000  # characters of one line
 MAX_TYPESET = 20_000  # characters of one item's lines; its later lines are plain text, cut to MAX_PLAIN
 MAX_PLAIN = 300
+_GAP = 40  # what the mention of a cut takes
 _UNBROKEN = 24  # characters of a formula that is never split over lines
 
 _RELATIONS = {"==": "=", "=": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "≈": "≈"}
@@ -34,6 +35,7 @@ _NOTATION = {
     "|k(x, z) - <phi(x), phi(z)>|": "abs(k(x, z) - dot(phi(x), phi(z)))",
     "<phi(x), phi(z)>": "dot(phi(x), phi(z))",
 }
+_NO_BRACKETS = str.maketrans("", "", "()")
 _KNOWN = re.compile("|".join(map(re.escape, _NOTATION)))
 _SPACE = re.compile(r"(?<= in )R\^(n|\d+)")
 _ROUNDED = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
@@ -43,9 +45,10 @@ _ARTICLE = re.compile(
 
 
 def plain(text: str, most: int = MAX_TEXT) -> str:
-    """Of bounded length, with controls, surrogates and marks that reorder text spelled out."""
-    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text[:most])
-    return shown if len(text) <= most else f"{shown}… ({len(text) - most:,} more characters)"
+    """Without its middle if it is long, and with controls, surrogates and marks that reorder text spelled out."""
+    if len(text) > most + _GAP:
+        text = f"{text[: most - most // 3]}… ({len(text) - most:,} characters left out) …{text[-(most // 3) :]}"
+    return "".join(c if c.isprintable() or c in "\t\n\xa0" else ascii(c)[1:-1] for c in text)
 
 
 class Prose:
@@ -145,4 +148,8 @@ def _tree(text: str) -> Node | None:
     applied = [node for node in tree.walk() if isinstance(node, Apply)]
     is_formula = not any((is_statement(node) and node.op != "proportional") or node.op == "·" for node in applied)
     is_complete = all(len(node.args) in ARITIES[node.op] for node in applied if node.op in ARITIES)
-    return tree if is_formula and is_complete and show(tree) == text else None
+    return (
+        tree
+        if is_formula and is_complete and show(tree).translate(_NO_BRACKETS) == text.translate(_NO_BRACKETS)
+        else None
+    )

@@ -67,6 +67,11 @@ def _shattering(record: Record) -> _Words:
         where = argument.reading(kernel, "strict")[1:]
         return (f"k(x, z) = {show(kernel.tree)} shatters any m distinct points", *where), lines
     sample = Sample.from_record(record)
+    if record["status"] == "proved" and record["proof"]["rule"] == "separator":
+        data = record["proof"]["data"]
+        terms = [f"({w})*k(x, p{i + 1})" for i, w in zip(data["support"], data["weights"], strict=True)]
+        lines = (f"f(x) = {' + '.join(terms)} + ({data['offset']}) has each point's label as its sign.",)
+    lines += ("Where the formula is singular, its limit is taken as its value.",)
     does = "realises the given labels on" if "labels" in record else "shatters"
     claim = f"{show(sample.instance.kernel.tree)} {does} these points, {'with' if sample.bias else 'without'} a bias"
     values = ", ".join(f"{name} = {value}".replace("'", "") for name, value in record["params"].items())

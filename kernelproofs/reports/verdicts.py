@@ -14,6 +14,7 @@ from kernelproofs.derivations.report import Report, Result
 from kernelproofs.errors import InputError
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.setting import strings
 from kernelproofs.formula.tree import Apply
 from kernelproofs.reports import proofs
 from kernelproofs.reports.cards import MAX_ROWS, Card, Line, Panel, Table
@@ -52,6 +53,7 @@ def _has_points(verdict: Verdict) -> bool:
 def _scope(verdict: Verdict) -> list[str]:
     """All that qualifies the headline."""
     lines = [line for line in verdict.reading[1:] if not line.startswith("p1 = ")]  # points get a table
+    lines += [line for line in verdict.argument if verdict and "its limit" in line]
     if verdict.kind == "identity":
         lines += [*(proofs.exclusions(verdict) if verdict else ()), *_as_written(verdict.question)]
     return lines
@@ -123,7 +125,7 @@ def _counterexample(verdict: Verdict, prose: Prose) -> list[Line | Table]:
 
 def _as_written(question: Record) -> list[str]:
     """The reading has its definitions written out, after which the author may not recognise the claim."""
-    parsed = [parse(text) for text in (question["claim"], *question["assume"])]
+    parsed = [parse(text) for text in (question["claim"], *strings("assume", question["assume"]))]
     definitions = [show(tree) for tree in parsed[1:] if isinstance(tree, Apply) and tree.op == "="]
     where = f", where {'; '.join(definitions)}" * bool(definitions)
     return [f"written as {show(parsed[0])}{where}"] * (bool(definitions) or parsed[0].uses("operations"))
@@ -160,7 +162,7 @@ def _number(text: str) -> str:
 
 def _as_text(verdict: Verdict) -> Table:
     question = verdict.question
-    assumed = None if _has_points(verdict) else question["assume"]
+    assumed = None if _has_points(verdict) else strings("assume", question["assume"])
     given = [("Given", question["claim"]), *([("With", "; ".join(assumed))] if assumed else [])]
     return Table((), [*given, ("Read as", verdict.reading[0])])
 
