@@ -53,12 +53,16 @@ class Certificate:
         """Plain JSON data. JSON has no infinity, so a bound that is infinite is None."""
         return dict(_plain(asdict(self)))
 
+    def _repr_html_(self) -> str:
+        from kernelproofs.reports import fragment
+
+        return fragment(self)
+
     def __str__(self) -> str:
         summed = f", summed over {len(self.parts)} pairs of classes," if len(self.parts) > 1 else ""
-        ends = f"[{_rounded(self.lower, 13, ROUND_FLOOR)}, {_rounded(self.upper, 13, ROUND_CEILING)}]"
         worst = ", ".join(f"{row} ({violation:.2g})" for row, violation in self.worst_rows) or "none"
         lines = [
-            f"The optimal {self.formulation} objective{summed} lies in {ends}.",
+            f"The optimal {self.formulation} objective{summed} lies in {bracket(self.lower, self.upper)}.",
             f"  duality gap    {_rounded(self.gap, 3, ROUND_CEILING)}",
             f"  KKT violation  {_rounded(self.kkt_violation, 3, ROUND_CEILING)}",
             f"  infeasibility  {self.infeasibility:.2g}",
@@ -90,6 +94,10 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     assumptions = (*[_VALIDITY] * (not matrix.is_proved), _ARITHMETIC, *matrix.assumptions)
     kkt = max(part.kkt_violation for part in parts)
     return Certificate(kind, lower, upper, gap, kkt, infeasibility, worst, tuple(parts), assumptions)
+
+
+def bracket(lower: float, upper: float) -> str:
+    return f"[{_rounded(lower, 13, ROUND_FLOOR)}, {_rounded(upper, 13, ROUND_CEILING)}]"
 
 
 def _rounded(value: float, digits: int, direction: str) -> str:
