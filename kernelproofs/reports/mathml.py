@@ -98,7 +98,7 @@ def _fenced(pieces: Pieces, inside: Sequence[Node], fences: str = "()") -> Piece
         left, right = marks(stretchy="true", minsize="1.7em", maxsize="1.7em")
         *first, last = _after(row([left]), pieces)
         return [*first, last + row([right])]
-    is_tall = any(_is(part, "/", "binomial", *_OPEN_ENDED) or _is_matrix(part) for n in inside for part in n.walk())
+    is_tall = any(node.uses("/", "binomial", *_OPEN_ENDED) or any(map(_is_matrix, node.walk())) for node in inside)
     left, right = marks(stretchy=str(is_tall).lower())
     return [row([left, *pieces, right])]
 
@@ -226,7 +226,9 @@ class Typesetter:
     def exponent(self, node: Node) -> Markup:
         """A short fraction is slashed, since stacked it would be too small to read."""
         match _bare(node):
-            case Apply("/", (top, bottom)) if top.size <= 2 and not _is(top, "+") and bottom.size == 1:
+            case Apply("neg", (value,)) if _is(value, "/"):
+                return row([tag("mo", "−"), self.exponent(value)])
+            case Apply("/", (top, bottom)) if top.size == bottom.size == 1:
                 return row([*self.at(top), tag("mo", "/", lspace="0", rspace="0"), *self.at(bottom)])
         return self.whole(node)
 
