@@ -18,6 +18,7 @@ Real = Any  # fmpq or arb
 
 _EXACT_BITS = 20_000
 MAX_BESSEL_ORDER = 20_000  # past it, one call of Arb can outlast any time limit
+_QUADRATURE_BITS = 512
 _precision_lock = threading.RLock()
 
 
@@ -164,7 +165,10 @@ def _besselk(order: Real, value: Real) -> Real:
         raise Singular("besselk at zero") if value == 0 else Undefined("besselk of a negative number")
     if not abs(order) <= MAX_BESSEL_ORDER:
         raise Undecided("the order of besselk is too large")
-    return arb(value).bessel_k(arb(order))
+    # Here neither of Arb's series keeps its accuracy, and its quadrature takes very long at a high precision.
+    is_between = ctx.prec // 8 < value < ctx.prec
+    with precision(min(ctx.prec, _QUADRATURE_BITS) if is_between else ctx.prec):
+        return arb(value).bessel_k(arb(order))
 
 
 def _greatest(*values: Real) -> Real:

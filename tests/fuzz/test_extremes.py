@@ -2,6 +2,7 @@
 
 import itertools
 
+import mpmath as mp
 import numpy as np
 import pytest
 import sympy as sp
@@ -102,6 +103,14 @@ def test_a_ball_centred_on_zero_has_powers(exponent):
     assert power.contains(2**exponent)
     assert power.contains((-2) ** exponent)
     assert abs(power) < 2**exponent + 1
+
+
+@pytest.mark.parametrize(("order", "value"), [("1", 1), ("1", 400), ("5/2", 1000), ("1/3", 50), ("200", 3000)])
+def test_besselk_is_accurate_at_a_high_precision(order, value):
+    with balls.precision(2048), mp.workdps(40):
+        ball = balls.FUNCTIONS["besselk"](fmpq(order), fmpq(value))
+        assert ball.rel_accuracy_bits() > (200 if 256 < value < 2048 else 1800)
+        assert abs(ball / arb(str(mp.besselk(mp.mpf(order), value))) - 1) < 1e-30
 
 
 @pytest.mark.parametrize("write", [display.as_tree, display.as_text, display.factored_tree])
