@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 
-from kernelproofs.codegen.parameters import layout
-from kernelproofs.codegen.source import generate
+from kernelproofs.codegen.memory import remembered
+from kernelproofs.codegen.parameters import anywhere, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.tree import Node
 from solvers import cache, tiles
 from solvers.gram import CompiledKernel
 
@@ -25,14 +26,21 @@ _tiles: dict[tuple[str, Any], Any] = {}
 
 def compile_kernel(kernel: Kernel, values: Mapping[str, Any], features: int) -> CompiledKernel:
     """The kernel with these parameter values. Each precision is compiled when it is first used."""
-    source, parameters = generate(kernel), layout(kernel).packed(values, features)
-    address = partial(_address, kernel, source.text)
-    return CompiledKernel(address, parameters, source.needs_dots, source.needs_distances, source.is_stationary)
+    (text, needs), parameters = _source(kernel.tree), layout(kernel).packed(values, features)
+    return CompiledKernel(partial(_address, kernel, text), parameters, *needs)
+
+
+@remembered
+def _source(tree: Node) -> tuple[str, tuple[bool, bool, bool]]:
+    from kernelproofs.codegen.source import generate
+
+    source = generate(anywhere(tree))
+    return source.text, (source.needs_dots, source.needs_distances, source.is_stationary)
 
 
 def compile_tile(kernel: Kernel, dtype: Any) -> Any:
     """The tile as a Numba `cfunc`."""
-    text = generate(kernel).text
+    text = _source(kernel.tree)[0]
     module = load(text)
     subject = f"the kernel {textwrap.shorten(show(kernel.tree), 80)}"
     content = module.__name__ + cache.sources("vectormath", "special")
@@ -41,7 +49,7 @@ def compile_tile(kernel: Kernel, dtype: Any) -> Any:
 
 
 def load(text: str) -> ModuleType:
-    """Generated source as a module. It never passes through a file, where it could be changed."""
+    """Generated source as a module. It is never imported from a file, where anyone could change it."""
     name = f"kernel_{hashlib.sha256(text.encode()).hexdigest()[:32]}"
     if name not in sys.modules:
         module = ModuleType(name)

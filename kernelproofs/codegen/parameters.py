@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import sympy as sp
 
-from kernelproofs.codegen.plan import Plan, plan
+from kernelproofs.codegen.memory import remembered
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
-from kernelproofs.formula.to_sympy import N, is_index, parameter
+from kernelproofs.formula.setting import declare
+from kernelproofs.formula.tree import Node
 
-MAX_TERMS = 100_000
+if TYPE_CHECKING:
+    from kernelproofs.codegen.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,17 @@ class Layout:
     A list is a parameter with an index that never runs over the coordinates, as in `sum(w[k], k, 1, q)`.
     """
 
+    tree: Node
     scalars: tuple[str, ...]
     per_feature: tuple[str, ...]
     lists: tuple[str, ...]
-    steps: Plan
     loops_only_over_features: bool
+
+    @property
+    def steps(self) -> Plan:
+        from kernelproofs.codegen.plan import plan
+
+        return plan(anywhere(self.tree))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -43,7 +49,9 @@ class Layout:
             arrays[name] = np.broadcast_to(_array(name, values, ((), (features,)), need), features)
         arrays |= {name: _array(name, values, None, "a list of finite numbers") for name in self.lists}
         if not self.loops_only_over_features:
-            self._check_loops(arrays, features)
+            from kernelproofs.codegen.loops import check_loops
+
+            check_loops(self.steps, arrays, features)
         return arrays
 
     def packed(self, values: Mapping[str, Any], features: int) -> Any:
@@ -51,39 +59,24 @@ class Layout:
         head = [*(arrays[name] for name in self.scalars), *(len(arrays[name]) for name in self.lists)]
         return np.concatenate([np.array(head, float), *(arrays[name] for name in self.per_feature + self.lists)])
 
-    def _check_loops(self, arrays: Mapping[str, Any], features: int) -> None:
-        """Try the limits and indices of each loop at both ends of the loops around it."""
-        known = {N: sp.S(features), **{parameter(name): sp.Rational(float(arrays[name])) for name in self.scalars}}
-        pending = [(self.steps.profile, known)]
-        while pending:
-            e, at = pending.pop()
-            for member in e.atoms(sp.Indexed):
-                name, position = member.base.name, member.indices[0].xreplace(at)
-                if name in self.names and position not in range(1, len(arrays[name]) + 1):
-                    raise InputError(
-                        f"the kernel uses {name}[{position}], but has {len(arrays[name])} values of {name}"
-                    )
-            for loop in self.steps.used_by(e):
-                first, last = loop.first.xreplace(at), loop.last.xreplace(at)
-                if not (first.is_Integer and last.is_Integer and last - first < max(MAX_TERMS, features)):
-                    limits, need = f"{sp.N(first, 6)} to {sp.N(last, 6)}", f"whole numbers under {MAX_TERMS:,} apart"
-                    raise InputError(f"a sum or product runs from {limits}; its limits must be {need}")
-                pending += [(loop.term, {**at, loop.variable: end}) for end in {first, last} if first <= last]
-
 
 def layout(kernel: Kernel) -> Layout:
-    return _layout(tuple(kernel.parameters), kernel.per_feature, plan(kernel))
+    return _layout(kernel.tree)
 
 
-@lru_cache(maxsize=256)
-def _layout(names: tuple[str, ...], families: frozenset[str], steps: Plan) -> Layout:
-    whole = sp.Tuple(*steps.expressions)
-    members = [member for member in whole.atoms(sp.Indexed) if member.base.name in families]
-    per_feature = {member.base.name for member in members if is_index(member.indices[0])}
-    lists = {member.base.name for member in members} - per_feature
-    is_plain = all(is_index(e) for e in [*(m.indices[0] for m in members), *(r.variable for r in steps.reductions)])
-    scalars = tuple(name for name in names if name not in families)
-    return Layout(scalars, tuple(sorted(per_feature)), tuple(sorted(lists)), steps, is_plain)
+def anywhere(tree: Node) -> Kernel:
+    """The formula in every dimension, which is all that its code depends on."""
+    return Kernel(tree, declare("n", ()), "real")
+
+
+@remembered
+def _layout(tree: Node) -> Layout:
+    from kernelproofs.codegen.loops import indexing
+    from kernelproofs.codegen.plan import plan
+
+    kernel = anywhere(tree)
+    scalars = tuple(name for name in kernel.parameters if name not in kernel.per_feature)
+    return Layout(tree, scalars, *indexing(plan(kernel), kernel.per_feature))
 
 
 def _array(name: str, values: Mapping[str, Any], shapes: tuple[tuple[int, ...], ...] | None, need: str) -> Any:

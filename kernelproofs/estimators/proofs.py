@@ -14,8 +14,8 @@ from sklearn.utils.extmath import row_norms
 from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
+from kernelproofs.estimators.known import known_proof
 from kernelproofs.estimators.validity import check_kernel, name_rows
-from kernelproofs.psd.validity import proof_for_fit
 from solvers.problem import EPSILON
 from solvers.tiles import Array
 
@@ -58,7 +58,7 @@ def covering_proof(kernel: Any, values: Mapping[str, Any], X: Any, rows: Array) 
     is_within = cache(lambda domain: domain == "real" or _DOMAINS[domain][0](X)[rows].all())
     # A search that fails is the costly kind, and this order has the fewest.
     for kind, domain in product(("psd", "conditional"), ("real", *_DOMAINS)):
-        if is_within(domain) and (verdict := proof_for_fit(kernel, features, numbers, [domain], [kind])):
+        if is_within(domain) and (verdict := known_proof(kernel, features, numbers, domain, kind)):
             return verdict
     return None
 

@@ -8,6 +8,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from kernelproofs.estimators.certificate.bounds import bounds
 from kernelproofs.estimators.certificate.intervals import point
@@ -76,7 +77,10 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     """Bound the optimum of the problem that a fitted SVM was asked to solve, and say how near the model is to it.
 
     The model is ours or scikit-learn's, and the data and weights are those that `fit` was given.
+    A pipeline stands for its last step, on the data that the steps before it give.
     """
+    while isinstance(model, Pipeline):
+        model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
     kind = formulation(model)
     matrix = kernel_matrix(model, X)
     parts, violations, infeasibility = [], np.zeros(matrix.size), 0.0

@@ -1,218 +1,194 @@
-"""Encloses a block of a formula's kernel matrix, by interval arithmetic on its expression."""
+"""Encloses one value of a formula at a time, in exact rationals and Arb's balls.
+
+It gives a program its constants, and takes the rare pairs of points whose value float64 cannot bound.
+"""
 
 from __future__ import annotations
 
-import operator
+import math
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 import sympy as sp
+from flint import arb, fmpq
 from scipy import sparse
 
-from kernelproofs.codegen.edges import ROUNDING
-from kernelproofs.codegen.parameters import layout
+from kernelproofs import budget
+from kernelproofs.codegen.edges import ROUNDING, Edge, Lenient, Unit
 from kernelproofs.codegen.plan import DISTANCE, DOT, Plan, Reduction
 from kernelproofs.codegen.singularities import RELATIONS, Removed
-from kernelproofs.estimators.certificate.functions import FUNCTIONS
-from kernelproofs.estimators.certificate.intervals import EPS, TINY, Interval, around, enclose, point, where
-from kernelproofs.formula.kernel import Kernel
-from kernelproofs.formula.to_sympy import Expression, N, X, Z, is_index
+from kernelproofs.estimators.certificate.intervals import EPS, TINY, Interval, enclose, outward, point
+from kernelproofs.estimators.certificate.loops import Zeros, inputs, zeros
+from kernelproofs.formula import balls
+from kernelproofs.formula.balls import Real
+from kernelproofs.formula.to_sympy import Expression, N, X, Z
 
-_BATCH = 2**15  # array elements at a time
-# Below this share of |x|^2 + |z|^2, a distance comes from the differences and not from the dot product.
-_CANCELLATION = 2.0**-7
-_CERTAINLY: dict[str, Callable[[Interval], Any]] = {
-    "==": lambda t: t.is_zero,
-    "!=": lambda t: abs(t).lo > 0,
-    ">": lambda t: t.lo > 0,
-    ">=": lambda t: t.lo >= 0,
+# At the last, cancellation between any two float64 numbers leaves digits over.
+_BITS = 128, 512, 4096
+_NARROW = 2.0**-48
+_ZERO, _ONE = fmpq(0), fmpq(1)
+# Each comparison of balls is true only if it is certain.
+_CERTAINLY: dict[str, Callable[[Real], bool]] = {
+    "==": lambda t: t == 0,
+    "!=": lambda t: abs(t) > 0,
+    ">": lambda t: t > 0,
+    ">=": lambda t: t >= 0,
+}
+_ALIASES = {"Pow": "^", "Min": "min", "Max": "max", "Abs": "abs", "Absolute": "abs"}
+# By the names of SymPy's classes. Marks have checked the user's roots, and SymPy's own are defined.
+_FUNCTIONS: dict[str, Callable[..., Real]] = {
+    **balls.FUNCTIONS_IF_DEFINED,
+    **{name: balls.FUNCTIONS_IF_DEFINED[ours] for name, ours in _ALIASES.items()},
+    "Add": lambda *terms: sum(terms),
+    "Mul": lambda *factors: math.prod(factors),
+    "cot": lambda t: arb(t).cot(),
 }
 
-
-def encloser(kernel: Kernel, values: Mapping[str, Any], features: int) -> Callable[[Any, Any], Interval]:
-    """The function that encloses k(x[i], z[j]) for the rows of two float64 arrays, both dense or both CSR."""
-    return partial(_enclose_block, layout(kernel).steps, layout(kernel).checked(values, features))
-
-
-def constant_encloser(kernel: Kernel, values: Mapping[str, Any], features: int) -> Callable[[Expression], Interval]:
-    """The function that encloses a part of the kernel's plan that depends on neither point."""
-    origin = sparse.csr_array((1, features))
-    return _Block(layout(kernel).steps, layout(kernel).checked(values, features), _Points(origin, origin)).value
-
-
-def _enclose_block(steps: Plan, parameters: Mapping[str, Any], x: Any, z: Any) -> Interval:
-    with np.errstate(all="ignore"):
-        K = _Block(steps, parameters, _Points(x, z)).value(steps.profile).shaped((x.shape[0], z.shape[0]))
-        if (is_bounded := np.isfinite(K.hi - K.lo)).all():
-            return K
-        # Rounding hides that 1 - x z is exactly 0, say. A single pair gets exact sums and products.
-        K = Interval(K.lo.copy(), K.hi.copy())
-        for i, j in np.argwhere(~is_bounded):
-            value = _Block(steps, parameters, _Pair(x[[i]], z[[j]])).value(steps.profile).shaped((1, 1))[0, 0]
-            K.lo[i, j], K.hi[i, j] = value.lo, value.hi
-            if not np.isfinite(value.hi - value.lo):
-                break
-    return K
-
-
-def _dense(array: Any) -> Any:
-    return array.toarray() if sparse.issparse(array) else array
-
-
-def _squared_norms(rows: Any) -> Any:
-    return (rows * rows).sum(axis=1)
-
-
-class _Points:
-    """A sum of t products, in any order, errs by at most t EPS / 2 times the sum of their sizes, to first order."""
-
-    def __init__(self, x: Any, z: Any) -> None:
-        self.features = x.shape[1]
-        self.used = np.union1d(x.indices, z.indices) if sparse.issparse(x) else np.arange(self.features)
-        self.x, self.z = (self.compacted(rows) if sparse.issparse(rows) else rows for rows in (x, z))
-        terms = sum(np.diff(rows.indptr).max() for rows in (x, z)) if sparse.issparse(x) else self.features
-        self.error = (terms + 8) * EPS
-
-    def compacted(self, rows: Any) -> Any:
-        parts = rows.data, np.searchsorted(self.used, rows.indices), rows.indptr
-        return sparse.csr_array(parts, shape=(rows.shape[0], len(self.used) + 1))
-
-    def dots(self) -> Interval:
-        dots, sizes = _dense(self.x @ self.z.T), _dense(abs(self.x) @ abs(self.z).T)
-        meet = sizes > 0
-        if not meet.all():
-            meet = _dense((self.x != 0).astype(float) @ (self.z != 0).astype(float).T) > 0
-        radius = self.error * sizes + TINY * meet
-        return Interval(dots - radius, dots + radius)
-
-    def distances(self) -> Interval:
-        """|x - c|^2 + |z - c|^2 - 2 <x - c, z - c> errs by under (t + 4) EPS times its first two terms."""
-        centre = None if sparse.issparse(self.x) else np.sort(self.z[:5], axis=0)[min(2, len(self.z) - 1)]
-        x, z = (rows if centre is None else rows - centre for rows in (self.x, self.z))
-        scale = _squared_norms(x)[:, None] + _squared_norms(z)
-        distances, radius = scale - 2 * _dense(x @ z.T), 2 * self.error * scale + TINY
-        is_doubtful = ~(distances > radius * (_CANCELLATION / (2 * self.error)))
-        rows, columns = np.divmod(np.flatnonzero(is_doubtful), distances.shape[1])
-        step = max(1, int(8 * _BATCH * EPS / self.error))
-        for start in range(0, len(rows), step):
-            pairs = rows[start : start + step], columns[start : start + step]
-            gaps = self.x[pairs[0]] - self.z[pairs[1]]
-            distances[pairs] = direct = _squared_norms(gaps)
-            radius[pairs] = self.error * direct + TINY * (abs(gaps).sum(axis=1) > 0)
-        return Interval(np.maximum(distances - radius, 0), distances + radius)
-
-    @cached_property
-    def columns(self) -> dict[Expression, Any]:
-        return {base: rows.T.tocsr() if sparse.issparse(rows) else rows.T for base, rows in ((X, self.x), (Z, self.z))}
-
-    def coordinates(self, base: Expression, positions: Any) -> Any:
-        """Shaped (positions, rows of x, 1) or (positions, 1, rows of z), without the first axis for one position."""
-        wanted = np.ravel(positions)
-        if not (is_used := np.isin(wanted, self.used)).any():
-            return np.float64(0)
-        # The spare last column of sparse rows is empty.
-        values = _dense(self.columns[base][np.where(is_used, np.searchsorted(self.used, wanted), len(self.used))])
-        values = values[:, :, None] if base == X else values[:, None, :]
-        return values if np.ndim(positions) else values[0]
-
-
-class _Pair(_Points):
-    def dots(self) -> Interval:
-        return enclose(sum((x * z for x, z in self.fractions()), Fraction(0)))
-
-    def distances(self) -> Interval:
-        return enclose(sum(((x - z) ** 2 for x, z in self.fractions()), Fraction(0))).clipped(0)
-
-    def fractions(self) -> Iterator[tuple[Fraction, Fraction]]:
-        return zip(map(Fraction, _dense(self.x)[0]), map(Fraction, _dense(self.z)[0]), strict=True)
-
-
-@lru_cache(maxsize=4096)
-def _inputs(steps: Plan, e: Expression) -> frozenset[Expression]:
-    return frozenset(steps.inputs(e))
-
-
-@lru_cache(maxsize=256)
-def _is_local(steps: Plan, loop: Reduction) -> bool:
-    """Whether a term sees the points only through the loop's own coordinate."""
-    return not steps.inputs(loop.term.xreplace({base[loop.variable]: sp.Dummy() for base in (X, Z)})) & {X, Z}
+Coordinates = Mapping[int, Real]  # those that are not 0, by position
 
 
 @dataclass(frozen=True)
-class _Block:
-    """`counters` holds each open loop's value: a whole number, or for the innermost a batch along a first axis."""
+class Formula:
+    """A kernel's plan with checked values of its parameters. An enclosure is NaN where there is none."""
 
-    steps: Plan
+    plan: Plan
     parameters: Mapping[str, Any]
-    points: _Points
-    counters: Mapping[Expression, Any] = field(default_factory=dict)
-    outer: _Block | None = None
-    known: dict[Expression, Interval] = field(default_factory=dict)
+    features: int
 
-    def value(self, e: Expression) -> Interval:
-        if self.outer is not None and _inputs(self.steps, e) <= {X, Z, *self.outer.counters}:
+    def enclose(self, e: Expression, x: Coordinates, z: Coordinates) -> Interval:
+        found = point(np.nan)
+        for bits in _BITS:
+            with balls.precision(bits), suppress(ArithmeticError):
+                found = _interval(_Pair(self, {X: x, Z: z}).value(e))
+            if found.hi - found.lo <= _NARROW * found.size + 4 * TINY:
+                break
+        return found
+
+    def is_undefined(self, x: Coordinates, z: Coordinates) -> bool:
+        """Whether the kernel certainly has no value here, nor a limit that its plan knows."""
+        try:
+            with balls.precision(_BITS[0]):
+                _Pair(self, {X: x, Z: z}).value(self.plan.profile)
+        except ArithmeticError as error:
+            return isinstance(error, balls.Undefined)
+        return False
+
+    def block(self, x: Any, z: Any) -> Interval:
+        """k(x[i], z[j]) for the rows of two arrays, up to the first value that has no bound."""
+        lo, hi = np.full((2, x.shape[0], z.shape[0]), np.nan)
+        rows, columns = list(_coordinates(x)), list(_coordinates(z))
+        for i, j in np.ndindex(lo.shape):
+            value = self.enclose(self.plan.profile, rows[i], columns[j])
+            lo[i, j], hi[i, j] = value.lo, value.hi
+            if not np.isfinite(value.hi - value.lo):
+                break
+        return Interval(lo, hi)
+
+
+def _exact(value: Any) -> Real:
+    return balls.exact(Fraction(float(value)))
+
+
+def _coordinates(points: Any) -> Iterator[Coordinates]:
+    rows = sparse.csr_array(points)
+    for start, stop in zip(rows.indptr[:-1], rows.indptr[1:], strict=True):
+        yield {int(rows.indices[e]) + 1: _exact(rows.data[e]) for e in range(start, stop)}
+
+
+def _interval(value: Real) -> Interval:
+    if balls.is_exact(value):
+        return enclose(balls.fraction(value))
+    return outward(np.float64(float(value.lower())), np.float64(float(value.upper())), 2 * EPS, TINY)
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """Inside a loop, `variable` is its counter, and `outer` has the values that do not depend on that."""
+
+    formula: Formula
+    points: Mapping[Expression, Coordinates]
+    outer: _Pair | None = None
+    variable: Expression = None
+    known: dict[Expression, Real] = field(default_factory=dict)
+
+    def value(self, e: Expression) -> Real:
+        if self.outer is not None and self.variable not in inputs(self.formula.plan, e):
             return self.outer.value(e)
         if e not in self.known:
-            self.known[e] = self.leaf(e) if e.is_Atom or isinstance(e, sp.Indexed) else self.compound(e)
+            self.known[e] = balls.tidy(self.leaf(e) if e.is_Atom or isinstance(e, sp.Indexed) else self.compound(e))
         return self.known[e]
 
-    def compound(self, e: Expression) -> Interval:
-        if not isinstance(e, Removed):
-            return FUNCTIONS[type(e).__name__](*map(self.value, e.args))
-        groups = zip(e.args[2:], RELATIONS, strict=True)
-        tests = [_CERTAINLY[relation](self.value(part)) for group, relation in groups for part in group]
-        return where(reduce(operator.and_, tests), self.value(e.args[1]), self.value(e.args[0]))
+    def compound(self, e: Expression) -> Real:
+        if isinstance(e, Removed):
+            groups = zip(e.args[2:], RELATIONS, strict=True)
+            is_there = all(self.certainly(relation, part) for group, relation in groups for part in group)
+            return self.value(e.args[1 if is_there else 0])
+        if isinstance(e, Edge):
+            return self.within(e)
+        return _FUNCTIONS[name](*map(self.value, e.args)) if (name := type(e).__name__) in _FUNCTIONS else _number(e)
 
-    def leaf(self, e: Expression) -> Interval:
-        if e.is_Rational:
-            return enclose(Fraction(e.p, e.q))
+    def certainly(self, relation: str, e: Expression) -> bool:
+        with suppress(ArithmeticError):
+            return _CERTAINLY[relation](self.value(e))
+        return False
+
+    def within(self, e: Expression) -> Real:
+        """As in generated code, what is outside a domain by no more than rounding is on its edge."""
+        t = self.value(e.args[0])
+        excess, edge = (abs(t) - 1, _ONE if t > 0 else -_ONE) if isinstance(e, Unit) else (-t, _ZERO)
+        if not excess > 0 or (isinstance(e, Lenient) and balls.whole(self.value(e.args[2])) is not None):
+            return t
+        if excess > self.value(e.args[1]):
+            raise balls.Undefined("outside a function's domain")
+        return edge
+
+    def leaf(self, e: Expression) -> Real:
+        formula, x, z = self.formula, self.points[X], self.points[Z]
         if e.is_number:
-            return around(np.float64(float(e)), 2 * EPS, TINY)
+            return fmpq(e.p, e.q) if e.is_Rational else _number(e)
         if isinstance(e, sp.Indexed):
-            positions = self.whole(e.indices[0]) - 1
-            if e.base in (X, Z):
-                return point(self.points.coordinates(e.base, positions))
-            return point(self.parameters[e.base.name][positions])
-        if e in (DOT, DISTANCE):
-            return self.points.dots() if e == DOT else self.points.distances()
-        if loops := self.steps.used_by(e):
-            return self.loop(loops[0])
-        named = {N: self.points.features, ROUNDING: (self.points.features + 32) * EPS, **self.counters}
-        return point(named[e] if e in named else self.parameters[e.name])
-
-    def whole(self, e: Expression) -> Any:
-        return np.rint(self.value(e).lo).astype(int)
-
-    def loop(self, loop: Reduction) -> Interval:
-        operation = operator.mul if loop.is_product else operator.add
-        total = point(float(loop.is_product))
-        for batch in self.batches(loop):
-            term = replace(self, counters={**self.counters, loop.variable: batch}, outer=self, known={}).value(
-                loop.term
+            position, points = self.whole(e.indices[0]), self.points.get(e.base)
+            if not 1 <= position <= (len(formula.parameters[e.base.name]) if points is None else formula.features):
+                raise balls.Undefined("no such entry")
+            return (
+                _exact(formula.parameters[e.base.name][position - 1]) if points is None else points.get(position, _ZERO)
             )
-            if np.ndim(batch):
-                term = term.shaped(np.broadcast_shapes(np.shape(term.lo), np.shape(term.hi), batch.shape)).fold(
-                    operation
-                )
-            total = operation(total, term)
+        if e == DOT:
+            return sum((x[c] * z[c] for c in x.keys() & z.keys()), _ZERO)
+        if e == DISTANCE:
+            return sum(((x.get(c, _ZERO) - z.get(c, _ZERO)) ** 2 for c in x.keys() | z.keys()), _ZERO)
+        if loops := formula.plan.used_by(e):
+            return self.loop(loops[0])
+        named = {N: formula.features, ROUNDING: (formula.features + 32) * EPS}
+        return _exact(named[e] if e in named else formula.parameters[e.name])
+
+    def whole(self, e: Expression) -> int:
+        if (value := balls.whole(self.value(e))) is None:
+            raise balls.Undefined("not a whole number")
+        return value
+
+    def loop(self, loop: Reduction) -> Real:
+        span = range(self.whole(loop.first), self.whole(loop.last) + 1)
+        counts = dict.fromkeys(self.points[X].keys() | self.points[Z].keys(), 1)
+        if (kind := zeros(self.formula.plan, loop)) == Zeros.DIFFER:
+            counts = dict.fromkeys(span, 1)
+        elif kind == Zeros.AGREE and len(counts) < len(span):
+            counts[next(c for c in span if c not in counts)] = len(span) - len(counts)
+        total = _ONE if loop.is_product else _ZERO
+        for counter, count in counts.items():
+            budget.tick()
+            inner = replace(self, outer=self, variable=loop.variable, known={loop.variable: fmpq(counter)})
+            term = inner.value(loop.term)
+            total = balls.tidy(total * balls.power(term, fmpq(count)) if loop.is_product else total + count * term)
         return total
 
-    def batches(self, loop: Reduction) -> Iterator[Any]:
-        span = np.arange(self.whole(loop.first), self.whole(loop.last) + 1)
-        is_outer = any(loop.variable in _inputs(self.steps, inner.symbol) for inner in self.steps.used_by(loop.term))
-        # One at a time, arithmetic on the counter is exact, and an exponent such as k - 1 stays whole.
-        if is_outer or not is_index(loop.variable) or isinstance(self.points, _Pair):
-            yield from span
-            return
-        inputs, (x, z) = _inputs(self.steps, loop.term), (self.points.x, self.points.z)
-        size = (x.shape[0] if X in inputs else 1) * (z.shape[0] if Z in inputs else 1)
-        # Features that no row of a sparse block uses give one value for all pairs.
-        is_used = np.isin(span - 1, self.points.used)
-        groups = [(span[is_used], size), (span[~is_used], 1 if _is_local(self.steps, loop) else size)]
-        for group, cost in groups:
-            step = max(1, _BATCH // cost)
-            yield from (group[start : start + step, None, None] for start in range(0, len(group), step))
+
+def _number(e: Expression) -> Real:
+    """A constant that Arb has no rule for here, from SymPy's digits."""
+    if not e.is_number:
+        raise balls.Undecided(f"{type(e).__name__} cannot be enclosed")
+    return arb(str(e.evalf(60))) * arb(1, 1e-50)

@@ -1,7 +1,7 @@
 """Interval arithmetic on float64 arrays. Each result holds the exact value for all operands in its arguments.
 
-NumPy rounds to nearest, so each end is moved outwards afterwards. An exact zero stays exact, which
-lets a removable singularity be recognised. An end is NaN where the value may be undefined.
+NumPy rounds to nearest, so each end is moved outwards afterwards. An exact zero stays exact.
+An end is NaN where the value may be undefined.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.balls import EPS as EPS
-from solvers.balls import TINY as TINY
+from solvers.ballmath import EPS as EPS
+from solvers.ballmath import TINY as TINY
 
 _CANNOT_OVERFLOW = 2.0**960
 
@@ -72,10 +72,6 @@ class Interval:
         """Broadcast. Exact arithmetic on single values returns scalars, whatever their shape was."""
         return Interval(np.broadcast_to(self.lo, shape), np.broadcast_to(self.hi, shape))
 
-    def clipped(self, least: Any, most: Any = np.inf) -> Interval:
-        """The same value, known to lie in a range."""
-        return Interval(np.clip(self.lo, least, most), np.clip(self.hi, least, most))
-
     def fold(self, operation: Callable[[Interval, Interval], Interval]) -> Interval:
         """Combine along the first axis, which must not be empty, by halves."""
         if (count := len(self.lo)) == 1:
@@ -126,10 +122,6 @@ def enclose(value: Fraction) -> Interval:
     return point(near) if float(near) == value else Interval(np.nextafter(near, -np.inf), np.nextafter(near, np.inf))
 
 
-def around(value: Any, relative: float, absolute: Any) -> Interval:
-    return outward(value, value, relative, absolute)
-
-
 def outward(lo: Any, hi: Any, relative: float, absolute: Any) -> Interval:
     """Widen ends whose errors are at most half of `relative` (at least `EPS`) times their size, plus underflow.
 
@@ -154,11 +146,3 @@ def extremes(candidates: list[Any]) -> tuple[Any, Any]:
 
 def where(condition: Any, chosen: Interval, other: Interval) -> Interval:
     return Interval(np.where(condition, chosen.lo, other.lo), np.where(condition, chosen.hi, other.hi))
-
-
-def least(first: Interval, second: Interval) -> Interval:
-    return Interval(np.minimum(first.lo, second.lo), np.minimum(first.hi, second.hi))
-
-
-def greatest(first: Interval, second: Interval) -> Interval:
-    return -least(-first, -second)

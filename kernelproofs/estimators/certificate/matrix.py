@@ -15,29 +15,29 @@ from sklearn.utils import _safe_indexing, check_array
 from kernelproofs.codegen.parameters import layout
 from kernelproofs.codegen.singularities import Removed
 from kernelproofs.errors import InputError
-from kernelproofs.estimators.certificate.enclosure import encloser
-from kernelproofs.estimators.certificate.functions import SPECIAL_ERROR
+from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import EPS, TINY, Interval, point
 from kernelproofs.estimators.certificate.profiles import Product, Profile
-from kernelproofs.estimators.certificate.programs import program
 from kernelproofs.estimators.inputs import input_errors
 from kernelproofs.estimators.proofs import covering_proof
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import read_kernel
 from solvers import threads
-from solvers.balls import LIBM_ULPS
+from solvers.ballmath import LIBM_ULPS, SPECIAL_ERROR
 
 Array = Any
 
 _WIDTH = 256
 _AREA = 2**15
-_FEW_ROWS = 512  # up to here, intervals in NumPy take less time than loading a compiled loop
 _SPECIAL = {"erf", "gamma", "besselj", "besselk", "binomial"}
 
 
 @dataclass(frozen=True)
 class KernelMatrix:
-    """`block(rows, columns)` encloses that part of the matrix. `points` is None unless the kernel is a formula."""
+    """`block(rows, columns)` encloses that part of the matrix. Only a formula has `points` and a `profile`.
+
+    Products use the profile where there is one, and `block` for just the values that it cannot bound.
+    """
 
     size: int
     block: Callable[[Array, Array], Interval]
@@ -52,14 +52,14 @@ class KernelMatrix:
         lo, hi = np.zeros((2, len(rows), 2))
         if not len(columns):
             return Interval(lo, hi)
-        if self.profile and self.profile.program.is_linear:
+        if self.profile and self.profile.is_linear:
             found = _linear_product(self.profile, rows, columns, weights)
             if np.isfinite(found.hi - found.lo).all():
                 return found
         quick = self.profile and Product(self.profile, columns, weights)
         height = quick.height if quick else self.area // min(_WIDTH, len(columns))
 
-        def by_intervals(rows: Array, place: slice) -> Interval:
+        def by_intervals(rows: Array, place: slice | Array) -> Interval:
             return self._product(rows, columns[place], weights[place])
 
         @np.errstate(all="ignore")
@@ -70,7 +70,7 @@ class KernelMatrix:
 
         parts = [slice(top, top + height) for top in range(0, len(rows), height)]
         # A user's callable may not be safe to call from several threads.
-        if self.points is None:
+        if not quick:
             for part in parts:
                 fill(part)
         else:
@@ -117,26 +117,24 @@ def formula_matrix(formula: Any, values: Any, X: Any) -> KernelMatrix:
     points = _numbers(X)
     text, (count, features) = as_text(formula)[0], points.shape
     kernel = read_kernel(text, features)
-    expressions, enclose = layout(kernel).steps.expressions, encloser(kernel, values, features)
+    bound = Formula(layout(kernel).steps, layout(kernel).checked(values, features), features)
     assumptions = [
-        f"elementary functions, NumPy's and compiled, err by at most {LIBM_ULPS} units in the last place",
+        f"compiled elementary functions err by at most {LIBM_ULPS} units in the last place",
         "SymPy's rearrangement of the formula keeps its value",
     ]
-    if any(e.has(Removed) for e in expressions):
+    if any(e.has(Removed) for e in bound.plan.expressions):
         assumptions.append("the limits at removable singularities are those that `kernelproofs codegen` prints")
     if kernel.tree.uses(*_SPECIAL, "factorial"):
-        assumptions.append(f"SciPy's special functions err by at most {SPECIAL_ERROR:g} of their size")
+        assumptions.append(
+            f"special functions, SciPy's and the C library's, err by at most {SPECIAL_ERROR:g} of their size"
+        )
 
     def block(rows: Array, columns: Array) -> Interval:
-        return enclose(points[rows], points[columns])
+        return bound.block(points[rows], points[columns])
 
-    # Indexing a sparse matrix has a large fixed cost, which taller blocks repay.
-    area = _AREA * (4 if sparse.issparse(points) else 1)
-    steps = program(kernel, values, features) if count > _FEW_ROWS else None
     # The proof is found afresh, as neither the model nor the data need be what they were at `fit`.
     is_proved = bool(covering_proof(text, {name: values[name] for name in kernel.parameters}, points, np.arange(count)))
-    profile = Profile(steps, points) if steps else None
-    return KernelMatrix(count, block, tuple(assumptions), points, is_proved, area, profile)
+    return KernelMatrix(count, block, tuple(assumptions), points, is_proved, profile=Profile(bound, points))
 
 
 def _numbers(X: Any) -> Array:

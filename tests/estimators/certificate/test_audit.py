@@ -12,6 +12,8 @@ from sklearn import svm
 from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import kernelproofs as kp
@@ -193,3 +195,9 @@ def test_memory_is_far_below_the_kernel_matrix(rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 8 * len(points) * len(model.support_) / 4
+
+
+def test_a_pipeline_stands_for_its_last_step():
+    X, y = load_iris(return_X_y=True)
+    pipeline = make_pipeline(StandardScaler(), make_pipeline(kp.SVC())).fit(X, y)
+    assert kp.certify(pipeline, X, y) == kp.certify(pipeline[-1][-1], StandardScaler().fit_transform(X), y)

@@ -1,5 +1,7 @@
+import itertools
 import operator
 from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,10 +10,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 
-from kernelproofs.estimators.certificate.enclosure import encloser
-from kernelproofs.estimators.certificate.functions import FUNCTIONS
+from kernelproofs.codegen.parameters import layout
+from kernelproofs.estimators.certificate import profiles
+from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import Interval, point
-from kernelproofs.estimators.certificate.matrix import kernel_matrix
+from kernelproofs.estimators.certificate.matrix import KernelMatrix, formula_matrix, kernel_matrix
 from tests.codegen import cases
 from tests.codegen.reference import mp, value_at
 
@@ -19,21 +22,41 @@ from tests.codegen.reference import mp, value_at
 REFERENCE_ERROR = mp.mpf(10) ** -24
 
 
+def enclosures(kernel, values, rows):
+    """The matrix from Arb, and from the dense and the sparse program; and how many values those left to Arb."""
+    formula = Formula(layout(kernel).steps, layout(kernel).checked(values, rows.shape[1]), rows.shape[1])
+    exact, everything, left = formula.block(rows, rows), np.arange(len(rows)), []
+
+    def block(i, j):
+        left.extend(j)
+        return exact[np.ix_(i, j)]
+
+    found = [exact]
+    for kind in np.array, sparse.csr_array:
+        with patch.object(profiles, "_DENSE_ENOUGH", 2):
+            matrix = KernelMatrix(len(rows), block, (), rows, profile=profiles.Profile(formula, kind(rows)))
+        parts = [matrix.times(everything, everything, point(np.outer(unit, [1, 1]))) for unit in np.eye(len(rows))]
+        found.append(Interval(*(np.array([getattr(p, end)[:, 0] for p in parts]).T for end in ("lo", "hi"))))
+    return found, len(left) // len(rows)
+
+
 def check(kernel, values, points, width=1e-6):
-    rows = np.array(points, float)
-    blocks = [encloser(kernel, values, rows.shape[1])(kind(rows), kind(rows)) for kind in (np.array, sparse.csr_array)]
-    for i, j in np.ndindex(len(rows), len(rows)):
-        true = mp.re(value_at(kernel, values, points[i], points[j]))
-        for K in blocks:
+    found, left = enclosures(kernel, values, np.array(points, float))
+    for i, j in np.ndindex(len(points), len(points)):
+        value = value_at(kernel, values, points[i], points[j])
+        # Just off the sphere the reference is complex, and as far from the value at the edge as it is from real.
+        true, error = mp.re(value), REFERENCE_ERROR + 2 * abs(mp.im(value))
+        for K in found:
             lo, hi = mp.mpf(K.lo[i, j]), mp.mpf(K.hi[i, j])
-            assert lo - REFERENCE_ERROR <= true <= hi + REFERENCE_ERROR
+            assert lo - error <= true <= hi + error
             assert hi - lo <= width * (1 + abs(true))
+    return left
 
 
 @pytest.mark.parametrize("case", cases.CATALOGUE, ids=lambda case: case["id"])
 def test_catalogue(case, rng):
     # A root of the angle between nearly equal points is that ill-conditioned.
-    check(*cases.instance(case, rng), width=1e-2 if "acos" in case["kernel"] else 1e-9)
+    assert check(*cases.instance(case, rng), width=1e-2 if "acos" in case["kernel"] else 1e-9) == 0
 
 
 @pytest.mark.parametrize(("formula", "values", "points"), cases.SINGULAR + cases.STRUCTURED)
@@ -53,6 +76,54 @@ def test_close_points_far_from_the_origin(formula, rng):
     check(cases.read(formula, points), {"gamma": 0.3}, points, width=1e-11)
 
 
+@pytest.mark.parametrize(("formula", "values", "points"), cases.SINGULAR[:12] + cases.STRUCTURED[:17])
+def test_programs_take_limits_and_whole_powers_themselves(formula, values, points):
+    assert enclosures(cases.read(formula, points), values, np.array(points, float))[1] == 0
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "norm1(x-z)",
+        "sum((x[i]-z[i])^2/(abs(x[i])+abs(z[i])))",
+        "sum(min(x[i],z[i])) - sum(max(x[i],z[i])/w[i])",
+        "sum(1 + x[i]*z[i]) - n",
+        "prod(1/2 + abs(x[i]-z[i])/(1+abs(x[i])+abs(z[i])))",
+        "sum(abs(x[i]-z[i])^w[i]/(1+norm(x)))",
+        "sum(x[k]*z[k], k, 2, n)",
+    ],
+)
+@pytest.mark.parametrize("scales", [(0, 0), (-320, -290), (-170, -150), (-100, 100)])
+def test_programs_hold_exact_values_at_every_scale(formula, scales, rng):
+    rows = rng.normal(size=(5, 40)) * 10 ** rng.uniform(*scales, (5, 40)) * (rng.random((5, 40)) < 0.3)
+    rows[1], rows[2], rows[3] = np.nextafter(rows[0], 2 * rows[0]), -rows[0], 0
+    (exact, *programs), _ = enclosures(cases.read(formula, rows), {"w": rng.uniform(0.5, 1, 40)}, rows)
+    for K in programs:
+        assert ((K.lo <= exact.hi) & (exact.lo <= K.hi)).all()
+
+
+@pytest.mark.parametrize(
+    ("formula", "true"),
+    [
+        ("norm1(x-z)", lambda x, z: abs(x - z).sum()),
+        ("sum(w[i]*abs(x[i]-z[i]))", lambda x, z: 2 * abs(x - z).sum()),
+        ("sum(1 + min(x[i],z[i]))", lambda x, z: 10**7 + x.minimum(z).sum()),
+        ("prod(1 + x[i]*z[i])", lambda x, z: np.prod(1 + (x * z).data)),
+    ],
+)
+def test_ten_million_sparse_features(formula, true, rng, monkeypatch):
+    """A loop over them all would not end."""
+    monkeypatch.setattr("kernelproofs.estimators.certificate.matrix.covering_proof", lambda *_: None)
+    columns = rng.choice(rng.integers(10**7, size=40), 1500)
+    X = sparse.csr_array((np.ones(1500), (rng.integers(300, size=1500), columns)), shape=(300, 10**7))
+    matrix, rows, weights = formula_matrix(formula, {"w": 2}, X), np.arange(300), np.zeros((300, 2))
+    weights[[7, 290], [0, 1]] = 1
+    found, exact = matrix.times(rows, rows, point(weights)), matrix.block(rows[:9], [7, 290])
+    for i, (k, j) in itertools.product(range(9), enumerate([7, 290])):
+        for K in found, exact:
+            assert K.lo[i, k] <= true(X[[i]], X[[j]]) <= K.hi[i, k] < K.lo[i, k] + 1e-5
+
+
 def test_features_that_no_sparse_row_uses_still_count():
     points = [[0, 1.5, 0, 0, 0], [0, 0.1, 0, 3, 0]]
     formula = "prod(w[i] + x[i]*z[i]) + sum(cos(i*x[i] - z[i] + w[i]*dot(x,z)))"
@@ -70,25 +141,6 @@ def test_arithmetic_is_outward_at_every_scale(operation, ends):
             true = operation(Fraction(ends[0, s, k]), Fraction(ends[1, t, k]))
             assert not float(result.lo[k]) > true
             assert not float(result.hi[k]) < true
-
-
-@pytest.mark.parametrize(
-    ("name", "order"),
-    [(name, None) for name in ["exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "atan", "erf", "sinc"]]
-    + [("gamma", None), ("besselj", 0), ("besselj", 0.3), ("besselj", 7), ("besselj", -0.5), ("besselk", 2.2)],
-)
-def test_a_function_holds_its_values_across_a_wide_interval(name, order, rng):
-    lo = np.append(10 ** rng.uniform(-3, 2, 20), 1.4)
-    hi = lo * (1 + np.append(rng.choice([0, 1e-9, 0.3], 20), 0.1))
-    first = () if order is None else (order,)
-    with np.errstate(all="ignore"):
-        found = FUNCTIONS[name](*map(point, first), Interval(lo, hi))
-    assert np.isfinite(found.lo[lo == hi]).all()
-    with mp.workdps(30):
-        for k, share in np.ndindex(len(lo), 3):
-            true = getattr(mp, name)(*first, mp.mpf(lo[k]) + (mp.mpf(hi[k]) - lo[k]) * share / 2)
-            assert not true < found.lo[k]
-            assert not true > found.hi[k]
 
 
 def test_products_with_weights_that_cancel(rng):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import svm
+from sklearn.metrics import pairwise
 
 import kernelproofs as kp
 from kernelproofs.estimators.certificate import matrix as matrices
@@ -31,11 +32,6 @@ PROFILES = [
     ("(1-exp(-norm(x-z)^2))/norm(x-z)^2", {}),
     ("2^(-norm(x-z)^2)*sum(w[k]*k, k, 1, 2)", {"w": [0.1, 0.2]}),
 ]
-
-
-@pytest.fixture(autouse=True)
-def compiled_at_any_size(monkeypatch):
-    monkeypatch.setattr(matrices, "_FEW_ROWS", 0)
 
 
 def awkward_points(rng):
@@ -72,18 +68,12 @@ def test_close_points_far_from_the_origin(rng):
     assert_encloses_each_value("rbf", {"gamma": 0.3}, points, np.array, 1e-11)
 
 
-@pytest.mark.parametrize("formula", ["laplacian", "cosine", "cos(dot(x,z))"])
-def test_other_kernels_have_no_program(formula, rng):
-    assert matrices.formula_matrix(formula, {"gamma": 1}, awkward_points(rng)).profile is None
-
-
 @pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
-@pytest.mark.parametrize(("formula", "is_compiled"), [("linear", True), ("linear", False), ("a*dot(x,z)", True)])
-def test_long_sums_with_uncertain_weights_that_cancel(kind, formula, is_compiled, rng):
+@pytest.mark.parametrize("formula", ["linear", "a*dot(x,z)", "sum(w[i]*x[i]*z[i])"])
+def test_long_sums_with_uncertain_weights_that_cancel(kind, formula, rng):
     points = rng.integers(-9, 9, (700, 30)) * (rng.random((700, 30)) < 0.2)
     weights = rng.normal(size=(700, 2)) * 10.0 ** rng.integers(-8, 8, (700, 1))
-    matrix, rows = matrices.formula_matrix(formula, {"a": 1}, kind(points)), np.arange(700)
-    matrix = matrix if is_compiled else replace(matrix, profile=None)
+    matrix, rows = matrices.formula_matrix(formula, {"a": 1, "w": 1}, kind(points)), np.arange(700)
     for spread in (0, 1e-3):
         found = matrix.times(rows, rows, Interval(weights, weights + spread))
         for i in (0, 511, 512, 699):
@@ -98,18 +88,19 @@ def test_an_undefined_value_is_an_error(rng):
         matrix.times(np.arange(2), np.arange(2), point(np.ones((2, 2))))
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
-@pytest.mark.parametrize("module", [kp, svm])
-def test_a_certificate_needs_no_intervals_for_pairs(kernel, module, rng, monkeypatch):
-    X = rng.normal(size=(700, 4))
-    y = X[:, 0] + rng.normal(size=700) > 0
-    model = module.SVC(kernel=kernel).fit(X, y)
-    with monkeypatch.context() as patch:
-        patch.setattr(matrices, "_FEW_ROWS", 700)
-        slow = kp.certify(model, X, y)
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(
+    ("kernel", "reference"),
+    [("rbf", pairwise.rbf_kernel), ("laplacian", pairwise.laplacian_kernel), ("chi2", pairwise.chi2_kernel)],
+)
+def test_a_certificate_leaves_no_pair_to_arb(kernel, reference, kind, rng, monkeypatch):
+    X = rng.random((600, 20)) * (rng.random((600, 20)) < 0.15)
+    y, K = rng.random(600) < 0.5, reference(X, gamma=0.5)
+    given = kp.certify(svm.SVC(kernel="precomputed", tol=1e-9).fit(K, y), K, y)
+    model = kp.SVC(kernel=kernel, gamma=0.5, tol=1e-7).fit(X, y)
     monkeypatch.delattr(matrices.KernelMatrix, "_product")
-    quick = kp.certify(model, X, y)
-    assert (quick.lower, quick.upper) == pytest.approx((slow.lower, slow.upper), abs=1e-6)
+    found = kp.certify(model, kind(X), y)
+    assert (found.lower, found.upper) == pytest.approx((given.lower, given.upper), abs=1e-4)
 
 
 def test_sums_are_exact(rng):
@@ -118,7 +109,7 @@ def test_sums_are_exact(rng):
 
 
 @pytest.mark.parametrize(("formula", "values"), PROFILES)
-def test_balls_meet_the_intervals_at_every_scale(formula, values, rng):
+def test_balls_meet_arb_at_every_scale(formula, values, rng):
     rows, weights = np.arange(8), point(rng.normal(size=(8, 2)))
     for scale in 10.0 ** np.array([-300, -160, -20, -8, 1, 3, 15]):
         matrix = matrices.formula_matrix(formula, values, scale * (awkward_points(rng) + rng.integers(2)))

@@ -1,0 +1,58 @@
+"""Keeps the results of symbolic work beside the machine code, so that a later process need not import SymPy.
+
+An entry is as private as machine code and is checked in the same way. Its name covers the question, all of this
+package's source and the versions of the symbolic libraries, so it is what the same work would give again.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, lru_cache, wraps
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
+
+from solvers.cache import _read, _write
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def recall(key: object) -> tuple[Any, ...]:
+    """The value that was kept, in a tuple; or an empty tuple. The `repr` of a key must say all about it."""
+    payload = _read(_name(key))
+    return () if payload is None else (pickle.loads(payload),)
+
+
+def keep(key: object, value: object) -> None:
+    # With no writable directory, compiling has said so already.
+    with suppress(OSError):
+        _write(_name(key), pickle.dumps(value))
+
+
+def remembered(function: Callable[P, T]) -> Callable[P, T]:
+    """Call a pure function once for each tuple of arguments, across processes. Its result holds nothing of SymPy's."""
+
+    @wraps(function)
+    def lookup(*args: Any) -> Any:
+        if not (found := recall(key := (function.__module__, function.__name__, args))):
+            found = (cast("Callable[..., T]", function)(*args),)
+            keep(key, *found)
+        return found[0]
+
+    return cast("Callable[P, T]", lru_cache(maxsize=256)(lookup))
+
+
+def _name(key: object) -> str:
+    return hashlib.sha256(repr((_edition(), key)).encode()).hexdigest()
+
+
+@cache
+def _edition() -> tuple[str, ...]:
+    paths = sorted(path for pattern in ("*.py", "*.lark") for path in Path(__file__).parents[1].rglob(pattern))
+    digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
+    return digest, sys.version, *map(version, ("sympy", "python-flint", "lark"))

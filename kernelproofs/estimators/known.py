@@ -1,0 +1,84 @@
+"""Asks the prover only what no earlier fit has settled, and only what it could prove."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from kernelproofs import budget
+from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
+from kernelproofs.checker.records import Rejected, Verdict
+from kernelproofs.codegen import memory
+from kernelproofs.codegen.parameters import layout
+from kernelproofs.estimators import kernels
+from kernelproofs.formula import balls
+from kernelproofs.formula.kernel import Kernel, read_kernel
+
+Numbers = Mapping[str, Any]  # a float or a list of them for each parameter
+
+_WORTH_KEEPING = 5_000  # steps of a search that failed
+_AT_ORIGIN = 5_000  # terms of loops
+
+
+def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind: str) -> Verdict | None:
+    """A proof that the checker has accepted, here or in an earlier process, and whose assumptions these values meet.
+
+    A proof is kept for all values of the same signs, and a failure for just the values that it was for.
+    """
+    question = "proof", formula, features, domain, kind
+    region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
+    if (kept := _kept(region)) and _allows(kept[1], features, numbers):
+        return kept[0]
+    if memory.recall(exact) or (domain != "positive" and _is_undefined_at_origin(formula, features, numbers)):
+        return None
+    from kernelproofs.psd.validity import proof_for_fit
+
+    with budget.within(steps=sys.maxsize) as limit:
+        verdict = proof_for_fit(formula, features, numbers, [domain], [kind])
+    if verdict:
+        memory.keep(region, verdict)
+        _kept.cache_clear()
+    elif sys.maxsize - limit.steps > _WORTH_KEEPING:
+        memory.keep(exact, None)
+    return verdict
+
+
+def _signs(numbers: Numbers) -> tuple[tuple[str, int, int, bool], ...]:
+    """For each parameter, the signs of its least and greatest values, and whether all are whole."""
+    arrays = {name: np.asarray(numbers[name]) for name in sorted(numbers)}
+    return tuple((name, int(np.sign(a.min())), int(np.sign(a.max())), not (a % 1).any()) for name, a in arrays.items())
+
+
+@lru_cache(maxsize=256)
+def _kept(region: object) -> tuple[Verdict, Kernel] | None:
+    """The verdict, and the kernel with the assumptions that it was proved under."""
+    if not (found := memory.recall(region)):
+        return None
+    return found[0], read_kernel(*(found[0].question[key] for key in ("claim", "dim", "domain", "assume")))
+
+
+def _allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
+    values: dict[str, Parameter] = {}
+    for name in kernel.parameters:
+        entries = tuple(map(Fraction, np.ravel(numbers[name]).tolist()))
+        copies = 1 if np.ndim(numbers[name]) else features
+        values[name] = entries * copies if name in kernel.per_feature else entries[0]
+    with balls.precision(128), suppress(ArithmeticError, Rejected):
+        return parameters_of(kernel).keys() == values.keys() and Instance(kernel, features, values).is_allowed()
+    return False
+
+
+def _is_undefined_at_origin(formula: str, features: int, numbers: Numbers) -> bool:
+    """Then it is no kernel on a domain that holds the origin, and a search there would use up its budget."""
+    from kernelproofs.estimators.certificate.enclosure import Formula
+
+    parameters = layout(kernels.formula(formula, features)[0])
+    with budget.within(steps=_AT_ORIGIN):
+        return Formula(parameters.steps, parameters.checked(numbers, features), features).is_undefined({}, {})
+    return False
