@@ -24,6 +24,7 @@ Numbers = Mapping[str, Any]  # a float or a list of them for each parameter
 
 _WORTH_KEEPING = 5_000  # steps of a search that failed
 _AT_ORIGIN = 5_000  # terms of loops
+_NEAR, _JUMP = Fraction(1, 2**300), 1e-6
 
 
 def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind: str) -> Verdict | None:
@@ -35,7 +36,7 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
     region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
     if (kept := _kept(region)) and _allows(kept[1], features, numbers):
         return kept[0]
-    if memory.recall(exact) or (domain != "positive" and _is_undefined_at_origin(formula, features, numbers)):
+    if memory.recall(exact) or (domain != "positive" and _breaks_at_origin(formula, features, numbers)):
         return None
     from kernelproofs.psd.validity import proof_for_fit
 
@@ -74,11 +75,18 @@ def _allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
     return False
 
 
-def _is_undefined_at_origin(formula: str, features: int, numbers: Numbers) -> bool:
-    """Then it is no kernel on a domain that holds the origin, and a search there would use up its budget."""
+def _breaks_at_origin(formula: str, features: int, numbers: Numbers) -> bool:
+    """Whether the formula has no value there, and differs between two pairs of points beside it, as cosine does.
+
+    Then it is no kernel on a domain that holds the origin, and a search there would use up its budget.
+    """
     from kernelproofs.estimators.certificate.enclosure import Formula
 
     parameters = layout(kernels.formula(formula, features)[0])
-    with budget.within(steps=_AT_ORIGIN):
-        return Formula(parameters.steps, parameters.checked(numbers, features), features).is_undefined({}, {})
+    bound = Formula(parameters.steps, parameters.checked(numbers, features), features)
+    x, z = ({c: balls.exact(k * _NEAR) for c, k in enumerate(sizes[:features], 1)} for sizes in ((1, 2), (3, 1)))
+    with budget.within(steps=_AT_ORIGIN), np.errstate(all="ignore"):
+        if bound.is_undefined({}, {}):
+            same, apart = (bound.enclose(bound.plan.profile, x, other) for other in (x, z))
+            return bool(abs(same - apart).lo > _JUMP)
     return False

@@ -56,3 +56,9 @@ def test_other_source_recalls_nothing(empty_memory, monkeypatch):
 def test_no_proof_is_sought_where_the_origin_has_no_value(formula, data, empty_memory, monkeypatch):
     monkeypatch.delattr(validity, "proof_for_fit")
     assert covering_proof(formula, {}, data, ROWS) is None
+
+
+@pytest.mark.parametrize("constant", [0, 1])
+def test_a_limit_that_only_the_prover_finds_keeps_its_proof(constant, empty_memory):
+    formula = f"{constant} + norm(x)*norm(z)*exp(-norm(x/norm(x) - z/norm(z))^2)"
+    assert covering_proof(formula, {}, X, ROWS).question["domain"] == "real"

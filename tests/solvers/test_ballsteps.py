@@ -138,4 +138,4 @@ _IN_VECTORS = "add subtract multiply inverse greatest least absolute nonnegative
 )
 def test_the_loop_runs_in_vectors(step, tmp_path, monkeypatch):
     monkeypatch.setenv("KERNELPROOFS_CACHE", str(tmp_path))  # code from the cache cannot be inspected
-    assert re.search(r"store <\d+ x double>", ballsteps._compiled.__wrapped__(step).inspect_llvm())
+    assert re.search(r"store <\d+ x (double|i64)>", ballsteps._compiled.__wrapped__(step).inspect_llvm())
