@@ -18,6 +18,7 @@ from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.span import Span, distinct, expansion_of
 from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.evaluate import Value
 from solvers.arrangements.plan import Plan, is_hopeless, least_rank, plans
 
@@ -46,11 +47,11 @@ def count_labelings(
     leave a dependency undecided, `UndecidedError` gives proved bounds.
     """
     if max_work is not None and not (isinstance(max_work, numbers.Real) and float(max_work) > 0):
-        raise InputError(f"max_work must be a positive number, or None for no limit, not {max_work!r}")
+        raise InputError(f"max_work must be a positive number, or None for no limit, not {quoted(max_work)}")
     if n_jobs is not None and not (isinstance(n_jobs, numbers.Integral) and n_jobs):
-        raise InputError(f"n_jobs must be a whole number other than 0, or None, not {n_jobs!r}")
+        raise InputError(f"n_jobs must be a whole number other than 0, or None, not {quoted(n_jobs)}")
     if not (progress is None or isinstance(progress, bool) or callable(progress)):
-        raise InputError(f"progress must be True, False, None or a function, not {progress!r}")
+        raise InputError(f"progress must be True, False, None or a function, not {quoted(progress)}")
     sample, _ = distinct(read_sample(points, kernel, bias, params, domain)[0])
     limit = max_work or math.inf
     if (expansion := expansion_of(sample)) and (features := expansion.features(sample.bias)) is not None:

@@ -31,6 +31,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import strings
 
 MAX_SHATTERED = 300
+MAX_COORDINATES, MAX_BINARY_DIMENSION = 10_000, 10**8
 _MAX_TERMS = 500_000
 _MAX_LISTED = 256
 _TRIED_POINTS = 24
@@ -108,6 +109,8 @@ class Search:
         self.instance = None if is_free else read_instance(self.claim, self.dim, domain, params)
         if self.dim == "n" and domain in ("binary", "sphere", "simplex"):
             raise InputError(f"on the domain {domain} the VC dimension depends on the dimension; give dim as a number")
+        if domain == "binary" and self.dim != "n" and self.dim > MAX_BINARY_DIMENSION:
+            raise InputError(f"on the domain binary, dim can be at most {MAX_BINARY_DIMENSION:,}")
         self.size = None if self.dim == "n" else spaces.size_of(domain, self.dim)
         self.lower, self.upper = 0, self.size or math.inf
 
@@ -209,6 +212,8 @@ class Search:
     def _largest_set(self, wanted: int) -> list[Point]:
         """Small numbers are tried first, as they read better. Each round keeps the best set so far."""
         assert self.instance
+        if self.instance.n > MAX_COORDINATES:
+            raise self.undecided(f"a shattered set is built only up to {MAX_COORDINATES:,} dimensions")
         best: list[Point] = []
         for reach in (2, 5, 30, 30 + 10 * wanted, 1000 + 100 * wanted):
             fresh = spaces.some_points(self.domain, self.instance.n, 2 * wanted + 4 - len(best), reach)

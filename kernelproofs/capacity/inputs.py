@@ -14,6 +14,7 @@ from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, par
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.sample import Sample, shown, text
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.tree import Size
@@ -42,13 +43,13 @@ def texts(value: Parameter) -> str | list[str]:
 
 def read_bias(bias: object) -> bool:
     if type(bias).__name__ != "bool":  # Python's or NumPy's
-        raise InputError(f"bias must be True or False, not {bias!r}")
+        raise InputError(f"bias must be True or False, not {quoted(bias)}")
     return bool(bias)
 
 
 def read_count(name: str, value: object, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
+        raise InputError(f"{name} must be a whole number, at least {least}, not {quoted(value)}")
     return int(value)
 
 
@@ -56,12 +57,12 @@ def read_instance(claim: str, dim: Size, domain: str, params: Params) -> Instanc
     """A name takes `SVC`'s degree and coef0, and gamma = 1/dim, unless `params` has them."""
     kernel, n = read_kernel(claim, dim, domain), 1 if dim == "n" else dim
     if params is not None and not isinstance(params, Mapping):
-        raise InputError(f"params must map each parameter's name to its value, not {params!r}")
+        raise InputError(f"params must map each parameter's name to its value, not {quoted(params)}")
     indexed = parameters_of(kernel)
     given = {"gamma" if name == "γ" else name: value for name, value in (params or {}).items()}
     if stray := [name for name in given if name not in indexed]:
         known = f"its parameters are {', '.join(indexed)}" if indexed else "it has none"
-        raise InputError(f"params names {stray[0]!r}, which is not a parameter of the kernel; {known}")
+        raise InputError(f"params names {quoted(stray[0])}, which is not a parameter of the kernel; {known}")
     if claim in NAMED_KERNELS:
         given = {"gamma": Fraction(1, n), "degree": 3, "coef0": 0, **given}
     if missing := [name for name in indexed if name not in given]:
@@ -115,7 +116,7 @@ def read_number(value: Any, place: str) -> Fraction:
         elif hasattr(value, "as_integer_ratio"):
             return Fraction(*value.as_integer_ratio())
     need = 'a finite integer, fraction, float or rational string such as "2/3"'
-    raise InputError(f"{place} has {repr(value)[:60]}, which is not {need}")
+    raise InputError(f"{place} has {quoted(value)}, which is not {need}")
 
 
 def read_labels(labels: Any, count: int) -> list[int]:

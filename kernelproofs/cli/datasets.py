@@ -119,13 +119,17 @@ def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -
 
 
 def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
+    """Features beyond the model's follow its own, unscaled like any other that was 0 throughout training."""
+    import scipy.sparse as sp
+
     rows, count = file.rows(), estimator.n_features_in_
     first = _first_index(rows, count, encoder, file) if file.first_index is None else file.first_index
     features = rows.features(first, count)
-    if rows.last_index >= first + count:
-        typer.echo(f"note: the model has no features above {first + count - 1}, so they are left out", err=True)
+    features = features if encoder is None else encoder.transform(features)
+    if (added := rows.last_index + 1 - first - count) > 0:
+        features = sp.hstack([features, rows.features(first + count, added)], "csr")
     vars(estimator).pop("feature_names_in_", None)
-    return Examples(features if encoder is None else encoder.transform(features), rows.labels, rows.labels.origin.rows)
+    return Examples(features, rows.labels, rows.labels.origin.rows)
 
 
 def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:

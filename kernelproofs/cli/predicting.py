@@ -29,11 +29,15 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Print a saved model's prediction for each row of a file, one a line."""
+    from kernelproofs.estimators.widening import widened
+
     encoder, estimator = _load(model)
     if allow_unseen and hasattr(encoder, "allow_unseen"):
         encoder.allow_unseen = True
     file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     examples = datasets.read_for(encoder, estimator, file, target)
+    if (features := examples.features.shape[1]) > estimator.n_features_in_:
+        estimator = widened(estimator, features)
     with datasets.in_command_terms(examples.rows):
         predictions = estimator.predict(examples.features).tolist()
     if hasattr(estimator, "classes_"):

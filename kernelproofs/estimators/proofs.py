@@ -19,7 +19,7 @@ from kernelproofs.estimators.validity import check_kernel, name_rows
 from solvers.problem import EPSILON
 from solvers.tiles import Array
 
-_MAX_PER_FEATURE = 4096  # each value of such a parameter is tested in exact arithmetic, at every fit
+MAX_PER_FEATURE = 4096  # each value of such a parameter is tested in exact arithmetic, at every fit
 _PROBED = 64
 
 
@@ -38,7 +38,7 @@ def _in_ball(X: Any) -> Array:
 
 
 # Which rows lie in each domain, widest first. Rounded rows are hardly ever exactly on the sphere or the simplex.
-_DOMAINS: dict[str, tuple[Callable[[Any], Array], str]] = {
+ROW_TESTS: dict[str, tuple[Callable[[Any], Array], str]] = {
     "nonnegative": (_every_entry(lambda t: t >= 0), "no entry is negative"),
     "positive": (_every_entry(lambda t: t > 0), "every entry is above 0"),
     "ball": (_in_ball, "a row's length is below 1"),
@@ -52,12 +52,12 @@ def covering_proof(kernel: Any, values: Mapping[str, Any], X: Any, rows: Array) 
     if kernels.is_precomputed(kernel) or kernels.is_function(kernel):
         return None
     features = X.shape[1]
-    if features > _MAX_PER_FEATURE and kernels.formula(kernel, features)[0].per_feature:
+    if features > MAX_PER_FEATURE and kernels.formula(kernel, features)[0].per_feature:
         return None
     numbers = {name: np.asarray(value, float).tolist() for name, value in values.items()}
-    is_within = cache(lambda domain: domain == "real" or _DOMAINS[domain][0](X)[rows].all())
+    is_within = cache(lambda domain: domain == "real" or ROW_TESTS[domain][0](X)[rows].all())
     # A search that fails is the costly kind, and this order has the fewest.
-    for kind, domain in product(("psd", "conditional"), ("real", *_DOMAINS)):
+    for kind, domain in product(("psd", "conditional"), ("real", *ROW_TESTS)):
         if is_within(domain) and (verdict := known_proof(kernel, features, numbers, domain, kind)):
             return verdict
     return None
@@ -70,7 +70,7 @@ def check_domain(verdict: Verdict, kernel: str, values: Mapping[str, Any], point
     """
     if (domain := verdict.question["domain"]) == "real":
         return
-    contains, meaning = _DOMAINS[domain]
+    contains, meaning = ROW_TESTS[domain]
     if not len(outside := np.flatnonzero(~contains(X))):
         return
     probe = _with_mirror_images(sp.csr_array(points[:_PROBED]), sp.csr_array(X[outside[:_PROBED]]))

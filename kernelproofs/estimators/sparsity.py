@@ -28,6 +28,13 @@ def compile_sparse(kernel: Kernel, values: Mapping[str, Any], features: int) -> 
     return compile_kernel(kernel, {**values, **added}, features), layout
 
 
+def ignores_added_zeros(kernel: Kernel, features: int) -> bool:
+    """Whether the kernel's value stays the same when both points get further coordinates of 0."""
+    tree, layout = _adapted(kernel.tree, features + 1)
+    reads_all = layout is not None and layout.pinned > features
+    return not (reads_all or kernel.per_feature or tree.names & {FEATURES, COUNT})
+
+
 @remembered
 def _adapted(tree: Node, features: int) -> tuple[Node, Layout | None]:
     from kernelproofs.estimators.skipping import adapted

@@ -197,7 +197,30 @@ def test_a_libsvm_file_may_have_fewer_or_more_features():
     Path("fewer").write_text("1:2\n1:-3\n")
     Path("more").write_text("0 1:2 9:100\n0 1:-3 4:1\n")
     assert predicted("fewer") == predicted("more") == ["+1", "-1"]
-    assert "no features above 3" in run("predict m more").stderr
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "exp(-norm1(x-z))", "linear"])
+@pytest.mark.parametrize("estimator", ["svr", "oneclass", "centroid", "neighbors"])
+def test_a_feature_beyond_the_training_files_counts_as_if_it_were_0_there(kernel, estimator):
+    dump_svmlight_file(np.column_stack([SCALED, 2 * SIGNS]), SIGNS, "more", zero_based=False)
+    dump_svmlight_file(SCALED, SIGNS, "narrow", zero_based=False)
+    Path("wide").write_text(Path("narrow").read_text().replace("\n", " 3:0\n"))
+    options = f"--format libsvm --estimator {estimator} --kernel {kernel} --scale -o m" + " --gamma 1" * (
+        kernel == "rbf"
+    )
+    found = []
+    for file in ("narrow", "wide"):
+        run(f"fit {file} {options}")
+        found.append(np.array(predicted("more"), float))
+    np.testing.assert_allclose(*found, atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", ["dot(x,z)/n", "prod(2+x[i]*z[i])", "sum(l[i]*x[i]*z[i]) --param l=1,2"])
+def test_more_features_are_refused_if_the_kernel_depends_on_their_number(kernel):
+    dump_svmlight_file(np.column_stack([SCALED, SIGNS]), SIGNS, "more", zero_based=False)
+    dump_svmlight_file(SCALED, SIGNS, "narrow", zero_based=False)
+    run(f"fit narrow --kernel {kernel} -o m")
+    assert "3 features and the model has 2" in refusal("predict m more")
 
 
 def test_fit_draws_two_features():

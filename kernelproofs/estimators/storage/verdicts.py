@@ -13,8 +13,7 @@ from kernelproofs.checker.records import Record, Rejected, Verdict, require
 from kernelproofs.checker.replay import objection
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
-from kernelproofs.estimators.proofs import _DOMAINS as ROW_TESTS
-from kernelproofs.estimators.proofs import _MAX_PER_FEATURE as MAX_PER_FEATURE
+from kernelproofs.estimators.proofs import MAX_PER_FEATURE, ROW_TESTS
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
