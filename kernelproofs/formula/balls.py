@@ -165,10 +165,18 @@ def _besselk(order: Real, value: Real) -> Real:
         raise Singular("besselk at zero") if value == 0 else Undefined("besselk of a negative number")
     if not abs(order) <= MAX_BESSEL_ORDER:
         raise Undecided("the order of besselk is too large")
-    # Here neither of Arb's series keeps its accuracy, and its quadrature takes very long at a high precision.
-    is_between = ctx.prec // 8 < value < ctx.prec
-    with precision(min(ctx.prec, _QUADRATURE_BITS) if is_between else ctx.prec):
+    # Where its series lose accuracy Arb turns to quadrature, which takes very long at a high precision.
+    with precision(min(ctx.prec, _QUADRATURE_BITS) if _series_lose_accuracy(order, value) else ctx.prec):
         return arb(value).bessel_k(arb(order))
+
+
+def _series_lose_accuracy(order: Real, value: Real) -> bool:
+    """Of besselk: between the ranges of its two series, beside a whole order, or with an argument that is rough."""
+    slack = ctx.prec // 8
+    is_whole = arb(order).is_integer()
+    is_beside = not is_whole and (arb(order) + arb(0, 1) / 2**slack).contains_integer()
+    is_rough = any(arb(given).rel_accuracy_bits() < ctx.prec - slack for given in (order, value))
+    return bool(slack < value < ctx.prec or is_beside or is_rough)
 
 
 def _greatest(*values: Real) -> Real:

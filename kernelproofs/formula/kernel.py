@@ -107,7 +107,7 @@ def _refuse_joined_points(parsed: Node, text: str) -> None:
     for node in parsed.walk():
         if isinstance(node, Name) and re.fullmatch(r"([xyz]\d*){2,}", node.name):
             product = "*".join(re.findall(r"[xyz]\d*", node.name))
-            readings = f"write {product} or dot(x, z) for a product, or give the parameter another name"
+            readings = f"write {product[:80]} or dot(x, z) for a product, or give the parameter another name"
             raise FormulaError(f"ambiguous: {readings}", node.position, text)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
+from kernelproofs import budget
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.functions import ARITIES
 from kernelproofs.formula.limits import MAX_DIMENSION, MAX_LISTED_CHARACTERS, constant
@@ -56,6 +57,7 @@ class Setting:
         return self.resolve(parse(text), text)
 
     def resolve(self, parsed: Node, text: str) -> Node:
+        budget.tick(0)  # a record may hold any number of formulas
         try:
             _refuse_ambiguous_gamma(parsed)
             return self.words.resolve(parsed)

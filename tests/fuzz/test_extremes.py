@@ -9,10 +9,12 @@ import sympy as sp
 from flint import arb, fmpq
 
 import kernelproofs as kp
+from kernelproofs import budget
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Stuck, symbol, total
 from kernelproofs.formula import balls, limits
 from kernelproofs.formula.kernel import read_kernel
+from kernelproofs.formula.setting import declare
 from kernelproofs.formula.to_sympy import to_sympy
 from tests.fuzz.inputs import RECORDS, nested
 
@@ -113,6 +115,12 @@ def test_besselk_is_accurate_at_a_high_precision(order, value):
         assert abs(ball / arb(str(mp.besselk(mp.mpf(order), value))) - 1) < 1e-30
 
 
+def test_besselk_beside_a_whole_order():
+    with balls.precision(8192):
+        ball = balls.FUNCTIONS["besselk"](arb(2).sqrt() ** 2, fmpq(1))
+    assert float(ball) == pytest.approx(float(mp.besselk(2, 1)), rel=1e-14)
+
+
 @pytest.mark.parametrize("write", [display.as_tree, display.as_text, display.factored_tree])
 def test_a_normal_form_beyond_the_limits_is_stuck(write, monkeypatch):
     value = total(symbol(f"a{i}") for i in range(30))
@@ -165,6 +173,17 @@ def test_a_derivation_error_names_the_cause(text, message):
 def test_any_line_end_closes_a_comment(end):
     report = kp.verify(text=f"\ufeffclaim a: 1 == 1  # true{end}claim b: 1 == 2")
     assert [result.status for result in report] == ["proved", "refuted"]
+
+
+def test_a_constant_without_an_enclosure_gives_no_map():
+    with pytest.raises(kp.InputError, match="cannot be evaluated"):
+        kp.feature_map("(dot(x,z) + 1)^(exp(exp(1e5)) - 3)", 2, order=2, radius="1e-999", domain="sphere")
+
+
+def test_reading_a_formula_notices_the_time_limit():
+    with budget.within(seconds=-1) as limit:
+        declare("n").read("a + b")
+    assert limit.reached
 
 
 def test_vast_numbers_in_the_head_of_a_record():

@@ -58,6 +58,8 @@ def feature_map(
             return _exact(separator, value) if separator.is_finite(value) else _truncated(separator, order, reach)
         except FormulaError as error:
             raise InputError(f"the map is too large to write down: {error.reason}") from None
+        except (balls.Undecided, balls.Undefined) as error:
+            raise InputError(f"a constant of the kernel cannot be evaluated: {error}") from None
         except (NoMap, Stuck) as failure:
             if not separator.provisos:
                 refuse_invalid(problem)
