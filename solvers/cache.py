@@ -38,7 +38,7 @@ def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(**options)(function)
         if cache and not numba.config.DISABLE_JIT:
-            dispatcher._cache = _Entries(function, options, sources("*"), "the solver")
+            dispatcher._cache = _Entries(function, options, sources("*", "arrangements/*"), "the solver")
         return dispatcher
 
     return decorate if function is None else decorate(function)
@@ -71,7 +71,7 @@ class _Entries(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        if (payload := _read(self.name(signature, context.codegen()))) is None:
+        if (payload := read_entry(self.name(signature, context.codegen()))) is None:
             _say_once(f"compiling {self.subject} (the cache is {directory()})")
             return None
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
@@ -80,7 +80,7 @@ class _Entries(caching.NullCache):
         # Addresses of this process would be wrong in the next.
         if not result.lifted and not result.library.has_dynamic_globals:
             try:
-                _write(self.name(signature, result.codegen), serialize.dumps(result._reduce()))
+                write_entry(self.name(signature, result.codegen), serialize.dumps(result._reduce()))
             except OSError as error:
                 _say_once(f"cannot keep compiled code in {directory()} ({error.strerror}); set KERNELPROOFS_CACHE")
 
@@ -102,7 +102,7 @@ def _is_private(status: os.stat_result) -> bool:
     return os.name != "posix" or (status.st_uid == os.geteuid() and not status.st_mode & 0o022)
 
 
-def _read(name: str) -> bytes | None:
+def read_entry(name: str) -> bytes | None:
     # The open file is what gets checked, so it cannot be swapped between the check and the read.
     with suppress(OSError), open(directory() / name, "rb") as file:
         if _is_private(os.fstat(file.fileno())):
@@ -111,7 +111,7 @@ def _read(name: str) -> bytes | None:
     return None
 
 
-def _write(name: str, payload: bytes) -> None:
+def write_entry(name: str, payload: bytes) -> None:
     folder = directory()
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -18,11 +18,12 @@ import numpy as np
 from solvers import threads
 from solvers.activeset import ActiveSet
 from solvers.gram import KernelMatrix
+from solvers.live import Live
 from solvers.problem import Iterate, middles
 from solvers.problem import Problem as Problem
 from solvers.problem import Solution as Solution
 from solvers.rowcache import RowCache
-from solvers.selection import select, select_mixed
+from solvers.selection import select_mixed
 from solvers.smo import solve_block
 from solvers.tiles import MAX_SOURCES, Array
 
@@ -125,35 +126,33 @@ class _Solver(Iterate):
 
     def solve_small(self) -> None:
         """SMO gets near, cheaply, and the active-set method finishes."""
-        everything, levels = self.everything, middles(self.violation(self.everything)[1])
+        everything, levels = self.everything, middles(self.violation()[1])
         K = self.problem.gram.block(self.problem.rows, np.float64)
         allowed = int(min(self.patience, self.max_steps))
         self.steps = solve_block(K, everything, *self.arrays, levels, self.tolerance(levels) / 2, allowed)
         self.score -= K[:, : len(K)] @ (self.beta - self.problem.start)
-        levels = middles(self.violation(everything)[1])
+        levels = middles(self.violation()[1])
         self.pivot_block(K, everything, max(_EXACT * self.tolerance(levels), self.noise(levels)))
         self.snap(self.tolerance(levels))
         self.score = self.problem.target - K[:, : len(K)] @ self.beta
 
     def smo_rounds(self, dtype: Any, noise: float, share: float, block_share: float) -> None:
         """Rounds, until the live variables look optimal, their scores are mostly rounding error, or SMO crawls."""
-        live, variance, epsilon = self.everything, 0.0, float(np.finfo(dtype).eps)
+        live, variance, epsilon = Live(self), 0.0, float(np.finfo(dtype).eps)
         gram: KernelMatrix | RowCache = self.problem.gram
         if dtype is np.float32 and self.problem.gram.is_costly:
             gram = RowCache(self.problem.gram, self.points, self.options.memory)
         while self.steps < self.max_steps and not self.is_crawling():
-            violation, ends, levels = self.measure(live)
+            violation, ends, levels = self.measure(live.score, live.sides)
             aim = self.tolerance(levels) - noise
             if not violation > max(share * aim, epsilon * math.sqrt(variance)):
                 return
-            if len(live) <= MAX_SOURCES:
-                members, accuracy = live, block_share * aim
-            else:
-                members, kept = np.empty(MAX_SOURCES, int), np.empty_like(live)
-                chosen, staying = select(live, *self.arrays, ends, self.members, self.margin, members, kept)
-                members, live = members[:chosen], kept[:staying]
-                accuracy = max(block_share * aim, _BLOCK_ACCURACY * violation)
-            self.members, start = members, self.beta[members]
+            accuracy = block_share * aim
+            if len(live.score) > MAX_SOURCES:
+                accuracy = max(accuracy, _BLOCK_ACCURACY * violation)
+                live.shrink(ends, self.margin)
+            members = self.members = live.next_block(ends)
+            start = self.beta[members]
             K = gram.block(self.problem.rows[members], dtype)
             allowed = int(min(_STEPS_PER_MEMBER * MAX_SOURCES, self.max_steps - self.steps))
             steps = solve_block(K, members, *self.arrays, levels, accuracy, allowed)
@@ -162,14 +161,14 @@ class _Solver(Iterate):
             self.steps, change = self.steps + steps, self.beta[members] - start
             self.magnitude[members] = diagonal = K.diagonal()
             variance += float(np.square(change * diagonal).sum())
-            self.update(gram, live, members, change, dtype)
+            live.update(gram, members, change, dtype)
 
     def pivot_rounds(self) -> None:
         """Rounds whose block grows to hold every free variable. SMO resumes if they outgrow their memory or work."""
         everything = self.everything
         largest = max(MAX_SOURCES, min(int(math.sqrt(self.options.memory / _BYTES_PER_ENTRY)), _LARGEST_BLOCK))
         for _ in range(16 + len(everything) // 32):
-            violation, ends, _ = self.measure(everything)
+            violation, ends, _ = self.measure(self.score, self.sides())
             levels, steps = self.levels(ends), self.steps
             noise = self.noise(levels)
             aim = self.tolerance(levels) - noise
@@ -177,9 +176,9 @@ class _Solver(Iterate):
                 return
             size = min(max(MAX_SOURCES, self.rank + _NEWCOMERS), largest)
             members = self.members = select_mixed(*self.arrays, levels, self.members, size, self.random)
-            rows, start = self.problem.rows[members], self.beta[members]
+            rows, start = self.problem.rows[members], self.beta.copy()
             self.pivot_block(self.problem.gram.values(rows, rows), members, max(aim / 2, noise))
-            self.update(self.problem.gram, everything, members, self.beta[members] - start, np.float64)
+            self.rescore(self.score, self.beta - start)
             self.work += (self.steps - steps) * self.rank * (size + 2 * self.rank)
             crowded = largest < min(len(everything), self.rank + _NEWCOMERS // 2)
             if crowded or (self.work > _STEP_COST * self.steps and size > MAX_SOURCES):
@@ -201,9 +200,9 @@ class _Solver(Iterate):
             threads.checkpoint()
         self.beta[members], self.rank = block.beta, block.rank
 
-    def measure(self, live: Array) -> tuple[float, Array, Array]:
-        violation, ends = self.violation(live)
+    def measure(self, score: Array, sides: Array) -> tuple[float, Array, Array]:
+        violation, ends = self.violation(score, sides)
         threads.checkpoint()
         if self.options.watch:
-            self.options.watch(self.steps, violation, len(live))
+            self.options.watch(self.steps, violation, len(score))
         return violation, ends, middles(ends)

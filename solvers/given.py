@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from solvers.gram import BATCH_ENTRIES, VALUE_COST, KernelMatrix
-from solvers.tiles import Array
+from solvers.tiles import Array, Results
 
 
 class _Given(KernelMatrix):
@@ -18,7 +18,8 @@ class _Given(KernelMatrix):
     @abstractmethod
     def _entries(self, points: Any, targets: Array, sources: Array) -> Array: ...
 
-    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, totals: Array, matrix: Array) -> None:
+    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
+        totals, matrix, target_weights, mirrored = results
         height = BATCH_ENTRIES // len(sources) + 1
         matrix[:, len(sources) :] = 0
         for start in range(0, len(targets), height):
@@ -26,6 +27,8 @@ class _Given(KernelMatrix):
             values = self._entries(points, targets[part], sources)
             with np.errstate(over="ignore", invalid="ignore"):
                 totals[part] += values @ weights
+                if len(mirrored):
+                    mirrored += target_weights[part] @ values
                 if len(matrix):
                     matrix[part, : len(sources)] = values
 

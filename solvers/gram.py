@@ -8,20 +8,21 @@ from contextlib import AbstractContextManager, nullcontext
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from solvers import threads, tiles
-from solvers.tiles import Array
+from solvers.tiles import Array, Results
 
 # Work is counted in multiply-adds, with a kernel value costing this many besides its features.
 VALUE_COST = 24
-_LEAST_JOB, _LARGEST_JOB = 3e6, 2e9  # one repays waking a thread; the other keeps Ctrl-C prompt
+_LEAST_JOB, _LARGEST_JOB = 6e6, 2e9  # one repays waking a thread; the other keeps Ctrl-C prompt
 _COSTLY = 160  # from here a value costs more to compute than to store and read back
 BATCH_ENTRIES, _BATCH_ROWS = 2**21, 256
+_MIRRORED_PIECES, _MATRIX_PENALTY = 32, 2
+_NONE, _NO_MATRIX = np.empty(0), np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,13 @@ class CompiledKernel:
 
     address: Callable[[Any], int]
     parameters: Array
-    needs_dots: bool
-    needs_distances: bool
+    needs: tiles.Needs
     is_stationary: bool
 
-    def arguments(self, dtype: Any) -> tuple[int, tuple[bool, bool], Array]:
+    def arguments(self, dtype: Any) -> tuple[int, tiles.Needs, Array]:
         """What a compiled loop needs in order to call the tile."""
         with np.errstate(over="ignore"):
-            return self.address(dtype), (self.needs_dots, self.needs_distances), self.parameters.astype(dtype)
+            return self.address(dtype), self.needs, self.parameters.astype(dtype)
 
 
 class KernelMatrix(ABC):
@@ -48,10 +48,10 @@ class KernelMatrix(ABC):
     is_parallel = True
 
     @abstractmethod
-    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, totals: Array, matrix: Array) -> None:
-        """With V[i, j] = k(points[targets[i]], self.points[sources[j]]), add V @ weights to `totals`.
+    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
+        """With V[i, j] = k(points[targets[i]], self.points[sources[j]]), fill the `results`.
 
-        `matrix` sets the precision and, if it has rows, receives V. Spare columns get finite values if V has.
+        Their matrix sets the precision. Its spare columns get finite values if V has.
         """
 
     @abstractmethod
@@ -94,24 +94,28 @@ class KernelMatrix(ABC):
 
     def own_times(self, rows: Array, weights: Array) -> Array:
         """K[rows][:, rows] @ weights in float64, computing one of each two mirrored blocks."""
-        pieces = parts(len(rows), tiles.MAX_SOURCES)
-        sums: dict[tuple[int, int], Array] = {}
+        pieces = parts(len(rows), max(tiles.MAX_SOURCES // 2, tiles.padded(len(rows) // _MIRRORED_PIECES)))
+        sums = np.zeros((len(pieces), len(rows)))
 
-        def work(job: tuple[slice, slice]) -> None:
-            first, second = job
-            values = self.block(rows[first], np.float64, rows[second])[:, : second.stop - second.start]
-            sums[second.start, first.start] = weights[first] @ values
-            sums[first.start, second.start] = values @ weights[second]
+        def work(number: int) -> None:
+            own, totals = pieces[number], sums[number]
+            totals[own] = self.times(rows[own], rows[own], weights[own], np.float64)
+            height = int(self._largest_job / (own.stop - own.start) / self.value_cost) + 1
+            for start in range(own.stop, len(rows), height):
+                later = slice(start, start + height)
+                threads.checkpoint()
+                results = totals[later], _NO_MATRIX, weights[later], totals[own]
+                self._fill(self.points, rows[later], rows[own], weights[own], results)
 
-        self.spread(work, list(combinations_with_replacement(pieces, 2)))
-        return np.concatenate([sum(sums[piece.start, other.start] for other in pieces) for piece in pieces])
+        self.spread(work, list(range(len(pieces))))
+        return np.asarray(sums.sum(axis=0))
 
     def expansion(self, queries: Any, sources: Array, weights: Array) -> Array:
         """sum_j weights[j] k(query, points[sources[j]]) for each row of `queries`, in float64."""
 
         def work(part: slice) -> Array:
             rows = np.arange(part.stop - part.start)
-            return self._accumulate(self._readable(queries, part), rows, sources, weights, np.empty((0, 0)))
+            return self._accumulate(self._readable(queries, part), rows, sources, weights, _NO_MATRIX)
 
         with self._cores(count(queries) * len(sources)):
             return np.concatenate([work(part) for part in parts(count(queries), self._batch(queries))])
@@ -139,6 +143,11 @@ class KernelMatrix(ABC):
             for job in jobs:
                 work(job)
 
+    @property
+    def _largest_job(self) -> float:
+        """A costly value's multiply-adds are the quickest kind, and each job packs the sources again."""
+        return _LARGEST_JOB * min(5, 1 + self.value_cost // _COSTLY)
+
     def _batch(self, queries: Any) -> int:
         """How many queries may be made readable at once."""
         return count(queries)
@@ -152,12 +161,12 @@ class KernelMatrix(ABC):
             return totals
 
         def work(part: slice) -> None:
-            self._fill(points, targets[part], sources, weights, totals[part], matrix[part])
+            self._fill(points, targets[part], sources, weights, (totals[part], matrix[part], _NONE, _NONE))
 
         cost, cores = len(targets) * len(sources) * self.value_cost, threads.available()
-        # Most of a costly value's work is in BLAS, which is quick, and each job packs the sources again.
-        largest = _LARGEST_JOB * min(5, 1 + self.value_cost // _COSTLY)
-        jobs = int(max(1, cost / largest, min(cost / _LEAST_JOB, cores)))
+        # A matrix that another core wrote is slow to read.
+        least = _LEAST_JOB * (_MATRIX_PENALTY if len(matrix) else 1)
+        jobs = int(max(1, cost / self._largest_job, min(cost / least, cores)))
         jobs += -jobs % cores if jobs > 1 else 0
         self.spread(work, parts(len(targets), -(-len(targets) // jobs)))
         return totals
@@ -179,9 +188,9 @@ class Gram(KernelMatrix):
         """The points as the kernel sees them."""
         return np.asarray(self._readable(points, slice(None)) - self.centre)
 
-    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, totals: Array, matrix: Array) -> None:
-        fixed = self.arguments(matrix.dtype)
-        tiles.accumulate(*fixed, self.centre, points, targets, self.points, sources, weights, totals, matrix)
+    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
+        fixed = self.arguments(results[1].dtype)
+        tiles.accumulate(*fixed, self.centre, points, targets, self.points, sources, weights, results)
 
     def _readable(self, queries: Any, part: slice) -> Array:
         return frozen(queries[part].toarray() if sp.issparse(queries) else queries[part], np.float64)

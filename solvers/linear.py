@@ -2,61 +2,67 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
 from solvers.cache import njit
-from solvers.gram import CompiledKernel, Gram
+from solvers.gram import CompiledKernel, Gram, KernelMatrix
 from solvers.sparse import Layout, SparseGram
-from solvers.tiles import Array
+from solvers.tiles import Array, centred
 
 Form = tuple[float, float]  # slope, offset
 
 
-class LinearGram(Gram):
+class _Linear(KernelMatrix):
     is_costly = False
+    form: Form
 
+    @abstractmethod
+    def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None: ...
+
+    def times(self, targets: Array, sources: Array, weights: Array, dtype: Any) -> Array:
+        slope, offset = self.form
+        totals = np.full(len(targets), offset * weights.sum())
+        self._add_products(targets, sources, slope * weights, totals)
+        return totals
+
+    def own_times(self, rows: Array, weights: Array) -> Array:
+        return self.times(rows, rows, weights, np.float64)
+
+
+class LinearGram(_Linear, Gram):
     def __init__(self, kernel: CompiledKernel, points: Array, used: Array | None, form: Form) -> None:
         super().__init__(kernel, points, used)
-        self.slope, self.offset = form
+        self.form = form
 
-    def times(self, targets: Array, sources: Array, weights: Array, dtype: Any) -> Array:
-        totals = np.full(len(targets), self.offset * weights.sum())
-        _add_products(self.points, self.centre, targets, sources, self.slope * weights, totals)
-        return totals
+    def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None:
+        _add_dense_products(self.points, self.centre, targets, sources, weights, totals)
 
 
-class SparseLinearGram(SparseGram):
-    is_costly = False
-
+class SparseLinearGram(_Linear, SparseGram):
     def __init__(self, kernel: CompiledKernel, points: Any, layout: Layout | None, form: Form) -> None:
         super().__init__(kernel, points, layout)
-        self.slope, self.offset = form
+        self.form = form
 
-    def times(self, targets: Array, sources: Array, weights: Array, dtype: Any) -> Array:
-        totals = np.full(len(targets), self.offset * weights.sum())
-        _add_sparse_products(self.points, self.features, targets, sources, self.slope * weights, totals)
-        return totals
+    def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None:
+        _add_sparse_products(self.points, self.features, targets, sources, weights, totals)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
-def _add_products(points: Array, centre: Array, targets: Array, sources: Array, weights: Array, totals: Array) -> None:
+def _add_dense_products(
+    points: Array, centre: Array, targets: Array, sources: Array, weights: Array, totals: Array
+) -> None:
     normal = np.zeros(len(centre))
     for j in range(len(sources)):
         for c in range(len(centre)):
-            normal[c] += weights[j] * _centred(points[sources[j], c], centre[c])
+            normal[c] += weights[j] * centred(points[sources[j], c], centre[c])
     for i in range(len(targets)):
         row, total = np.uint64(targets[i]), 0.0
         for c in range(len(centre)):
-            total += normal[c] * _centred(points[row, c], centre[c])
+            total += normal[c] * centred(points[row, c], centre[c])
         totals[i] += total
-
-
-@njit(fastmath=False, forceinline=True)
-def _centred(value: float, centre: float) -> float:
-    """Apart from its caller, so that the subtraction is not reassociated away."""
-    return value - centre
 
 
 @njit(nogil=True, cache=True)

@@ -9,22 +9,20 @@ the score of a variable that can rise exceeds that of one in its group that can 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
 from solvers.gram import KernelMatrix
-from solvers.rowcache import RowCache
-from solvers.selection import extremes
+from solvers.selection import extremes, mark_sides
 from solvers.tiles import MAX_SOURCES, Array
 
 EPSILON = float(np.finfo(np.float64).eps)
 _AT_BOUND = 1e-12  # a variable this near a bound, relative to the largest, may have missed it by rounding
 _HARMLESS = 1e-3  # the share of the tolerance by which putting it there may change a score
-_MOST_MIRRORED = 20_000  # the partial sums of `own_times` take 6 MB here, and grow with the square
 
 
 @dataclass(frozen=True)
@@ -87,25 +85,12 @@ class Iterate:
     def arrays(self) -> tuple[Array, Array, Array, Array, Array]:
         return self.score, self.beta, self.problem.lower, self.problem.upper, self.problem.group
 
-    def update(self, gram: KernelMatrix | RowCache, live: Array, members: Array, change: Array, dtype: Any) -> None:
-        """Bring the scores of `live` up to date with a change to `members`."""
-        moved = change != 0
-        if self.point_of is None:
-            self.score[live] -= gram.times(self.points[live], self.points[members[moved]], change[moved], dtype)
-            return
-        own, is_live = self.point_of[live], np.zeros(len(self.points), bool)
-        is_live[own] = True
-        sources, place = np.unique(self.point_of[members[moved]], return_inverse=True)
-        sums = np.empty(len(self.points))
-        sums[is_live] = gram.times(self.points[is_live], self.points[sources], np.bincount(place, change[moved]), dtype)
-        self.score[live] -= sums[own]
-
     def rescore(self, base: Array, change: Array) -> None:
         """Set every score to base - K change, in float64."""
         weights = change if self.point_of is None else np.bincount(self.point_of, change)
         gram, moved = self.problem.gram, weights != 0
         sources, weights = self.points[moved], weights[moved]
-        if gram.is_costly and 2 * MAX_SOURCES < len(sources) <= _MOST_MIRRORED:
+        if len(sources) > 2 * MAX_SOURCES:
             sums = np.empty(len(moved))
             sums[moved] = gram.own_times(sources, weights)
             sums[~moved] = gram.times(self.points[~moved], sources, weights, np.float64)
@@ -113,11 +98,18 @@ class Iterate:
             sums = gram.times(self.points, sources, weights, np.float64)
         self.score = base - (sums if self.point_of is None else sums[self.point_of])
 
-    def violation(self, live: Array) -> tuple[float, Array]:
-        """The violation among `live`, and the `extremes` that give it."""
+    def sides(self) -> Array:
+        """Which ways each variable can move; see `solvers.selection`."""
+        sides = np.empty(len(self.beta), np.int8)
+        mark_sides(self.everything, self.everything, *self.arrays[1:], sides)
+        return sides
+
+    def violation(self, score: Array | None = None, sides: Array | None = None) -> tuple[float, Array]:
+        """The violation among some variables, by default all, and the `extremes` that give it."""
         ends = np.empty((self.groups, 2))
-        extremes(live, *self.arrays, ends)
-        return float((ends[:, 0] - ends[:, 1]).max(initial=0.0)), ends
+        extremes(*((self.score, self.sides()) if score is None else (score, sides)), ends)
+        gaps = [top - bottom for top, bottom in ends.tolist()]
+        return math.nan if any(map(math.isnan, gaps)) else max(0.0, *gaps), ends
 
     def tolerance(self, levels: Array) -> float:
         return self.tol * self.problem.unit(levels) if self.problem.unit else self.tol
@@ -147,7 +139,7 @@ class Iterate:
         return levels
 
     def solution(self) -> Solution:
-        violation, ends = self.violation(self.everything)
+        violation, ends = self.violation()
         levels = self.levels(ends)
         limits = self.noise(levels), self.tolerance(levels)
         return Solution(self.beta, self.score, levels, violation, self.steps, *limits)

@@ -11,7 +11,9 @@ from solvers.cache import njit
 from solvers.gram import KernelMatrix, parts
 from solvers.tiles import MAX_SOURCES, Array
 
-_COMPACT_BELOW = 0.6  # the share of the columns still in use at which rows are shortened
+# The share of the columns still in use at which rows are shortened: if room is short, and otherwise.
+_COMPACT_BELOW = 0.85, 0.5
+_EMPTY, _RELEASED, _NEEDED = -(2**62), -(2**61), 1
 _JOB = 8192
 _compiled = njit(nogil=True, cache=True, _nrt=False)
 
@@ -29,13 +31,13 @@ class RowCache:
         self.clock = 0
         self._lay_out(points[:0], points[:0])
 
-    def _lay_out(self, owners: Array, last_used: Array) -> None:
+    def _lay_out(self, owners: Array, worth: Array) -> None:
         """For the current frame, with the rows of `owners` in the first slots."""
         width = len(self.frame)
         capacity = min(len(self.store) // width, width)
         self.rows = self.store[: capacity * width].reshape(capacity, width)
-        self.owner, self.last_used = np.full(capacity, -1), np.zeros(capacity, int)
-        self.owner[: len(owners)], self.last_used[: len(owners)] = owners, last_used
+        self.owner, self.worth = np.full(capacity, -1), np.full(capacity, _EMPTY)
+        self.owner[: len(owners)], self.worth[: len(owners)] = owners, worth
         self.slot[:] = -1
         self.slot[owners], self.column[self.frame] = np.arange(len(owners)), np.arange(width)
 
@@ -44,7 +46,7 @@ class RowCache:
         slots = slots[slots >= 0]
         _compact(self.store, len(self.frame), slots, self.column[frame])
         self.frame = frame
-        self._lay_out(self.owner[slots], self.last_used[slots])
+        self._lay_out(self.owner[slots], self.worth[slots])
 
     def block(self, rows: Array, dtype: Any) -> Array:
         slots = self.slot[rows]
@@ -55,8 +57,8 @@ class RowCache:
         return matrix
 
     def times(self, targets: Array, sources: Array, weights: Array, dtype: Any) -> Array:
-        """`targets` are distinct and ascending, and `sources` distinct."""
-        if len(targets) < _COMPACT_BELOW * len(self.frame):
+        """`targets` are distinct and ascending."""
+        if len(targets) < _COMPACT_BELOW[int(self.worth.min(initial=0) <= _RELEASED // 2)] * len(self.frame):
             self._narrow(targets)
         if len(self.rows) < min(len(self.frame), 2 * MAX_SOURCES):
             return self.gram.times(targets, sources, weights, dtype)
@@ -74,15 +76,24 @@ class RowCache:
         self.gram.spread(work, parts(len(targets), -(-len(targets) // jobs)))
         return totals
 
+    def release(self, points: Array) -> None:
+        """These points' variables are at bounds, so their rows are unlikely to be needed again."""
+        slots = self.slot[points]
+        self.worth[slots[slots >= 0]] = _RELEASED + self.clock
+
     def _make_room(self, sources: Array) -> Array:
-        """Give slots to those sources that have none, in place of the rows unused for longest; return them."""
+        """Give slots to those sources that have none, and return them.
+
+        Released rows go first, and then the latest used: free variables take turns, so those wait longest.
+        """
         self.clock += 1
         slots = self.slot[sources]
-        self.last_used[slots[slots >= 0]] = self.clock
-        missing = sources[slots < 0]
-        freed = np.argsort(self.last_used, kind="stable")[: len(missing)]
+        self.worth[slots[slots >= 0]] = _NEEDED
+        missing = np.unique(sources[slots < 0])
+        freed = np.argsort(self.worth, kind="stable")[: len(missing)]
         self.slot[self.owner[freed][self.owner[freed] >= 0]] = -1
-        self.slot[missing], self.owner[freed], self.last_used[freed] = freed, missing, self.clock
+        self.slot[missing], self.owner[freed] = freed, missing
+        self.worth[self.slot[sources]] = -self.clock
         return missing
 
 

@@ -1,104 +1,140 @@
 """Which variables violate the KKT conditions, which to work on next, and which to set aside.
 
+A variable's `sides` has the bit RISES or FALLS for each way it can move, shifted left by two in group 1.
 Compiled functions fill arrays that they are given. Returning one runs Python code inside Numba's wrapper,
 which turns a pending Ctrl-C into a SystemError.
 """
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from solvers.cache import njit
 from solvers.tiles import Array
+from solvers.vectormath import as_bits, as_real, inlined, sortable
 
+_RISES, _FALLS, _FREE = 1, 2, 3
 _BUCKETS = 1024
+_DRAWN = 256  # the buckets that violators are dealt into at random
+_SCRAMBLE = 0x9E3779B1
 
 
-@njit(nogil=True, cache=True)
-def extremes(live: Array, score: Array, beta: Array, lower: Array, upper: Array, group: Array, found: Array) -> None:
+@inlined
+def is_free(sides: Any) -> Any:
+    return (sides == _FREE) | (sides == _FREE << 2)
+
+
+@njit(cache=True, _nrt=False)
+def mark_sides(
+    positions: Array, variables: Array, beta: Array, lower: Array, upper: Array, group: Array, sides: Array
+) -> None:
+    for t in range(len(positions)):
+        v = np.uint64(variables[t])
+        sides[np.uint64(positions[t])] = (_RISES * (beta[v] < upper[v]) + _FALLS * (beta[v] > lower[v])) << 2 * group[v]
+
+
+@njit(cache=True, _nrt=False)
+def extremes(score: Array, sides: Array, found: Array) -> None:
     """In each group's row of `found`, the greatest score that can rise and the least that can fall.
 
     The point is optimal when no first exceeds its second. A score that is not finite gives NaN.
     """
+    infinity, none = as_bits(np.inf), sortable(as_bits(-np.inf))
     for g in range(len(found)):
-        top, bottom, poison = -np.inf, np.inf, 0.0
-        for index in live:
-            v = np.uint64(index)
-            value, is_own = score[v], group[v] == g
-            # Which variables are at a bound is unpredictable, but a new extreme is rare.
-            if (value > top) & (beta[v] < upper[v]) & is_own:
-                top = value
-            if (value < bottom) & (beta[v] > lower[v]) & is_own:
-                bottom = value
-            poison += 0.0 * value
-        found[g, 0], found[g, 1] = top + poison, bottom
+        top, bottom, largest = none, infinity, 0
+        for t in range(len(score)):
+            key = sortable(as_bits(score[t]))
+            top = max(top, key if sides[t] & (_RISES << 2 * g) else none)
+            bottom = min(bottom, key if sides[t] & (_FALLS << 2 * g) else infinity)
+            largest = max(largest, as_bits(score[t]) & infinity)
+        found[g, 0] = as_real(sortable(top)) if largest < infinity else np.nan
+        found[g, 1] = as_real(sortable(bottom))
+
+
+@njit(cache=True, _nrt=False)
+def mark_staying(score: Array, sides: Array, ends: Array, margin: float, stays: Array) -> int:
+    """A variable at a bound may leave when its score is on the safe side by `margin` times the violation."""
+    count = 0
+    for g in range(len(ends)):
+        gap = ends[g, 0] - ends[g, 1]
+        floor, ceiling = (ends[g, 1] - margin * gap, ends[g, 0] + margin * gap) if gap > 0 else (-np.inf, np.inf)
+        for t in range(len(score)):
+            own = sides[t] >> 2 * g
+            staying = (own & _RISES != 0) & (score[t] >= floor) | (own & _FALLS != 0) & (score[t] <= ceiling)
+            stays[t] = staying | (stays[t] & (g > 0))
+            count += staying
+    return count
 
 
 @njit(nogil=True, cache=True, error_model="numpy")
-def select(
-    live: Array,
-    score: Array,
-    beta: Array,
-    lower: Array,
-    upper: Array,
-    group: Array,
-    ends: Array,
-    previous: Array,
-    margin: float,
-    members: Array,
-    kept: Array,
-) -> tuple[int, int]:
-    """Put the next working set in `members` and the variables that stay live in `kept`, and count both.
+def select(score: Array, sides: Array, ends: Array, previous: Array, seed: int, chosen: Array) -> int:
+    """Put the positions of the next working set in `chosen`, and count them. `ends` comes from `extremes`.
 
-    The set keeps up to half from the `previous` one's free variables and adds the worst violators on
-    each side, found by a histogram. A variable at a bound leaves `live` when its score is on the
-    safe side by `margin` times the violation. `ends` comes from `extremes`.
+    The set keeps the newest of the `previous` one's free variables, and adds the worst violators on each side.
+    While few variables stay free, the worst violators all pull the same way, and most could not move. Then
+    violators are drawn at random instead.
     """
-    size, count = len(members), 0
-    taken = np.zeros(len(beta), np.bool_)
-    for v in previous[::-1]:
-        if lower[v] < beta[v] < upper[v] and count < size // 2:
-            members[count], taken[v] = v, True
-            count += 1
-    for t in range(count // 2):
-        members[t], members[count - 1 - t] = members[count - 1 - t], members[t]
+    size, free, total, counts = len(chosen), 0, np.zeros(len(ends)), np.zeros(len(ends))
+    for t in previous:
+        if is_free(sides[t]):
+            g = int(sides[t] > _FREE)
+            chosen[free], free, total[g], counts[g] = t, free + 1, total[g] + score[t], counts[g] + 1
+    at_random = free < size // 2
+    count = min(free, size // 4 if at_random else size // 2)
+    for k in range(count):
+        chosen[k] = chosen[free - count + k]
 
-    sides = 2 * len(ends)
-    histogram, worst = np.zeros((sides, _BUCKETS + 1), np.int32), np.full(sides, -1)
-    slots, stays = np.empty(len(live), np.int32), 0
-    quota, barrier = histogram.ravel(), np.array([np.inf, 0.0])  # a look-up in place of an unpredictable branch
-    for index in live:
-        v = np.uint64(index)
-        g = np.uint64(group[v])
-        top, bottom = ends[g, 0], ends[g, 1]
-        from_top = top - score[v] + barrier[np.uint64(beta[v] < upper[v])]
-        from_bottom = score[v] - bottom + barrier[np.uint64(beta[v] > lower[v])]
-        side = 2 * group[v] + (from_bottom < from_top)
-        depth = min(from_top, from_bottom) / (top - bottom) if top > bottom else 1.0
-        if depth == 0:
-            worst[side] = index
-        slot = side * (_BUCKETS + 1) + max(int(min(depth, 2.0) * (_BUCKETS // 2)), _BUCKETS * taken[v])
+    slots, unused = np.empty(len(score), np.int32), 2 * len(ends) * _BUCKETS
+    slots.fill(unused)
+    for g in range(len(ends)):
+        level = total[g] / counts[g] if counts[g] else (ends[g, 0] + ends[g, 1]) / 2
+        _rank(score, sides, g, ends[g, 0], ends[g, 1], level, at_random, seed, slots)
+    for k in range(count):
+        slots[chosen[k]] = unused
+    quota = np.zeros(unused + 1, np.int32)
+    for slot in slots:
         quota[np.uint64(slot)] += 1
-        kept[np.uint64(stays)], slots[np.uint64(stays)] = index, slot
-        stays += depth <= 1 + margin
-
-    for v in worst:
-        if v >= 0 and not taken[v]:
-            members[count], taken[v] = v, True
-            count += 1
     # Turn the counts into how many each bucket may give.
-    for side in range(sides):
-        room = (size - count) // sides
-        for bucket in range(_BUCKETS):
-            histogram[side, bucket] = min(histogram[side, bucket], room)
-            room -= histogram[side, bucket]
-        histogram[side, _BUCKETS] = 0
-    for t in range(stays):
-        if quota[slots[t]] and not taken[kept[t]]:
-            quota[slots[t]] -= 1
-            members[count] = kept[t]
-            count += 1
-    return count, stays
+    for first in range(0, unused, _BUCKETS):
+        room = (size - count) // (2 * len(ends))
+        for slot in range(first, first + _BUCKETS):
+            quota[slot] = min(quota[slot], room)
+            room -= quota[slot]
+    quota[unused] = 0
+    for t in range(len(slots)):
+        if quota[np.uint64(slots[t])]:
+            quota[np.uint64(slots[t])] -= 1
+            chosen[count], count = t, count + 1
+    return count
+
+
+@njit(error_model="numpy", _nrt=False)
+def _rank(
+    score: Array,
+    sides: Array,
+    g: int,
+    top: float,
+    bottom: float,
+    level: float,
+    at_random: bool,
+    seed: int,
+    slots: Array,
+) -> None:
+    """Give each variable of group g a side and a bucket, by its distance from the nearer end. The ends get bucket 0."""
+    scale = _BUCKETS / 2 / (top - bottom) if top > bottom else 0.0
+    for t in range(len(score)):
+        own = sides[t] >> 2 * g
+        from_top = top - score[t] if own & _RISES else np.inf
+        from_bottom = score[t] - bottom if own & _FALLS else np.inf
+        falls, depth = from_bottom < from_top, min(from_top, from_bottom)
+        bucket = 1 + np.int32(depth * scale if depth * scale < _BUCKETS - 2 else _BUCKETS - 2)
+        drawn = np.uint32(np.uint32(t + seed) * np.uint32(_SCRAMBLE))
+        drawn = np.uint32(np.uint32(drawn ^ (drawn >> 15)) * np.uint32(_SCRAMBLE)) >> 24
+        if at_random:
+            bucket = 1 + np.int32(drawn) if (score[t] < level) == falls else max(bucket, 1 + _DRAWN)
+        slots[t] = (2 * g + falls) * _BUCKETS + (bucket if depth > 0 else 0) if own & _FREE else slots[t]
 
 
 def select_mixed(

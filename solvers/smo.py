@@ -17,7 +17,7 @@ from numba.extending import overload
 from solvers.cache import njit
 from solvers.pair import pair_step
 from solvers.tiles import MAX_SOURCES, Array, aligned
-from solvers.vectormath import as_bits
+from solvers.vectormath import as_bits, sortable
 
 _INDEX = MAX_SOURCES - 1
 _FAST = {"contract", "arcp", "nsz"}
@@ -32,11 +32,9 @@ def _key(value: Any, index: int) -> Any:
 @overload(_key, jit_options={"forceinline": True})
 def _compiled_key(value: Any, index: Any) -> Callable[[Any, Any], Any]:
     integer = np.int32 if value == types.float32 else np.int64
-    sign, magnitude = np.iinfo(integer).bits - 1, np.iinfo(integer).max
 
     def compiled(value: Any, index: Any) -> Any:
-        bits = as_bits(value)
-        return integer((bits ^ ((bits >> sign) & magnitude)) & ~_INDEX | integer(index))
+        return integer(sortable(as_bits(value)) & ~_INDEX | integer(index))
 
     return compiled
 

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from solvers import sparsetiles
 from solvers.gram import BATCH_ENTRIES, VALUE_COST, CompiledKernel, KernelMatrix, frozen
-from solvers.tiles import LANES, Array
+from solvers.tiles import LANES, Array, Results
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ class SparseGram(KernelMatrix):
         """The points as the kernel sees them."""
         return points if self.centre is None else points - self.centre[np.zeros(points.shape[0], int)]
 
-    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, totals: Array, matrix: Array) -> None:
-        fixed = self.arguments(matrix.dtype)
+    def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
+        fixed = self.arguments(results[1].dtype)
         if self.layout:
             loop = partial(sparsetiles.from_coordinates, *fixed, self.layout)
         else:
-            loop = partial(sparsetiles.from_products, *fixed)
-        loop(points, targets, self.points, sources, weights, totals, matrix)
+            loop = partial(sparsetiles.from_products, *fixed, self.features)
+        loop(points, targets, self.points, sources, weights, results)
 
     def _readable(self, queries: Any, part: slice) -> sparsetiles.Rows:
         if self.centre is not None or not sp.issparse(queries):

@@ -1,106 +1,142 @@
 """Evaluates a compiled kernel between rows of two CSR matrices, at a cost that goes with their nonzeros.
 
 The arguments are those of `solvers.tiles.accumulate`, with points as (indptr, indices, data). Each block
-of sources is indexed by column, in a hash table, so nothing is as long as the number of features.
+of sources is indexed by column, in a hash table if there are many, so no cost grows with the number of features.
 """
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
+from solvers import strips
 from solvers.cache import njit
-from solvers.tiles import CANCELLATION, MAX_SOURCES, Array, aligned, call_tile, copy_tile, fill_lanes, padded
+from solvers.tiles import (
+    CANCELLATION,
+    MAX_SOURCES,
+    Array,
+    Needs,
+    Results,
+    aligned,
+    block_width,
+    call_tile,
+    deliver,
+    fill_lanes,
+)
 
 Rows = tuple[Array, Array, Array]
 Shape = tuple[int, int, int, int, int, int]  # the features, the fields of `solvers.sparse.Layout`, the tile's width
 
-_HEIGHT = 16
-_COMMON = 24  # a column that one source in this many uses is quicker to add as a dense row
+_STAGGER = 16  # keeps the rows of a matrix from all falling in the same sets of the cache
+_HEIGHT = 48
+# A column that one source in so many uses is quicker to add as a dense row: while those fit in the cache, and always.
+_COMMON, _VERY_COMMON, _MOST_COMMON = 128, 16, 300
 _compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
 # Without reference counts, whose atomic updates on shared arrays make threads wait for each other.
-_inner = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"}, _nrt=False)
+_inner = njit(error_model="numpy", fastmath={"contract"}, _nrt=False)
 
 
 @_compiled
 def from_products(
     address: int,
-    needs: tuple[bool, bool],
+    needs: Needs,
     parameters: Array,
+    features: int,
     targets: Rows,
     target_rows: Array,
     sources: Rows,
     source_rows: Array,
     weights: Array,
-    totals: Array,
-    matrix: Array,
+    results: Results,
 ) -> None:
     """For a kernel that reads only dot products and distances."""
-    count, dtype = len(source_rows), parameters.dtype
-    width = padded(-(-count // -(-count // MAX_SOURCES)))
+    dtype = parameters.dtype
+    width = block_width(len(source_rows), MAX_SOURCES)
     dots, distances = aligned(_HEIGHT, width, dtype), aligned(_HEIGHT, width, dtype)
     x, z = np.empty((_HEIGHT, 0), dtype), np.empty((0, width), dtype)
-    lane_weights, norms, own_norms = np.empty(width, dtype), np.empty(width, dtype), np.empty(_HEIGHT, dtype)
-    for first in range(0, count, width):
+    lane_weights, norms, own_norms = aligned(1, width, dtype)[0], aligned(1, width, dtype)[0], np.empty(_HEIGHT, dtype)
+    for first in range(0, len(source_rows), width):
         rows = fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
-        table, starts, lanes, entries = _by_column(sources, rows)
-        dense_row, common = np.empty(len(starts), np.int64), 0
+        index = _indexed(sources, rows, features, norms)
+        block, buffers = (sources, rows, norms, z, lane_weights), (x, own_norms, dots, distances)
+        _sweep(address, needs, parameters, targets, target_rows, first, index, block, buffers, results)
+
+
+@_compiled
+def _indexed(sources: Rows, rows: Array, features: int, norms: Array) -> tuple[Any, ...]:
+    """The sources by column, with the commonest columns as rows of a matrix. Fills their squared `norms`.
+
+    Such a column's code becomes -2 less its row. Last come buffers for a tile's entries in those columns.
+    """
+    (keys, codes), starts, lanes, entries = _by_column(sources, rows, features)
+    least, dtype = -(-len(rows) // _COMMON), norms.dtype
+    while True:
+        common = 0
         for c in range(len(starts) - 1):
-            dense_row[c] = common if (starts[c + 1] - starts[c]) * _COMMON >= width else -1
-            common += dense_row[c] >= 0
-        dense, values = aligned(common, width, dtype), np.empty(len(lanes), dtype)
-        dense.fill(0)
-        norms[:] = 0
-        for c in range(len(starts) - 1):
+            common += starts[c + 1] - starts[c] >= least
+        if common <= _MOST_COMMON or least * _VERY_COMMON > len(rows):
+            break
+        least += least // 2 + 1
+    dense, values, used = aligned(common, len(rows) + _STAGGER, dtype), np.empty(len(lanes), dtype), 0
+    dense.fill(0)
+    norms.fill(0)
+    for e in range(len(lanes)):
+        values[e] = sources[2][np.uint64(entries[e])]
+        norms[lanes[e]] += values[e] * values[e]
+    for c in range(len(starts) - 1):
+        if starts[c + 1] - starts[c] >= least:
             for e in range(starts[c], starts[c + 1]):
-                values[e] = sources[2][entries[e]]
-                norms[lanes[e]] += values[e] * values[e]
-                if dense_row[c] >= 0:
-                    dense[dense_row[c], lanes[e]] = values[e]
-        index = table, starts, lanes, values, dense_row, dense
-        for start in range(0, len(target_rows), _HEIGHT):
-            own = target_rows[start : start + _HEIGHT]
-            _dots(targets, own, index, dots, own_norms)
-            if needs[1]:
-                _distances(targets, own, own_norms, sources, rows, norms, dots, distances)
-            tile = x[: len(own)], z, dots[: len(own)], distances, parameters, lane_weights, totals[start:]
-            call_tile(address, tile)
-            copy_tile(dots[: len(own)], matrix[start:], first)
+                dense[used, lanes[e]] = values[e]
+            codes[_place(keys, sources[1][entries[starts[c]]])], used = -2 - used, used + 1
+    noted = np.zeros(_HEIGHT + 1, np.int64), np.empty(_HEIGHT * common, np.int64), np.empty(_HEIGHT * common, dtype)
+    return (keys, codes), starts, lanes, values, dense, noted
 
 
 @_inner
-def _dots(targets: Rows, rows: Array, index: tuple[Array, ...], dots: Array, norms: Array) -> None:
-    """Dense columns are added four at a time, which saves loading and storing the sums."""
-    (pointers, columns, data), (table, starts, lanes, values, dense_row, dense) = targets, index
-    real, width = dots.dtype.type, dots.shape[1]
-    for i in range(len(rows)):
-        sums, norm, waiting = dots[i], real(0), 0
-        a = b = c = 0
-        u = v = w = real(0)
-        for j in range(width):
-            sums[j] = 0
-        for k in range(pointers[rows[i]], pointers[rows[i] + 1]):
-            column, value = table[_place(table, columns[k]), 1], real(data[k])
-            norm += value * value
-            if column >= 0 and dense_row[column] < 0:
-                for e in range(starts[column], starts[column + 1]):
-                    sums[np.uint64(lanes[np.uint64(e)])] += value * values[np.uint64(e)]
-            elif column >= 0 and waiting < 3:
-                a, b, c, u, v, w, waiting = dense_row[column], a, b, value, u, v, waiting + 1
-            elif column >= 0:
-                _add_four(sums, dense, a, b, c, dense_row[column], u, v, w, value)
-                u = v = w = real(0)
-                waiting = 0
-        if waiting:
-            _add_four(sums, dense, a, b, c, a, u, v, w, real(0))
-        norms[i] = norm
-
-
-@njit(forceinline=True, fastmath={"contract"}, _nrt=False)
-def _add_four(
-    sums: Array, dense: Array, a: int, b: int, c: int, d: int, u: float, v: float, w: float, x: float
+def _sweep(
+    address: int,
+    needs: Needs,
+    parameters: Array,
+    targets: Rows,
+    target_rows: Array,
+    first: int,
+    index: tuple[Any, ...],
+    block: tuple[Any, ...],
+    buffers: tuple[Array, ...],
+    results: Results,
 ) -> None:
-    for j in range(len(sums)):
-        sums[j] += u * dense[a, j] + v * dense[b, j] + w * dense[c, j] + x * dense[d, j]
+    """Every target against one block of sources."""
+    (sources, rows, norms, z, weights), (x, own_norms, dots, distances) = block, buffers
+    for start in range(0, len(target_rows), len(x)):
+        own = target_rows[start : start + len(x)]
+        _dots(targets, own, index, dots, own_norms)
+        if needs[1]:
+            _distances(targets, own, own_norms, sources, rows, norms, dots, distances)
+        call_tile(address, (x[: len(own)], z, dots[: len(own)], distances, parameters, weights, results[0][start:]))
+        deliver(dots[: len(own)], start, first, results)
+
+
+@_inner
+def _dots(targets: Rows, rows: Array, index: tuple[Any, ...], dots: Array, norms: Array) -> None:
+    """Columns held as lists are added at once. Those held as rows of `dense` are noted, and added for all targets."""
+    (pointers, columns, data), ((keys, codes), starts, lanes, values, dense, noted) = targets, index
+    (ends, dense_rows, factors), real, count = noted, dots.dtype.type, 0
+    for i in range(len(rows)):
+        sums, norm, row = dots[i], real(0), np.uint64(rows[i])
+        for j in range(len(sums)):
+            sums[j] = 0
+        for k in range(np.uint64(pointers[row]), np.uint64(pointers[row + np.uint64(1)])):
+            code, value = codes[_place(keys, columns[k])], real(data[k])
+            norm += value * value
+            if code < -1:
+                dense_rows[np.uint64(count)], factors[np.uint64(count)], count = -2 - code, value, count + 1
+            elif code >= 0:
+                for e in range(np.uint64(starts[np.uint64(code)]), np.uint64(starts[np.uint64(code + 1)])):
+                    sums[np.uint64(lanes[e])] += value * values[e]
+        norms[i], ends[i + 1] = norm, count
+    if count:
+        strips.add_sparse_products(ends, dense_rows, factors, dense, dots[: len(rows)])
 
 
 @_inner
@@ -135,7 +171,7 @@ def _merged_distance(targets: Rows, row: int, sources: Rows, source: int) -> flo
 @_compiled
 def from_coordinates(
     address: int,
-    needs: tuple[bool, bool],
+    needs: Needs,
     parameters: Array,
     layout: Shape,
     targets: Rows,
@@ -143,8 +179,7 @@ def from_coordinates(
     sources: Rows,
     source_rows: Array,
     weights: Array,
-    totals: Array,
-    matrix: Array,
+    results: Results,
 ) -> None:
     """For a kernel that loops over coordinates; `solvers.sparse.Layout` says what makes this exact.
 
@@ -161,7 +196,7 @@ def from_coordinates(
     values, distances, lane_weights = np.empty((1, width), dtype), np.empty((1, width), dtype), np.empty(width, dtype)
     for first in range(0, len(source_rows), width):
         rows = fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
-        table, starts, lanes, entries = _by_column(sources, rows)
+        (keys, codes), starts, lanes, entries = _by_column(sources, rows, features)
         slots, used = np.empty(len(lanes), np.int64), 0
         for c in range(len(starts) - 1):
             for e in range(starts[c], starts[c + 1]):
@@ -188,7 +223,7 @@ def from_coordinates(
                 for k in range(begin, end):
                     x[columns[k] if columns[k] < pinned else n] = 0 if undo else data[k]
                     if columns[k] >= pinned:
-                        c, origin[n] = table[_place(table, columns[k]), 1], columns[k]
+                        c, origin[n] = codes[_place(keys, columns[k])], columns[k]
                         for e in range(starts[c], starts[c + 1] if c >= 0 else 0):
                             z[n, lanes[e]], z[slots[e], lanes[e]] = z[slots[e], lanes[e]], z[n, lanes[e]]
                         n += 1
@@ -198,8 +233,8 @@ def from_coordinates(
                         _gather(parameters, layout, origin[:n], gathered)
                     _products(x, z[:n], needs, values[0], distances[0])
                     point = x[:n].reshape(1, n)
-                    call_tile(address, (point, z[:n], values, distances, gathered, lane_weights, totals[i:]))
-                    copy_tile(values, matrix[i:], first)
+                    call_tile(address, (point, z[:n], values, distances, gathered, lane_weights, results[0][i:]))
+                    deliver(values, i, first, results)
 
 
 @_compiled
@@ -220,7 +255,7 @@ def _gather(parameters: Array, layout: Shape, origin: Array, gathered: Array) ->
 
 
 @_compiled
-def _products(x: Array, z: Array, needs: tuple[bool, bool], dots: Array, distances: Array) -> None:
+def _products(x: Array, z: Array, needs: Needs, dots: Array, distances: Array) -> None:
     for j in range(len(dots)):
         dots[j] = distances[j] = 0
     for k in range(len(z) if needs[0] or needs[1] else 0):
@@ -231,41 +266,45 @@ def _products(x: Array, z: Array, needs: tuple[bool, bool], dots: Array, distanc
 
 
 @_compiled
-def _by_column(points: Rows, rows: Array) -> tuple[Array, Array, Array, Array]:
+def _by_column(points: Rows, rows: Array, features: int) -> tuple[tuple[Array, Array], Array, Array, Array]:
     """A table from a column to its number c, or -1, and that column's nonzeros in starts[c] : starts[c + 1].
 
     Each nonzero has its position in `rows` and its position in the matrix's data.
     """
-    (pointers, columns, _), total, size = points, 0, 64
+    (pointers, columns, _), total, size, distinct = points, 0, 64, 0
     for row in rows:
         total += pointers[row + 1] - pointers[row]
     while size < 3 * total:
         size *= 2
-    table, starts, distinct = np.empty((size, 2), np.int64), np.zeros(total + 2, np.int64), 0
-    for h in range(size):
-        table[h, 0] = table[h, 1] = -1
+    is_hashed = features > 8 * size
+    keys, codes = np.full(size * is_hashed, -1), np.full(size if is_hashed else features, -1, np.int32)
+    starts = np.zeros(total + 2, np.int64)
     for row in rows:
-        for k in range(pointers[row], pointers[row + 1]):
-            h = _place(table, columns[k])
-            if table[h, 1] < 0:
-                table[h, 0], table[h, 1], distinct = columns[k], distinct, distinct + 1
-            starts[table[h, 1] + 2] += 1
+        for k in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
+            h = _place(keys, columns[k])
+            if codes[h] < 0:
+                codes[h], distinct = distinct, distinct + 1
+                if is_hashed:
+                    keys[h] = columns[k]
+            starts[np.uint64(codes[h] + 2)] += 1
     for c in range(distinct):
         starts[c + 2] += starts[c + 1]
-    lanes, entries = np.empty(total, np.int64), np.empty(total, np.int64)
+    lanes, entries = np.empty(total, np.uint16), np.empty(total, np.int64)
     for j in range(len(rows)):
-        for k in range(pointers[rows[j]], pointers[rows[j] + 1]):
-            c = table[_place(table, columns[k]), 1]
-            lanes[starts[c + 1]], entries[starts[c + 1]] = j, k
-            starts[c + 1] += 1
-    return table, starts[: distinct + 1], lanes, entries
+        for k in range(np.uint64(pointers[rows[j]]), np.uint64(pointers[rows[j] + 1])):
+            following = np.uint64(codes[_place(keys, columns[k])] + 1)
+            e = starts[following]
+            lanes[np.uint64(e)], entries[np.uint64(e)], starts[following] = j, k, e + 1
+    return (keys, codes), starts[: distinct + 1], lanes, entries
 
 
 @njit(forceinline=True, _nrt=False)
-def _place(table: Array, column: int) -> int:
-    """Where the column is in the table, or the empty place where it would go."""
-    mask = len(table) - 1
+def _place(keys: Array, column: int) -> int:
+    """Where the column is in the table, or the empty place where it would go. With no keys, each has its own."""
+    if not len(keys):
+        return np.uint64(column)
+    mask = len(keys) - 1
     h = (column * 0x1E3779B97F4A7C15 >> 29) & mask
-    while table[h, 0] != column and table[h, 0] >= 0:
+    while (keys[np.uint64(h)] != column) & (keys[np.uint64(h)] >= 0):
         h = (h + 1) & mask
-    return h
+    return np.uint64(h)

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
-import scipy.linalg.cython_blas  # noqa: F401  (Numba calls this BLAS, so it must be loaded to be limited)
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 

@@ -45,6 +45,22 @@ def _kinds(t: Any) -> tuple[Any, Any]:
     return (np.float32, np.int32) if t == types.float32 else (np.float64, np.int64)
 
 
+def sortable(bits: Any) -> Any:
+    """From a real's bits, an integer that sorts as the real does; and back. Integer maxima vectorise."""
+    raise NotImplementedError("only compiled code calls this")
+
+
+@overload(sortable, jit_options=_OPTIONS)
+def _compiled_sortable(bits: Any) -> Callable[[Any], Any]:
+    integer = np.int32 if bits == types.int32 else np.int64
+    sign, magnitude = np.iinfo(integer).bits - 1, np.iinfo(integer).max
+
+    def compiled(bits: Any) -> Any:
+        return integer(bits ^ ((bits >> sign) & magnitude))
+
+    return compiled
+
+
 def _split(value: Fraction, real: Any, parts: int) -> tuple[Any, ...]:
     """Numbers that sum to `value`. All but the last have half the digits, so small multiples of them are exact."""
     if parts == 1:

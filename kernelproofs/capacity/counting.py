@@ -18,8 +18,8 @@ from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.span import Span, distinct, expansion_of
 from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.errors import InputError
-from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.evaluate import Value
+from kernelproofs.formula.quoting import quoted
 from solvers.arrangements.plan import Plan, is_hopeless, least_rank, plans
 
 Progress = bool | Callable[[float], object] | None

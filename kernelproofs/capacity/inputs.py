@@ -14,9 +14,9 @@ from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, par
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.sample import Sample, shown, text
 from kernelproofs.errors import InputError
-from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Size
 
 MAX_POINTS = 1_000_000

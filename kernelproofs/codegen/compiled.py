@@ -26,16 +26,16 @@ _tiles: dict[tuple[str, Any], Any] = {}
 
 def compile_kernel(kernel: Kernel, values: Mapping[str, Any], features: int) -> CompiledKernel:
     """The kernel with these parameter values. Each precision is compiled when it is first used."""
-    (text, needs), parameters = _source(kernel.tree), layout(kernel).packed(values, features)
-    return CompiledKernel(partial(_address, kernel, text), parameters, *needs)
+    (text, needs, is_stationary), parameters = _source(kernel.tree), layout(kernel).packed(values, features)
+    return CompiledKernel(partial(_address, kernel, text), parameters, needs, is_stationary)
 
 
 @remembered
-def _source(tree: Node) -> tuple[str, tuple[bool, bool, bool]]:
+def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
     from kernelproofs.codegen.source import generate
 
     source = generate(anywhere(tree))
-    return source.text, (source.needs_dots, source.needs_distances, source.is_stationary)
+    return source.text, (source.needs_dots, source.needs_distances, source.needs_coordinates), source.is_stationary
 
 
 def compile_tile(kernel: Kernel, dtype: Any) -> Any:

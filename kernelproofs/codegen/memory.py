@@ -16,7 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-from solvers.cache import _read, _write
+from solvers.cache import read_entry, write_entry
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -24,14 +24,14 @@ T = TypeVar("T")
 
 def recall(key: object) -> tuple[Any, ...]:
     """The value that was kept, in a tuple; or an empty tuple. The `repr` of a key must say all about it."""
-    payload = _read(_name(key))
+    payload = read_entry(_name(key))
     return () if payload is None else (pickle.loads(payload),)
 
 
 def keep(key: object, value: object) -> None:
     # With no writable directory, compiling has said so already.
     with suppress(OSError):
-        _write(_name(key), pickle.dumps(value))
+        write_entry(_name(key), pickle.dumps(value))
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:

@@ -56,6 +56,7 @@ class Source:
     parameters: tuple[str, ...]
     needs_dots: bool
     needs_distances: bool
+    needs_coordinates: bool
     is_stationary: bool
 
 
@@ -73,7 +74,8 @@ def _generate(parameters: Layout) -> Source:
     tile = _TILE.format(setup=_indented(writer.setup + once + writer.columns, 1), row=_indented(row, 2), call=call)
     code = "\n\n".join([*writer.functions, tile])
     header = _HEADER.format(formula="\n#     ".join(textwrap.wrap(show(parameters.tree), 100)), imports=_imports(code))
-    return Source(f"{header}\n\n{code}", parameters.names, steps.uses(DOT), steps.uses(DISTANCE), steps.is_stationary)
+    needs = steps.uses(DOT), steps.uses(DISTANCE), steps.uses(X) or steps.uses(Z)
+    return Source(f"{header}\n\n{code}", parameters.names, *needs, steps.is_stationary)
 
 
 def _imports(code: str) -> str:

@@ -19,6 +19,7 @@ from kernelproofs.estimators.sparsity import compile_sparse
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
+from solvers import threads
 from solvers.given import CalledGram, StoredGram
 from solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix, count
 from solvers.linear import LinearGram, SparseLinearGram
@@ -85,7 +86,8 @@ def _scale_gamma(X: Any, weights: Array) -> float:
     parts = [used[start : start + height] for start in range(0, len(used), height)]
     # Measuring from one of the entries makes the variance of equal entries exactly 0.
     origin = float(X[used[0], 0])
-    with np.errstate(over="ignore", invalid="ignore"):
+    # Once BLAS has used its threads they spin for a while, on the cores that the fit needs.
+    with threads.own_cores(), np.errstate(over="ignore", invalid="ignore"):
         mean = origin + sum(share[rows] @ _power_sums(X[rows], origin, 1) for rows in parts) / features
         total = float(sum(share[rows] @ _power_sums(X[rows], mean, 2) for rows in parts))
     if _LEAST_VARIANCE < total < np.inf:

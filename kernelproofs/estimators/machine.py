@@ -140,8 +140,8 @@ class SingleProblemMachine(SupportVectorMachine):
         if earlier == count(X):
             guess[self.support_] = self._coefficients()[0]
         gram, rows = self._training_matrix(X, weights)
-        formulation = formulate(Sample(gram, rows, weights[rows], guess[rows]))
         with threads.own_cores():
+            formulation = formulate(Sample(gram, rows, weights[rows], guess[rows]))
             solution = self._solve(formulation)
             coefficients = formulation.coefficients(solution)
             self._store(X, gram, rows, rows[coefficients != 0], coefficients[None, coefficients != 0])

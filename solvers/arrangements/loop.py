@@ -8,8 +8,9 @@ If every minor is below 2^25 there is instead one lane, with "prime" 0, that hol
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from solvers.cache import njit
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -23,8 +23,8 @@ print([name for name in ("sympy", "kernelproofs.psd.question") if name in sys.mo
 @pytest.fixture
 def empty_memory(monkeypatch):
     entries = {}
-    monkeypatch.setattr(memory, "_read", entries.get)
-    monkeypatch.setattr(memory, "_write", entries.__setitem__)
+    monkeypatch.setattr(memory, "read_entry", entries.get)
+    monkeypatch.setattr(memory, "write_entry", entries.__setitem__)
     known._kept.cache_clear()
     yield
     known._kept.cache_clear()

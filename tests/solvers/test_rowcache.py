@@ -21,7 +21,8 @@ def test_blocks_and_products_match_the_matrix_as_the_live_set_shrinks(rng, rows_
             np.testing.assert_allclose(
                 cache.block(members, np.float32)[:, :300], K[np.ix_(members, members)], atol=1e-5
             )
-            moved, weights = members[:200], rng.normal(size=200)
+            cache.release(members[250:])
+            moved, weights = rng.choice(members, 200), rng.normal(size=200)
             np.testing.assert_allclose(
                 cache.times(live, moved, weights, np.float32), K[np.ix_(live, moved)] @ weights, atol=1e-4
             )
