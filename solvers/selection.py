@@ -94,8 +94,8 @@ def select(score: Array, sides: Array, ends: Array, previous: Array, seed: int, 
     for k in range(count):
         slots[chosen[k]] = unused
     quota = np.zeros(unused + 1, np.int32)
-    for slot in slots:
-        quota[np.uint64(slot)] += 1
+    for t in range(len(slots)):
+        quota[np.uint64(slots[t])] += 1
     # Turn the counts into how many each bucket may give.
     for first in range(0, unused, _BUCKETS):
         room = (size - count) // (2 * len(ends))
@@ -133,7 +133,7 @@ def _rank(
         drawn = np.uint32(np.uint32(t + seed) * np.uint32(_SCRAMBLE))
         drawn = np.uint32(np.uint32(drawn ^ (drawn >> 15)) * np.uint32(_SCRAMBLE)) >> 24
         if at_random:
-            bucket = 1 + np.int32(drawn) if (score[t] < level) == falls else max(bucket, 1 + _DRAWN)
+            bucket = 1 + np.int32(drawn) if (score[t] < level) == falls else max(bucket, np.int32(1 + _DRAWN))
         slots[t] = (2 * g + falls) * _BUCKETS + (bucket if depth > 0 else 0) if own & _FREE else slots[t]
 
 

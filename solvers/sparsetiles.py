@@ -299,7 +299,7 @@ def _by_column(points: Rows, rows: Array, features: int) -> tuple[tuple[Array, A
 
 
 @njit(forceinline=True, _nrt=False)
-def _place(keys: Array, column: int) -> int:
+def _place(keys: Array, column: int) -> np.uint64:
     """Where the column is in the table, or the empty place where it would go. With no keys, each has its own."""
     if not len(keys):
         return np.uint64(column)

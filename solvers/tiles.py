@@ -65,7 +65,7 @@ def padded(count: int) -> int:
 @njit(cache=True)
 def block_width(count: int, most: int) -> int:
     """The width that splits `count` sources evenly into as few blocks as hold at most `most` each."""
-    return padded(-(-count // -(-count // most)))
+    return int(padded(-(-count // -(-count // most))))
 
 
 @njit(cache=True)
