@@ -38,10 +38,10 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
         return kept[0]
     if memory.recall(exact) or (domain != "positive" and _breaks_at_origin(formula, features, numbers)):
         return None
-    from kernelproofs.psd.validity import proof_for_fit
+    from kernelproofs.psd.validity import proof_on
 
     with budget.within(steps=sys.maxsize) as limit:
-        verdict = proof_for_fit(formula, features, numbers, [domain], [kind])
+        verdict = proof_on(formula, features, numbers, domain, kind)
     if verdict:
         memory.keep(region, verdict)
         _kept.cache_clear()

@@ -38,13 +38,23 @@ def proof_for_fit(
     `domains` are those that hold all the data. The verdict's `question` gives the `domain` that later points must
     lie in, and the `definiteness` that was proved, the first possible of `kinds`.
     """
+    for kind, domain in product(kinds, [d for d in DOMAINS if d == "real" or d in domains]):
+        if verdict := proof_on(formula, dim, parameters, domain, kind):
+            return verdict
+    return None
+
+
+def proof_on(
+    formula: str, dim: int, parameters: Mapping[str, float | Sequence[float]], domain: str, kind: str
+) -> Verdict | None:
+    """`proof_for_fit`, for one domain and one kind of definiteness."""
     kernel = _read(formula, dim)
     if missing := [name for name in kernel.parameters if name not in parameters]:
         raise InputError(f"the kernel's parameter {missing[0]} has no value")
     values = {name: _exact(name, parameters[name], kernel, dim) for name in kernel.parameters}
     fit, signs = Instance(kernel, dim, values), _signs(kernel, values)
     sizes: list[Size] = ["n", dim] if dim <= _MAX_FIXED_DIMENSION or kernel.tree.uses("coordinate") else ["n"]
-    for kind, domain, size in product(kinds, [d for d in DOMAINS if d == "real" or d in domains], sizes):
+    for size in sizes:
         assume = signs
         for _ in range(_MAX_ADDED + 1):
             verdict, wanted = _attempt(formula, size, domain, assume, kind)
@@ -71,7 +81,14 @@ def _attempt(formula: str, dim: Size, domain: str, assume: tuple[str, ...], kind
         return None, ()
     if verdict:
         return verdict, question.kernel.setting.conditions
-    return None, tuple(c for c in question.missing_conditions() if show(c) not in assume)
+    missed = [c for c in question.missing_conditions() if show(c) not in assume]
+    return None, tuple(c for c in missed if _is_about_parameters(c, question.kernel))
+
+
+def _is_about_parameters(condition: Node, kernel: Kernel) -> bool:
+    """A rule may also miss a condition on a variable of its own, which no assumption can supply."""
+    indices = {part.args[1] for part in condition.walk() if isinstance(part, Apply) and part.op == "member"}
+    return all(name.name in (*kernel.parameters, "n") or name in indices for name in condition.free)
 
 
 def _exact(name: str, value: float | Sequence[float], kernel: Kernel, dim: int) -> Parameter:

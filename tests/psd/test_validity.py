@@ -35,3 +35,8 @@ def test_a_grid_search_proves_once(monkeypatch):
     monkeypatch.delattr(Question, "proved")
     assert first
     assert all(proof_for_fit("rbf", dim, {"gamma": 10.0**k}) is first for k in range(-3, 4) for dim in (7, 30))
+
+
+def test_a_rules_own_variable_is_never_assumed_about():
+    verdict = proof_for_fit("sum(1+min(x[i],z[i]))", 10**7, {}, ["nonnegative"])
+    assert (verdict.question["domain"], verdict.question["assume"]) == ("nonnegative", [])
