@@ -24,6 +24,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, ccallback, compiler, serialize, sigutils
+from numba.core.runtime import rtsys
 
 _DIGEST = hashlib.sha256().digest_size
 
@@ -70,10 +71,11 @@ class _Entries(caching.NullCache):
         self.identity, self.subject = (place, serialize.dumps(closure), settings, content, versions), subject
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         if (payload := read_entry(self.name(signature, context.codegen()))) is None:
             _say_once(f"compiling {self.subject} (the cache is {directory()})")
             return None
+        # Numba's cache loads all of the compiler's tables here, but machine code needs only the runtime.
+        rtsys.initialize(context)
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from sklearn.utils import _safe_indexing  # public, despite the name
 
 from kernelproofs.codegen.compiled import compile_kernel
+from kernelproofs.codegen.memory import remembered
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.linear import linear_form
 from kernelproofs.estimators.sparsity import compile_sparse
@@ -47,7 +48,7 @@ def as_linear(kernel: Any, values: Mapping[str, Any], X: Any) -> tuple[float, fl
     return linear_form(formula(kernel, X.shape[1])[0], values, X.shape[1])
 
 
-@lru_cache(maxsize=256)
+@remembered
 def formula(text: str, features: int) -> tuple[Kernel, str, tuple[str, ...]]:
     """The kernel, its text as read, and its parameters."""
     kernel = read_kernel(text, features)

@@ -22,6 +22,7 @@ from kernelproofs.formula.kernel import Kernel, read_kernel
 
 Numbers = Mapping[str, Any]  # a float or a list of them for each parameter
 
+_QUESTION = ("claim", "dim", "domain", "assume")
 _WORTH_KEEPING = 5_000  # steps of a search that failed
 _AT_ORIGIN = 5_000  # terms of loops
 _NEAR, _JUMP = Fraction(1, 2**300), 1e-6
@@ -43,7 +44,7 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
     with budget.within(steps=sys.maxsize) as limit:
         verdict = proof_on(formula, features, numbers, domain, kind)
     if verdict:
-        memory.keep(region, verdict)
+        memory.keep(region, (verdict, read_kernel(*(verdict.question[key] for key in _QUESTION))))
         _kept.cache_clear()
     elif sys.maxsize - limit.steps > _WORTH_KEEPING:
         memory.keep(exact, None)
@@ -59,9 +60,7 @@ def _signs(numbers: Numbers) -> tuple[tuple[str, int, int, bool], ...]:
 @lru_cache(maxsize=256)
 def _kept(region: object) -> tuple[Verdict, Kernel] | None:
     """The verdict, and the kernel with the assumptions that it was proved under."""
-    if not (found := memory.recall(region)):
-        return None
-    return found[0], read_kernel(*(found[0].question[key] for key in ("claim", "dim", "domain", "assume")))
+    return next(iter(memory.recall(region)), None)
 
 
 def _allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
