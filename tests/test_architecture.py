@@ -10,7 +10,7 @@ import kernelproofs as kp
 ROOT = Path(__file__).parents[1]
 # A part may import only those before it.
 ORDER = ["errors", "outputs", "budget", "cluster", "formula", "checker", "identities", "psd", "codegen", "capacity"]
-ORDER += ["derivations", "ledger", "datafiles", "estimators", "reports", "plots", "testing", "cli", "__main__"]
+ORDER += ["datafiles", "derivations", "ledger", "estimators", "reports", "plots", "testing", "cli", "__main__"]
 ORDER += ["__init__"]
 # The solver's count of labelings is a cross-check, which loads the estimator when it is asked for.
 EXCEPTIONS = {("capacity/by_solver.py", "estimators")}
@@ -24,6 +24,7 @@ def imports(path):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import, which these tests cannot follow"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
@@ -48,6 +49,16 @@ def test_a_layer_keeps_to_its_libraries(folder, banned):
     assert [
         (p.name, name) for p in (ROOT / folder).rglob("*.py") for name in imports(p) if name.split(".")[0] in banned
     ] == []
+
+
+def test_private_names_stay_in_their_module():
+    found = [
+        (path.name, name)
+        for path in [*(ROOT / "kernelproofs").rglob("*.py"), *(ROOT / "solvers").rglob("*.py")]
+        for name in imports(path)
+        if name.startswith(("kernelproofs.", "solvers.")) and "._" in name
+    ]
+    assert found == []
 
 
 def test_no_text_is_run_but_our_generated_source():

@@ -7,7 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from kernelproofs.datafiles.columns import Array, Column
-from kernelproofs.datafiles.text import folded, quoted
+from kernelproofs.datafiles.text import folded
+from kernelproofs.formula.quoting import quoted
 
 
 def refuse_slips(column: Column, *, as_written: bool) -> None:

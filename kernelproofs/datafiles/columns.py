@@ -13,8 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kernelproofs.datafiles.text import listed, name_key, quoted, tidy
+from kernelproofs.datafiles.text import listed, name_key, tidy
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 Array = NDArray[Any]
 TEXT = pa.large_string()
@@ -25,12 +26,19 @@ class Origin:
     """Where cells came from. `rows` numbers them as an editor or spreadsheet does.
 
     `decimal` is the decimal mark if the user named one. `has_decimal_commas()` says whether any cell shows one.
+    `below` is the row after the header, if there is one.
     """
 
     name: str
     rows: Array
     decimal: str | None = None
     has_decimal_commas: Callable[[], bool] = bool
+    below: int | None = None
+
+    @property
+    def gaps(self) -> Array:
+        """The rows that were left out, between the header or the first row and the last."""
+        return np.setdiff1d(np.arange(self.below or self.rows[0], self.rows[-1]), self.rows, assume_unique=True)
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,9 @@ import pyarrow.csv
 
 from kernelproofs.datafiles import numbers
 from kernelproofs.datafiles.columns import TEXT, Array, Column, Origin, Table, mask
-from kernelproofs.datafiles.text import listed, name_key, quoted, tidy
+from kernelproofs.datafiles.text import listed, name_key, tidy
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 DELIMITERS = ";\t,|"  # where a line has several, the first
 MAX_COLUMNS = 100_000
@@ -65,7 +66,7 @@ def read_table(text: str, file: str, layout: Layout, wanted: Collection[str] = (
     def has_decimal_commas() -> bool:
         return top.delimiter != "," and any(numbers.shows_decimal_comma(column) for column in cells)
 
-    origin = Origin(file, rows, layout.decimal, has_decimal_commas)
+    origin = Origin(file, rows, layout.decimal, has_decimal_commas, row)
     table = Table(tuple(_named(names, cells, origin)), origin)
     _refuse_rows_that_are_not_data(table, is_headed=layout.header is not False)
     return table

@@ -14,8 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kernelproofs.datafiles import categories, numbers
 from kernelproofs.datafiles.columns import Array, Column, Table, as_table
-from kernelproofs.datafiles.text import listed, quoted
+from kernelproofs.datafiles.text import listed
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 MAX_CATEGORIES, MAX_ASSUMED_CATEGORIES = 100_000, 1000
 _FEW_CATEGORIES = 10

@@ -14,8 +14,8 @@ import scipy.sparse as sp
 from sklearn.datasets import load_svmlight_file
 
 from kernelproofs.datafiles.columns import TEXT, Column, Origin, mask
-from kernelproofs.datafiles.text import quoted
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 MAX_INDEX = 10**8
 _LABEL = r"^(?P<label>[^\s:]+(?:\s|$))?"

@@ -8,8 +8,9 @@ import numpy as np
 
 from kernelproofs.datafiles import categories, numbers
 from kernelproofs.datafiles.columns import Array, Column
-from kernelproofs.datafiles.text import listed, quoted
+from kernelproofs.datafiles.text import listed
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 MAX_CLASSES = 1000
 MAX_ASSUMED_CLASSES = 30  # with more different whole numbers, a target may be a count or a price

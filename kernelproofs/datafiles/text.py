@@ -1,35 +1,54 @@
-"""A data file's text, and the names in it."""
+"""A file's text, and the names in it."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+from os import PathLike
 from pathlib import Path
 
 from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
 
 MAX_BYTES = 4 * 10**9
-_LISTED, _QUOTED = 12, 40
+_LISTED, _BLOCK = 12, 2**24
 
 
 def read_text(
-    path: str | Path, encoding: str | None = None, *, max_bytes: int = MAX_BYTES, advice: str = "save it as UTF-8"
+    path: str | PathLike[str],
+    encoding: str | None = None,
+    *,
+    max_bytes: int = MAX_BYTES,
+    advice: str = "save it as UTF-8",
 ) -> str:
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InputError(f"{quoted(path)} is not the path of a file")
     try:
-        if Path(path).stat().st_size > max_bytes:
-            raise InputError(f"{path} is longer than {max_bytes:,} bytes")
-        text = Path(path).read_text(encoding or "utf-8-sig")
+        text = _within(Path(path), encoding or "utf-8", max_bytes)
     except UnicodeError:
         raise InputError(f"{path} is not {encoding or 'UTF-8'} text; {advice}") from None
     except LookupError:
         raise InputError(f"there is no text encoding named {encoding!r}") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    if text is None:
+        raise InputError(f"{path} is longer than {max_bytes:,} bytes")
     if (place := text.find("\0")) >= 0:
         line = text.count("\n", 0, place) + 1
-        raise InputError(f"{path}, row {line}: there is a NUL character, so this is not text; {advice}")
-    return text
+        raise InputError(f"{path}, line {line}: there is a NUL character, so this is not text; {advice}")
+    return text.removeprefix("\ufeff")
+
+
+def _within(path: Path, encoding: str, max_bytes: int) -> str | None:
+    """None if there is too much. A pipe has no size, so reading stops at the limit too."""
+    if path.stat().st_size > max_bytes:
+        return None
+    with path.open(encoding=encoding) as file:
+        text = "".join(islice(iter(partial(file.read, _BLOCK), ""), max_bytes // _BLOCK + 1))
+    return text if len(text) <= max_bytes else None
 
 
 def tidy(text: str) -> str:
@@ -45,10 +64,6 @@ def folded(text: str) -> str:
 def name_key(name: str) -> str:
     """Equal for `Sepal Length` and `sepal_length`."""
     return re.sub(r"[ _]", "", folded(name))
-
-
-def quoted(text: str) -> str:
-    return repr(text[:_QUOTED]) + "..." * (len(text) > _QUOTED)
 
 
 def listed(texts: Iterable[str]) -> str:

@@ -7,14 +7,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
 
+from kernelproofs.datafiles.text import read_text
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 
 MAX_CHARACTERS = 5_000_000
 MAX_DECLARATIONS = 5_000
+_MAX_BYTES = 4 * MAX_CHARACTERS  # in UTF-8
 
 _ENTRIES = ("claim", "kernel", "shatters")
 _DECLARATIONS = ("dim", "domain", "vectors", "matrices", "functions", "assume", "let")
@@ -22,7 +23,9 @@ _OPTIONS = ("expect", "repair", "note", "points", "definiteness")
 _ONLY_UNDER = {"points": "shatters", "definiteness": "kernel"}
 _SINGULARS = {"vector": "vectors", "matrix": "matrices", "function": "functions"}
 _CONTINUES = re.compile(r"\s|[=<>≤≥≠+−*/-]")
-_KEYWORD = re.compile(r"([A-Za-z]+)(?:\s++|$)(?![=<>≤≥≠+*/^])")
+_KEYWORD = re.compile(r"([A-Za-z]+)(?:\s++|$)")
+_OPERATORS = tuple("=<>≤≥≠+*/^")
+_WANTS_OPERAND = (*_OPERATORS, *"-−·×([⟨,:")
 
 
 @dataclass(frozen=True)
@@ -71,17 +74,8 @@ def located(file: str, line: int) -> Iterator[None]:
         raise InputError(f"{file}:{line}: {error}") from None
 
 
-def read_text(path: str | PathLike[str]) -> str:
-    """No more than `read_entries` needs in order to refuse a file that is too long."""
-    if not isinstance(path, str | PathLike) or "\0" in str(path):
-        raise InputError(f"{quoted(path)} is not the path of a file")
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            return file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+def read_file(path: str | PathLike[str]) -> list[Entry]:
+    return read_entries(read_text(path, max_bytes=_MAX_BYTES), fspath(path))
 
 
 def read_entries(text: str, file: str) -> list[Entry]:
@@ -132,8 +126,11 @@ def _statements(text: str, file: str) -> list[_Statement]:
     for number, line in ((number, line[margin:]) for number, line in lines):
         word = _KEYWORD.match(line.lstrip())
         keyword = _SINGULARS.get(word[1].lower(), word[1].lower()) if word else ""
-        if word and keyword in known:
-            statements.append(_Statement(keyword, [line.lstrip()[word.end() :]], number, line[0].isspace()))
+        rest = line.lstrip()[word.end() :] if word else ""
+        if keyword in known and not (rest.startswith(_OPERATORS) and _is_name(keyword, statements, line)):
+            if rest.startswith(_OPERATORS) and keyword not in ("note", "section"):
+                raise InputError(f"{file}:{number}: '{rest[0]}' cannot follow the keyword '{keyword}'")
+            statements.append(_Statement(keyword, [rest], number, line[0].isspace()))
         elif statements and _CONTINUES.match(line):
             last = statements[-1]
             last.rows += [""] * (number - last.line - len(last.rows)) + [line.strip()]
@@ -142,6 +139,18 @@ def _statements(text: str, file: str) -> list[_Statement]:
             hint = f"did you mean '{close[0]}'?" if close else "a claim is written 'claim NAME: a == b'"
             raise InputError(f"{file}:{number}: this line starts with no keyword; {hint}")
     return statements
+
+
+def _is_name(keyword: str, before: list[_Statement], line: str) -> bool:
+    """Whether a keyword with an operator after it is part of the statement before, as in `2*` and then `dim + 1`.
+
+    After a whole formula it would be read as a factor, and change the claim.
+    """
+    if not (before and line[0].isspace()):
+        return False
+    if before[-1].keyword == "note":
+        return keyword != "note"
+    return before[-1].rows[-1].endswith(_WANTS_OPERAND)
 
 
 def _entry(statement: _Statement, file: str, context: Context) -> Entry:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from os import PathLike, fspath
+from os import PathLike
 from typing import Any
 
 from kernelproofs import cluster
 from kernelproofs.checker.records import Status, Verdict
 from kernelproofs.checker.replay import objection
 from kernelproofs.derivations.questions import Question, questions
-from kernelproofs.derivations.reader import Entry, located, read_entries, read_text
+from kernelproofs.derivations.reader import Entry, located, read_entries, read_file
 from kernelproofs.errors import InputError
 
 _one_claim = threading.Lock()
@@ -136,7 +136,7 @@ def _checked_here(verdict: Verdict) -> Verdict:
 
 
 def entries_of(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
-    return [entry for path in paths for entry in read_entries(read_text(path), fspath(path))]
+    return [entry for path in paths for entry in read_file(path)]
 
 
 def verify(*paths: str | PathLike[str], text: str | None = None, timeout: float | None = 10) -> Report:

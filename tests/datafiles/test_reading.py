@@ -1,3 +1,4 @@
+import os
 import random
 from contextlib import suppress
 
@@ -92,6 +93,22 @@ def test_other_encodings_are_named_not_guessed(tmp_path):
     assert read_text(tmp_path / "f", "cp1252") == "é"
     with pytest.raises(InputError, match="not UTF-8"):
         read_text(tmp_path / "f")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16"])
+def test_a_byte_order_mark_is_no_part_of_a_name(tmp_path, encoding):
+    (tmp_path / "f").write_bytes("\ufeffa,y".encode(encoding))
+    assert read_text(tmp_path / "f", encoding) == "a,y"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a pipe has no path")
+def test_a_pipe_keeps_the_limit_too():
+    out, into = os.pipe()
+    with open(out, "rb"):
+        with open(into, "wb") as pipe:
+            pipe.write(b"1" * 101)
+        with pytest.raises(InputError, match="longer than 100 bytes"):
+            read_text(f"/dev/fd/{out}", max_bytes=100)
 
 
 @given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=5), st.sampled_from(".,"))

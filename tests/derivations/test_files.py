@@ -82,12 +82,26 @@ def test_a_condition_counts_through_a_definition_or_another_condition():
         ("claim a: t == t\n  repair b", "the repair b is not in this file"),
         ("dim two\nclaim a: t == t", ":2: dim must be"),
         ("assume t > 0\nassume t < 0\nclaim a: t == t", ":3: the assumptions are contradictory"),
+        ("claim a: t == t\n  expect = refuted", ":2: '=' cannot follow the keyword 'expect'"),
+        ("claim a: t == t\n  dim = 3", ":2: '=' cannot follow the keyword 'dim'"),
         ("# nothing", "holds no claim"),
     ],
 )
 def test_an_error_gives_the_line(text, message):
     with pytest.raises(kp.InputError, match=message):
         kp.verify(text=text)
+
+
+@pytest.mark.parametrize("indent", ["", "  "])
+@pytest.mark.parametrize("note", ["<1", "*very* easy", "= eq. 4", ">= 2 proofs exist", "/see appendix/"])
+def test_a_note_may_start_with_an_operator(note, indent):
+    result = kp.verify(text=f"claim a: t == t\n{indent}note {note}\n{indent}note {note}")["a"]
+    assert (result.verdict.question["claim"], result.entry.options["note"]) == ("t == t", f"{note} {note}")
+
+
+def test_a_keyword_is_a_name_where_a_formula_or_a_note_goes_on():
+    result = kp.verify(text="claim a: 3*note == note +\n  note *2\n  note holds for\n  dim = 3")["a"]
+    assert (result.status, result.entry.options["note"]) == ("proved", "holds for dim = 3")
 
 
 def test_a_file_that_cannot_be_read_says_why(tmp_path):
