@@ -1,12 +1,13 @@
 """Keeps the results of symbolic work beside the machine code, so that a later process need not import SymPy.
 
-An entry is as private as machine code and is checked in the same way. Its name covers the question, all of this
-package's source and the versions of the symbolic libraries, so it is what the same work would give again.
+An entry is as private as machine code and is checked in the same way. Its name covers the question, all of the source
+here and in `solvers`, and the versions of the symbolic libraries, so it is what the same work would give again.
 """
 
 from __future__ import annotations
 
 import hashlib
+import os
 import pickle
 import sys
 from collections.abc import Callable
@@ -16,10 +17,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-from solvers.cache import read_entry, write_entry
+from solvers.cache import directory, read_entry, sources, write_entry
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+MAX_ENTRIES = 4096
+_PREFIX = "symbolic-"
 
 
 def recall(key: object) -> tuple[Any, ...]:
@@ -29,9 +33,18 @@ def recall(key: object) -> tuple[Any, ...]:
 
 
 def keep(key: object, value: object) -> None:
-    # With no writable directory, compiling has said so already.
+    # With no writable directory, compiling has said so already. Another process may be removing entries too.
     with suppress(OSError):
         write_entry(_name(key), pickle.dumps(value))
+        _forget_oldest()
+
+
+def _forget_oldest() -> None:
+    """Each new data set can add entries, and each new release leaves all the earlier ones behind."""
+    if len(names := [name for name in os.listdir(directory()) if name.startswith(_PREFIX)]) > MAX_ENTRIES:
+        paths = sorted((directory() / name for name in names), key=os.path.getmtime)
+        for path in paths[: len(paths) // 2]:
+            path.unlink()
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
@@ -48,11 +61,11 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _name(key: object) -> str:
-    return hashlib.sha256(repr((_edition(), key)).encode()).hexdigest()
+    return _PREFIX + hashlib.sha256(repr((_edition(), key)).encode()).hexdigest()
 
 
 @cache
 def _edition() -> tuple[str, ...]:
     paths = sorted(path for pattern in ("*.py", "*.lark") for path in Path(__file__).parents[1].rglob(pattern))
     digest = hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
-    return digest, sys.version, *map(version, ("sympy", "python-flint", "lark"))
+    return digest, sources("*"), sys.version, *map(version, ("sympy", "python-flint", "lark"))

@@ -1,4 +1,4 @@
-"""Splits a kernel's SymPy expression into what BLAS supplies, loops, and a profile."""
+"""Splits a kernel's SymPy expression into the dot product and distance that a tile is given, loops, and a profile."""
 
 from __future__ import annotations
 

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from kernelproofs.codegen.parameters import layout
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import inputs, kernels, proofs, validity
 from solvers import threads
@@ -76,8 +75,6 @@ class KernelEstimator(BaseEstimator):
         if kernels.is_precomputed(self.kernel) and X.shape[0] != X.shape[1]:
             raise InputError(f"a precomputed kernel matrix must be square, but X has the shape {X.shape}")
         self.kernel_, self.kernel_params_ = kernels.resolve(self, X, weights)
-        if not (kernels.is_precomputed(self.kernel_) or kernels.is_function(self.kernel_)):
-            layout(kernels.formula(self.kernel_, X.shape[1])[0]).checked(self.kernel_params_, X.shape[1])
         rows, memory = np.flatnonzero(weights), self.cache_size * 2**20
         gram = kernels.kernel_matrix(
             self.kernel_, self.kernel_params_, X, used=rows, memory=memory, movable=self._is_movable

@@ -14,6 +14,7 @@ from sklearn.utils import _safe_indexing  # public, despite the name
 
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.codegen.memory import remembered
+from kernelproofs.codegen.parameters import layout
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.linear import linear_form
 from kernelproofs.estimators.sparsity import compile_sparse
@@ -28,7 +29,7 @@ from solvers.sparse import SparseGram
 from solvers.tiles import Array
 
 PRECOMPUTED = "precomputed"
-_DENSE_ENOUGH = 0.25  # from this share of nonzeros, a dense copy is at most twice the size, and BLAS is faster
+_DENSE_ENOUGH = 0.25  # from this share of nonzeros, a dense copy is at most twice the size, and faster
 _SMALL = 2**18  # up to this many entries, sparsity cannot repay compiling its loops
 _LEAST_VARIANCE = 2.0**-1000
 
@@ -41,9 +42,13 @@ def is_function(kernel: Any) -> bool:
     return callable(kernel) and not ("sympy" in sys.modules and isinstance(kernel, sys.modules["sympy"].Basic))
 
 
+def is_formula(kernel: Any) -> bool:
+    return not (is_precomputed(kernel) or is_function(kernel))
+
+
 def as_linear(kernel: Any, values: Mapping[str, Any], X: Any) -> tuple[float, float] | None:
     """(a, b) if `kernel_` is a dot(x, z) + b on X."""
-    if is_precomputed(kernel) or is_function(kernel):
+    if not is_formula(kernel):
         return None
     return linear_form(formula(kernel, X.shape[1])[0], values, X.shape[1])
 
@@ -56,14 +61,14 @@ def formula(text: str, features: int) -> tuple[Kernel, str, tuple[str, ...]]:
 
 
 def resolve(options: Any, X: Any, weights: Array) -> tuple[Any, dict[str, Any]]:
-    """An estimator's `kernel_` and `kernel_params_`."""
+    """An estimator's `kernel_` and `kernel_params_`, with a valid value for each of a formula's parameters."""
     given = dict(options.kernel_params or {})
     if is_function(options.kernel):
         return options.kernel, given
-    text = PRECOMPUTED
+    kernel, text = None, PRECOMPUTED
     names: tuple[str, ...] = ()
     if not is_precomputed(options.kernel):
-        _, text, names = formula(as_text(options.kernel)[0], X.shape[1])
+        kernel, text, names = formula(as_text(options.kernel)[0], X.shape[1])
     given = {"gamma" if name == "γ" else name: value for name, value in given.items()}
     if stray := [name for name in given if name not in names]:
         known = f"its parameters are {', '.join(names)}" if names else "it has none"
@@ -71,7 +76,10 @@ def resolve(options: Any, X: Any, weights: Array) -> tuple[Any, dict[str, Any]]:
     values = {"gamma": options.gamma, "degree": options.degree, "coef0": options.coef0, **given}
     if "gamma" in names and isinstance(rule := values["gamma"], str) and rule in ("scale", "auto"):
         values["gamma"] = 1 / X.shape[1] if rule == "auto" else _scale_gamma(X, weights)
-    return text, {name: _plain(values[name]) for name in names if name in values}
+    values = {name: _plain(values[name]) for name in names if name in values}
+    if kernel is not None:
+        layout(kernel).checked(values, X.shape[1])
+    return text, values
 
 
 def _plain(value: Any) -> Any:
@@ -123,9 +131,9 @@ def kernel_matrix(
         return StoredGram(function(X, X)) if 8 * count(X) ** 2 <= memory else CalledGram(function, take, X)
     read, form = formula(kernel, X.shape[1])[0], as_linear(kernel, values, X)
     if sp.issparse(X) and max(1, X.shape[0]) * X.shape[1] > max(X.nnz / _DENSE_ENOUGH, _SMALL):
-        compiled, layout = compile_sparse(read, values, X.shape[1])
+        compiled, skipping = compile_sparse(read, values, X.shape[1])
         kind: Callable[..., KernelMatrix] = partial(SparseLinearGram, form=form) if form else SparseGram
-        points, details = X, dict[str, Any](layout=layout)
+        points, details = X, dict[str, Any](layout=skipping)
     else:
         compiled = compile_kernel(read, values, X.shape[1])
         kind = partial(LinearGram, form=form) if form else Gram

@@ -35,7 +35,7 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
     """
     question = "proof", formula, features, domain, kind
     region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
-    if (kept := _kept(region)) and _allows(kept[1], features, numbers):
+    if (kept := _kept(region)) and allows(kept[1], features, numbers):
         return kept[0]
     if memory.recall(exact) or (domain != "positive" and _breaks_at_origin(formula, features, numbers)):
         return None
@@ -63,7 +63,8 @@ def _kept(region: object) -> tuple[Verdict, Kernel] | None:
     return next(iter(memory.recall(region)), None)
 
 
-def _allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
+def allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
+    """Whether these values meet the kernel's assumptions. One number stands for each entry of a parameter like l[i]."""
     values: dict[str, Parameter] = {}
     for name in kernel.parameters:
         entries = tuple(map(Fraction, np.ravel(numbers[name]).tolist()))

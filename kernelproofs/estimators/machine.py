@@ -101,7 +101,7 @@ class SupportVectorMachine(KernelEstimator):
         """Set the attributes that describe the support vectors."""
         self._search(gram, rows, support)
         self.support_, self._points = support.astype(np.int32), self._select(X, support)
-        given = kernels.is_precomputed(self.kernel_) or kernels.is_function(self.kernel_)
+        given = not kernels.is_formula(self.kernel_)
         self.support_vectors_ = np.empty((0, 0)) if given else self._points
         self.dual_coef_: Any = type(X)(coefficients) if sp.issparse(X) and not given else coefficients
 

@@ -49,7 +49,7 @@ ROW_TESTS: dict[str, tuple[Callable[[Any], Array], str]] = {
 
 def covering_proof(kernel: Any, values: Mapping[str, Any], X: Any, rows: Array) -> Verdict | None:
     """A proof that `kernel_` is (conditionally) positive semidefinite on these rows. `values` has been checked."""
-    if kernels.is_precomputed(kernel) or kernels.is_function(kernel):
+    if not kernels.is_formula(kernel):
         return None
     features = X.shape[1]
     if features > MAX_PER_FEATURE and kernels.formula(kernel, features)[0].per_feature:

@@ -76,8 +76,7 @@ class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
         def fit_pair(pair: int) -> None:
             keep(pair, self._fit_pair(gram, contests, pair, share))
 
-        is_formula = not (kernels.is_precomputed(self.kernel_) or kernels.is_function(self.kernel_))
-        if len(sizes) > 1 and is_formula and (workers := cluster.workers()) > 1:
+        if len(sizes) > 1 and kernels.is_formula(self.kernel_) and (workers := cluster.workers()) > 1:
             batches = contests.batches(_PAIRS_PER_CORE * workers)
             fits = cluster.answers(_fit_batch, batches, self._bare(), share, X, labels, weights, table.copy())
             for pair, fit in enumerate(chain.from_iterable(fits)):

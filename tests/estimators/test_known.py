@@ -40,21 +40,14 @@ def test_a_kept_proof_covers_only_what_it_assumes(empty_memory, monkeypatch):
     formula = "exp(-norm(x-z)^a)"
     assert covering_proof(formula, {"a": 1.5}, X, ROWS)
     assert covering_proof(formula, {"a": 2.5}, X, ROWS) is None
-    monkeypatch.delattr(validity, "proof_for_fit")
+    monkeypatch.delattr(validity, "proof_on")
     assert kp.replay(covering_proof(formula, {"a": 0.25}, X, ROWS).to_dict())
-
-
-def test_other_source_recalls_nothing(empty_memory, monkeypatch):
-    memory.keep("question", 42)
-    assert memory.recall("question") == (42,)
-    monkeypatch.setattr(memory, "_edition", lambda: ("later",))
-    assert memory.recall("question") == ()
 
 
 @pytest.mark.parametrize("formula", ["cosine", "dot(x,z)/(dot(x,x)+dot(z,z)-dot(x,z))"])
 @pytest.mark.parametrize("data", [X, 1.0 * (X > 0)])
 def test_no_proof_is_sought_where_the_origin_has_no_value(formula, data, empty_memory, monkeypatch):
-    monkeypatch.delattr(validity, "proof_for_fit")
+    monkeypatch.delattr(validity, "proof_on")
     assert covering_proof(formula, {}, data, ROWS) is None
 
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
+from kernelproofs.checker.kernel.instance import parameters_of
 from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.records import Record, Rejected, Verdict, require
 from kernelproofs.checker.replay import objection
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
+from kernelproofs.estimators.known import allows
 from kernelproofs.estimators.proofs import MAX_PER_FEATURE, ROW_TESTS
-from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.argument import argument, reading
@@ -50,16 +49,7 @@ def _check_covers(kernel: Kernel, model: Any) -> None:
     indexed = parameters_of(kernel)
     require(is_unchanged and indexed.keys() == given.keys(), "it is about another formula")
     require(features <= MAX_PER_FEATURE or not any(indexed.values()), "its parameters have too many values to check")
-    exact = {name: _exact(given[name], features if indexed[name] else 0) for name in given}
-    with balls.precision(128):
-        require(Instance(kernel, features, exact).is_allowed(), "the model's parameters do not meet its assumptions")
+    numbers = {name: np.asarray(value, float).tolist() for name, value in given.items()}
+    require(allows(kernel, features, numbers), "the model's parameters do not meet its assumptions")
     is_within = kernel.domain in ROW_TESTS and ROW_TESTS[kernel.domain][0](model._points).all()
     require(kernel.domain == "real" or is_within, "the model's points are outside its domain")
-
-
-def _exact(value: Any, copies: int) -> Parameter:
-    """One number stands for so many `copies` in an indexed parameter."""
-    numbers = np.asarray(value, float)
-    if numbers.ndim:
-        return tuple(map(Fraction, numbers.tolist()))
-    return (Fraction(float(numbers)),) * copies or Fraction(float(numbers))
