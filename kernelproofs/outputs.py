@@ -1,8 +1,9 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all, and users' text on a terminal."""
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kernelproofs.errors import InputError
+
+# Controls other than tab, line separators, marks that reorder what follows, and halves of surrogate pairs.
+_DISRUPTIVE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def one_line(text: str) -> str:
+    """With Python's escapes for the characters that would end a line or command a terminal. All others stay."""
+    return _DISRUPTIVE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 @contextmanager

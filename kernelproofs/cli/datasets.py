@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kernelproofs.cli.shared import print_lines
 from kernelproofs.datafiles.text import read_text
 from kernelproofs.errors import InputError
 
 if TYPE_CHECKING:
-    from kernelproofs.datafiles.columns import Column, Table
+    from kernelproofs.datafiles.columns import Column, Origin, Table
     from kernelproofs.datafiles.libsvm import Rows
 
 
@@ -80,11 +81,11 @@ class DataFile:
 
 @dataclass(frozen=True)
 class Examples:
-    """`features` is what the estimator takes, and `rows` numbers them as in the file."""
+    """`features` is what the estimator takes."""
 
     features: Any
     targets: Column | None
-    rows: Any
+    origin: Origin
 
 
 def read_for(encoder: Any, estimator: Any, file: DataFile, target: str | None = None) -> Examples:
@@ -115,7 +116,7 @@ def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -
         encoder = ColumnEncoder.of_numbers(names)
         vars(estimator).pop("feature_names_in_", None)  # they are matched here
     targets = table[target] if target and table.has(target) else None
-    return Examples(encoder.transform(table), targets, table.origin.rows)
+    return Examples(encoder.transform(table), targets, table.origin)
 
 
 def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
@@ -129,7 +130,7 @@ def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
     if (added := rows.last_index + 1 - first - count) > 0:
         features = sp.hstack([features, rows.features(first + count, added)], "csr")
     vars(estimator).pop("feature_names_in_", None)
-    return Examples(features, rows.labels, rows.labels.origin.rows)
+    return Examples(features, rows.labels, rows.labels.origin)
 
 
 def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:
@@ -149,7 +150,7 @@ def warnings_as_lines() -> Iterator[None]:
         warnings.simplefilter("always", UserWarning)
         yield
     for message in dict.fromkeys(str(warning.message) for warning in caught):
-        typer.echo(f"warning: {message}", err=True)
+        print_lines([f"warning: {message}"], err=True)
 
 
 @contextmanager

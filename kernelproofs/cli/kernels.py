@@ -12,6 +12,8 @@ from kernelproofs.cli.points import FAMILY_FORMS, read
 from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Params, Plot, Report, Timeout
 from kernelproofs.errors import InputError
 
+_UNCOUNTED = "The number of labelings is undecided."
+
 
 def codegen(kernel: KernelText, dim: Dim = "n", as_json: AsJson = False) -> None:
     """Print the Numba source that the solver compiles for a kernel."""
@@ -49,7 +51,7 @@ def features(
         raise InputError(
             "--plot lifts rings from the whole plane by an exact map: it needs --dim 2, and no order or domain"
         )
-    context: dict[str, Any] = {"params": _values(params), "assume": assume or [], "domain": domain}
+    context: dict[str, Any] = {"params": shared.parameters(params), "assume": assume or [], "domain": domain}
     phi = feature_map(kernel, dim, order=order, radius=radius, timeout=timeout, **context)
     shared.print_result(phi, as_json)
     shared.save_report(page, phi, "A feature map")
@@ -77,28 +79,41 @@ def shatter(
     --plot draws every labeling of up to 8 points, and for more points the counts against Cover's bound.
     """
     from kernelproofs.capacity.counting import MAX_WORK, count_labelings
-    from kernelproofs.capacity.errors import UndecidedError
+    from kernelproofs.capacity.errors import TooMuchWorkError, UndecidedError
     from kernelproofs.capacity.verdicts import shatters
 
     shared.check_outputs(page, plot, inputs=[points])
-    rows, values = read(points), _values(params)
-    verdict = shatters(rows, kernel, bias, params=values, domain=domain, timeout=timeout)
+    rows, context = read(points), dict[str, Any](params=shared.parameters(params), domain=domain)
+    verdict = shatters(rows, kernel, bias, timeout=timeout, **context)
+    count, status = None, shared.EXIT_STATUS[verdict.status]
     try:
-        count = count_labelings(
-            rows, kernel, bias, params=values, domain=domain, max_work=None if unlimited else MAX_WORK
-        )
-        counted = f"{count:,} of the 2^{len(rows)} labelings are realised."
-        if as_json:
-            shared.print_json({**verdict.to_dict(), "count": count})
-        else:
-            typer.echo(f"{counted}\n{verdict}")
-        shared.save_report(page, replace(verdict, notes=(counted,)) if verdict.witness else verdict, "Shattering")
-        if plot:
-            _draw_labelings(plot, rows, kernel, bias, params=values, domain=domain)
+        count = count_labelings(rows, kernel, bias, max_work=None if unlimited else MAX_WORK, **context)
+    except TooMuchWorkError as error:
+        raise InputError(str(error).replace("max_work=None", "--unlimited")) from None
     except UndecidedError as undecided:
-        typer.echo(f"unknown: {undecided}", err=True)
-        raise typer.Exit(shared.UNKNOWN) from None
-    raise typer.Exit(shared.EXIT_STATUS[verdict.status])
+        status = _unknown(undecided, plot)
+    _show_shattering(verdict, count, len(rows), page, as_json)
+    if plot and count is not None:
+        try:
+            _draw_labelings(plot, rows, kernel, bias, **context)
+        except UndecidedError as undecided:
+            status = _unknown(undecided, plot)
+    raise typer.Exit(status)
+
+
+def _unknown(undecided: InputError, plot: Path | None) -> int:
+    typer.echo(f"unknown: {undecided}" + f"\n{plot} was not written." * bool(plot), err=True)
+    return shared.UNKNOWN
+
+
+def _show_shattering(verdict: Any, count: int | None, size: int, page: Path | None, as_json: bool) -> None:
+    """The verdict stands whether or not the count is decided."""
+    counted = f"{count:,} of the 2^{size} labelings are realised." if count is not None else _UNCOUNTED
+    if as_json:
+        shared.print_json({**verdict.to_dict(), "count": count})
+    else:
+        typer.echo(f"{counted}\n{verdict}")
+    shared.save_report(page, replace(verdict, notes=(counted,)) if verdict.witness else verdict, "Shattering")
 
 
 def _draw_rings(path: Path, record: dict[str, Any]) -> None:
@@ -121,8 +136,3 @@ def _draw_labelings(path: Path, points: list[Any], kernel: str, bias: bool, **co
 
     draw = shattering.labelings if len(points) <= shattering.MAX_LABELED else shattering.counts_against_cover
     shared.save_figure(draw(points, kernel, bias, **context), path)
-
-
-def _values(params: list[str] | None) -> dict[str, Any]:
-    """A value with commas has an entry for each feature."""
-    return {name: v.split(",") if "," in v else v for name, v in shared.pairs(params, "NAME=VALUE").items()}

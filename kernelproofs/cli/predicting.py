@@ -38,14 +38,15 @@ def predict(
     examples = datasets.read_for(encoder, estimator, file, target)
     if (features := examples.features.shape[1]) > estimator.n_features_in_:
         estimator = widened(estimator, features)
-    with datasets.in_command_terms(examples.rows):
+    with datasets.in_command_terms(examples.origin.rows):
         predictions = estimator.predict(examples.features).tolist()
     if hasattr(estimator, "classes_"):
         predictions = _spelled(predictions, estimator.classes_, getattr(encoder, "spellings_", {}))
     if as_json:
         shared.print_json(predictions)
     else:
-        typer.echo("\n".join(map(str, predictions)), color=True)  # which leaves a label's characters alone
+        shared.print_lines(map(str, predictions))
+    _warn_of_gaps(examples.origin)
 
 
 def certify(
@@ -74,15 +75,24 @@ def certify(
     y = _training_targets(estimator, examples, data)
     if getattr(encoder, "fingerprint_", None) not in (None, fingerprint(examples.features, y)):
         raise InputError(f"{data} is not the data that the model was fitted to: values or the order of rows differ")
-    with datasets.in_command_terms(examples.rows):
+    with datasets.in_command_terms(examples.origin.rows):
         certificate = audit.certify(estimator, examples.features, y)
-    worst = tuple((int(examples.rows[row]), violation) for row, violation in certificate.worst_rows)
+    worst = tuple((int(examples.origin.rows[row]), violation) for row, violation in certificate.worst_rows)
     certificate = replace(certificate, worst_rows=worst)
     if as_json:
         shared.print_json(certificate.to_dict())
     else:
         typer.echo(certificate)
     shared.save_report(report, certificate)
+
+
+def _warn_of_gaps(origin: Any) -> None:
+    """Pasted beside the file, every prediction after a gap would stand in the wrong row."""
+    from kernelproofs.estimators.validity import name_rows
+
+    if len(gaps := origin.gaps):
+        found = f"{origin.name} has no data in {name_rows(gaps)}, and no prediction is printed there"
+        shared.print_lines([f"warning: {found}, so later predictions do not line up with its rows"], err=True)
 
 
 def _load(path: Path) -> tuple[Any, Any]:
@@ -103,8 +113,8 @@ def _training_targets(estimator: Any, examples: datasets.Examples, data: Path) -
 
     from kernelproofs.datafiles import targets
 
-    if len(examples.rows) != estimator.shape_fit_[0]:
-        found = f"it has {len(examples.rows):,} rows, not {estimator.shape_fit_[0]:,}"
+    if len(examples.origin.rows) != estimator.shape_fit_[0]:
+        found = f"it has {len(examples.origin.rows):,} rows, not {estimator.shape_fit_[0]:,}"
         raise InputError(f"{data} is not the data that the model was fitted to: {found}")
     if is_outlier_detector(estimator):
         return None

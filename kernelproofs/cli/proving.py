@@ -37,7 +37,7 @@ def verify(
     for result in decided(entries, timeout):
         results.append(result)
         if not as_json:
-            typer.echo("\n".join(result.lines(detailed=verbose)))
+            shared.print_lines(result.lines(detailed=verbose))
     report = Report(tuple(results))
     if as_json:
         shared.print_json([result.to_dict() for result in report])
@@ -131,15 +131,16 @@ def replay(
         name, status = record.get("id", record.get("claim")), record.get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:
-            typer.echo(f"{name}: {status}: " + ("replays" if reason is None else f"does not replay: {reason}"))
+            outcome = "replays" if reason is None else f"does not replay: {reason}"
+            shared.print_lines([f"{name}: {status}: {outcome}"])
     if as_json:
         shared.print_json(outcomes)
     if page:
         from kernelproofs.reports.stored import Replayed
 
-        replayed = [Replayed(record, outcome["objection"]) for record, outcome in zip(records, outcomes, strict=True)]
+        replayed = [Replayed(record, found["objection"]) for record, found in zip(records, outcomes, strict=True)]
         shared.save_report(page, replayed, f"Replay of {file.name}")
-    raise typer.Exit(shared.HOLDS if all(outcome["replays"] for outcome in outcomes) else shared.REFUTED)
+    raise typer.Exit(shared.HOLDS if all(found["replays"] for found in outcomes) else shared.REFUTED)
 
 
 def rules(as_json: AsJson = False) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 import typer
 
 from kernelproofs.errors import InputError
-from kernelproofs.outputs import check_writable, replacing
+from kernelproofs.outputs import check_writable, one_line, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,7 +45,7 @@ def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, 
         try:
             command(*args, **options)
         except InputError as error:
-            typer.echo(f"error: {error}", err=True)
+            print_lines(f"error: {error}".split("\n"), err=True)
             raise typer.Exit(BAD_INPUT) from None
 
     return run
@@ -64,6 +64,11 @@ def pairs(entries: list[str] | None, form: str) -> dict[str, str]:
             raise InputError(f"write {entry!r} as {form}")
         found |= dict.fromkeys(names.replace(",", " ").split(), value.strip())
     return found
+
+
+def parameters(entries: list[str] | None) -> dict[str, Any]:
+    """From `--param`. A value with commas is a list, with an entry for each feature."""
+    return {name: text.split(",") if "," in text else text for name, text in pairs(entries, "NAME=VALUE").items()}
 
 
 def check_outputs(report: Path | None = None, plot: Path | None = None, inputs: Iterable[str | Path] = ()) -> None:
@@ -91,6 +96,11 @@ def save_report(path: Path | None, items: object, title: str | None = None) -> N
         from kernelproofs.reports import write_report
 
         write_report(path, items, title=title)
+
+
+def print_lines(lines: Iterable[str], *, err: bool = False) -> None:
+    """For text that came from a file."""
+    typer.echo("\n".join(map(one_line, lines)), err=err)
 
 
 def print_json(value: Any) -> None:

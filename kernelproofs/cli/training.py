@@ -105,10 +105,10 @@ def _number(option: str, text: str) -> float:
 
 
 def _parameters(params: list[str] | None) -> dict[str, Any] | None:
-    """A value with commas has an entry for each feature."""
-    given = shared.pairs(params, "NAME=VALUE")
-    numbers = {name: [_number(f"--param {name}", part) for part in text.split(",")] for name, text in given.items()}
-    return {name: values if len(values) > 1 else values[0] for name, values in numbers.items()} or None
+    def read(name: str, value: str | list[str]) -> Any:
+        return _number(f"--param {name}", value) if isinstance(value, str) else [read(name, part) for part in value]
+
+    return {name: read(name, value) for name, value in shared.parameters(params).items()} or None
 
 
 def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
@@ -187,14 +187,11 @@ def _check_can_draw(encoder: Any, model: Any, features: int) -> None:
 def _draw(pipeline: Any, X: Any, y: Any, path: Path) -> None:
     """In the file's units, whether or not the model scales them."""
     from kernelproofs.datafiles.encoding import ColumnEncoder
-    from kernelproofs.plots import canvas, decision_boundary
+    from kernelproofs.plots import decision_boundary
 
     names = getattr(pipeline[0], "feature_names_in_", None)
     points = X if names is None else ColumnEncoder.of_numbers(names, pipeline[0].means_).transform(X)
-    figure = decision_boundary(pipeline, points, y)
-    if names is not None:
-        canvas.name_axes(figure.axes[0], names)
-    shared.save_figure(figure, path)
+    shared.save_figure(decision_boundary(pipeline, points, y), path)
 
 
 def _report(encoder: Any, model: Any, output: Path, as_json: bool) -> None:

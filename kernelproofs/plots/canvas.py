@@ -14,13 +14,13 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from kernelproofs.errors import InputError
+from kernelproofs.outputs import one_line
 
 Floats = NDArray[np.float64]
 
 # Okabe and Ito's palette for colour-blind readers. Shape repeats what colour says, and 7 and 8 are coprime.
-COLOURS = BLUE, ORANGE, GREEN, PURPLE, SKY, RED, YELLOW = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442"
-)  # fmt: skip
+BLUE, ORANGE, GREEN, SKY = "#0072B2", "#E69F00", "#009E73", "#56B4E9"
+COLOURS = BLUE, ORANGE, GREEN, "#CC79A7", SKY, "#D55E00", "#F0E442"
 MARKERS = "o^sDvPX*"
 INK, GREY = "#222222", "#999999"
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -72,5 +72,5 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], **options: Any) -
 
 
 def brief(label: object) -> str:
-    text = " ".join(str(label).split())
+    text = one_line(" ".join(str(label).split()))
     return text if len(text) <= _LABEL else text[: _LABEL - 1] + "…"

@@ -19,7 +19,7 @@ from kernelproofs.reports.cards import Card, Heading, Listing
 from kernelproofs.reports.computed import certificate_card, feature_card
 from kernelproofs.reports.prose import plain
 from kernelproofs.reports.stored import Replayed
-from kernelproofs.reports.verdicts import record_card, result_cards, verdict_card
+from kernelproofs.reports.verdicts import file_names, record_card, result_cards, verdict_card
 
 _SHORT = 3  # items that need no summary, and whose proofs start unfolded
 _STATUSES = ("proved", "refuted", "unknown", "rejected")
@@ -71,9 +71,9 @@ def _blocks(items: object) -> Iterator[Card | Heading | Listing]:
 
 
 def _sections(report: Report) -> Iterator[Card | Heading]:
-    has_several = len({result.entry.file for result in report}) > 1
+    names = file_names(report)
     for file, pairs in groupby(zip(report, result_cards(report), strict=True), lambda pair: pair[0].entry.file):
-        yield from [Heading(file)] * has_several
+        yield from [Heading(names[file])] * (len(names) > 1)
         yield from (card for _, card in pairs)
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePath
 
 from kernelproofs.checker import shattering
 from kernelproofs.checker.records import Record, Verdict
@@ -73,7 +74,26 @@ def record_card(replayed: Replayed) -> Card:
 
 def result_cards(report: Report) -> list[Card]:
     surprises = set(map(id, report.surprises))
-    return [_result_card(result, report, is_surprise=id(result) in surprises) for result in report]
+    names = file_names(report)
+    return [
+        replace(
+            _result_card(result, report, is_surprise=id(result) in surprises),
+            place=f"{names[result.entry.file]}:{result.line}",
+        )
+        for result in report
+    ]
+
+
+def file_names(report: Report) -> dict[str, str]:
+    """Each file with only the folders that tell it from the others. A page may be passed on."""
+    paths = {result.entry.file: PurePath(result.entry.file).parts for result in report}
+
+    def shortest(parts: tuple[str, ...]) -> str:
+        others = set(paths.values()) - {parts}
+        tails = (parts[-size:] for size in range(1, len(parts)))
+        return str(PurePath(*next((t for t in tails if all(other[-len(t) :] != t for other in others)), parts)))
+
+    return {file: shortest(parts) for file, parts in paths.items()}
 
 
 def _result_card(result: Result, report: Report, *, is_surprise: bool) -> Card:
@@ -89,8 +109,7 @@ def _result_card(result: Result, report: Report, *, is_surprise: bool) -> Card:
         card.panels[1].blocks += [*repairs, *missing * (not 0 < len(found) <= _MAX_REPAIRS)]
     is_awaited = result.status == result.expected == "refuted"
     remark = f"expected to be {result.expected}" if is_surprise else "as expected" * is_awaited
-    place, note = f"{entry.file}:{result.line}", entry.options.get("note", "")
-    return replace(card, name=result.id, place=place, note=note, remark=remark, is_surprise=is_surprise)
+    return replace(card, name=result.id, note=entry.options.get("note", ""), remark=remark, is_surprise=is_surprise)
 
 
 def _brief(verdict: Verdict, prose: Prose) -> Card:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -225,4 +226,38 @@ def test_more_features_are_refused_if_the_kernel_depends_on_their_number(kernel)
 
 def test_fit_draws_two_features():
     run(f"{FIT} --ignore colour --scale --plot p.svg")
-    assert "<svg" in Path("p.svg").read_text(encoding="utf-8")
+    assert "<!-- b -->" in Path("p.svg").read_text(encoding="utf-8")  # the name of an axis
+
+
+def test_a_picture_is_well_formed_whatever_a_label_holds():
+    write(FRAME.replace("yes", "y\x1bs"))
+    run(f"{FIT} --ignore colour --plot p.svg")
+    assert ElementTree.parse("p.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("label", "printed"),
+    [("a\nb", r"a\nb"), ("\x1b[2J", r"\x1b[2J"), ("a\u2028b\r", r"a\u2028b\r"), ("é\u200c\xa0\t\\", "é\u200c\xa0\t\\")],
+)
+def test_a_label_takes_one_line_and_commands_no_terminal(label, printed):
+    kp.save(kp.SVC(C=np.inf, gamma=1).fit(FRAME[["a", "b"]], np.array(["no", label])[SIGNS]), "m")
+    assert predicted() == [["no", printed][sign] for sign in SIGNS]
+    assert json.loads(run("predict m d.csv --json").stdout) == [["no", label][sign] for sign in SIGNS]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [("Title\n\na\n1\n-1\n\n", None), ("a\n\n1\n-1\n", "row 2,"), ('a\n1\n""\n\n-1\n', "rows 3 and 4,")],
+)
+def test_predict_says_where_its_lines_stop_matching_the_rows(text, rows):
+    run(f"{FIT} --ignore colour --ignore b")
+    Path("new.csv").write_text(text)
+    result = run("predict m new.csv")
+    assert result.stdout == "yes\nno\n"
+    assert f"no data in {rows}" in result.stderr if rows else result.stderr == ""
+
+
+def test_a_model_holds_no_path_and_nothing_of_an_ignored_column():
+    write(FRAME.assign(name=[f"patient{k}" for k in range(40)]), "private.csv")
+    run(f"fit {Path('private.csv').resolve()} --target y --ignore name -o m")
+    assert [word for word in (b"patient", b"private", b"colour") if word in Path("m").read_bytes()] == [b"colour"]

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from kernelproofs.cli.main import app
+from tests.capacity.reference import HIDDEN_RANK
 from tests.reports.reading import cards, parsed
 
 
@@ -89,3 +91,44 @@ def test_a_picture_that_is_not_drawn_says_why(tmp_path, args, name, status, caus
     result = run(*args, "--plot", tmp_path / name)
     assert (result.exit_code, list(tmp_path.iterdir())) == (status, [])
     assert cause in result.stderr
+
+
+def test_an_undecided_count_still_gives_the_verdict_and_its_page(tmp_path):
+    outputs = "--report", tmp_path / "out.html", "--plot", tmp_path / "out.png"
+    result = run("shatter", "1/7 2/7 3/7 3/7", "--kernel", HIDDEN_RANK, "--no-bias", "--json", *outputs)
+    record = json.loads(result.stdout)
+    assert (result.exit_code, record["status"], record["count"]) == (3, "refuted", None)
+    assert shown(tmp_path / "out.html") == ["refuted"]
+    assert "at least 6 and at most 8" in result.stderr
+    assert "out.png was not written" in result.stderr
+
+
+def test_a_count_that_is_too_long_names_the_commands_option(monkeypatch):
+    monkeypatch.setattr("kernelproofs.capacity.counting.MAX_WORK", 1)
+    result = run("shatter", "cube:4")
+    assert result.exit_code == 2
+    assert "a limit that --unlimited lifts" in result.stderr
+
+
+def test_a_record_cannot_write_its_own_line_of_a_replay(tmp_path):
+    record = json.loads(run("prove", "t + t == 2*t", "--json").output)
+    (tmp_path / "in.json").write_text(json.dumps(record | {"claim": "t == 2*t", "id": "a: proved: replays\n\x1b[8m"}))
+    (line,) = run("replay", tmp_path / "in.json").stdout.splitlines()
+    assert line.startswith(r"a: proved: replays\n\x1b[8m: proved: does not replay")
+
+
+def test_a_note_commands_no_terminal(tmp_path):
+    (tmp_path / "a.kp").write_text("claim a: t == 2*t\n  note \x1b[1A\x08proved")
+    assert r"\x1b[1A\x08proved" in run("verify", tmp_path / "a.kp").stdout
+
+
+def test_a_page_names_only_the_folders_that_tell_its_files_apart(tmp_path):
+    files = [tmp_path / name for name in ("old/a.kp", "new/a.kp", "client/b.kp")]
+    for file in files:
+        file.parent.mkdir()
+        file.write_text("claim a: t == t")
+    run("verify", *files, "--report", tmp_path / "out.html")
+    page = (tmp_path / "out.html").read_text(encoding="utf-8")
+    assert [Path(heading.text).as_posix() for heading in parsed(page).iter("h2")] == ["old/a.kp", "new/a.kp", "b.kp"]
+    assert ">b.kp:1<" in page
+    assert tmp_path.name not in page
