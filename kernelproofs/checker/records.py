@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 FORMAT_VERSION = 1
@@ -94,6 +94,10 @@ class Verdict:
     @property
     def witness(self) -> Record | None:
         return self.evidence.get("witness")
+
+    def withdrawn(self, reason: str) -> Verdict:
+        """The same question, left unknown."""
+        return replace(self, status="unknown", evidence={}, argument=(), notes=(reason,))
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON record that `kernelproofs.replay` checks."""

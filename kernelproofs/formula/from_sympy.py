@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -13,13 +11,28 @@ from typing import Any
 
 import sympy as sp
 
-from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.errors import InputError
 from kernelproofs.formula.functions import SCALAR_FUNCTIONS
 from kernelproofs.formula.limits import MAX_DIGITS, MAX_NODES, checked
-from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.quoting import quoted
-from kernelproofs.formula.tree import DIMENSION, INDEX, INFINITY, ONE, Apply, Name, Node, apply, number, substitute
+from kernelproofs.formula.sympy_symbols import name_of, refuse_namesakes
+from kernelproofs.formula.tree import (
+    BINDERS,
+    DIMENSION,
+    INDEX,
+    INFINITY,
+    ONE,
+    ZERO,
+    Apply,
+    Name,
+    Node,
+    Number,
+    apply,
+    map_children,
+    number,
+    substitute,
+)
 
 _OPERATORS = {
     **{name: name for name in SCALAR_FUNCTIONS},
@@ -43,8 +56,6 @@ _OPERATORS = {
 }
 _MAX_VISITS = 4 * MAX_NODES
 _TOO_LARGE = f"the expression has more than {MAX_NODES:,} parts when written out"
-_PARITIES = {"even": "{}/2 integer", "odd": "({} - 1)/2 integer"}
-_SIGNS = {"positive": "> 0", "negative": "< 0", "nonnegative": ">= 0", "nonpositive": "<= 0", "nonzero": "!= 0"}
 
 
 def text_of(expression: Any) -> str:
@@ -52,45 +63,11 @@ def text_of(expression: Any) -> str:
         # SymPy shares repeated parts, so an expression that is small in memory can be too large to visit.
         if any(True for _ in islice(sp.preorder_traversal(expression), _MAX_VISITS, None)):
             raise InputError(_TOO_LARGE)
-        _refuse_namesakes(expression.free_symbols)
-        return show(_tree(expression))
+        refuse_namesakes(expression)
+        tree = _tree(expression)
+        return show(_counted_from_one(tree, frozenset(_counted_from_zero(tree))))
     except RecursionError:
         raise InputError("the expression is nested too deeply") from None
-
-
-def assumptions_of(expression: Any) -> list[str]:
-    """What the free symbols were declared to be, such as `Symbol("s", positive=True)`."""
-    found = []
-    for symbol in sorted(expression.free_symbols & expression.atoms(sp.Symbol), key=str):
-        found += [f"{symbol.name} {sign}" for kind, sign in _SIGNS.items() if getattr(symbol, f"is_{kind}")][:1]
-        found += [f"{symbol.name} integer"] * bool(symbol.is_integer)
-        found += [form.format(symbol.name) for kind, form in _PARITIES.items() if getattr(symbol, f"is_{kind}")]
-    return found
-
-
-def _name(symbol: Any) -> Name:
-    if not hasattr(symbol, "name"):
-        raise InputError(f"a symbol must stand in the place of SymPy's {type(symbol).__name__}")
-    _spelling(symbol)
-    if isinstance(symbol, sp.Symbol) and symbol.is_commutative and symbol.is_real is False:
-        raise InputError(f"the symbol {symbol.name} is declared not to be real, but formulas are about real numbers")
-    return Name(symbol.name)
-
-
-def _spelling(symbol: Any) -> str:
-    """The one name that the language reads the symbol as. `σρ` would be a product."""
-    with suppress(FormulaError):
-        match parse(symbol.name):
-            case Name(name) if name not in ("pi", "oo", "I"):
-                return name.replace("γ", "gamma")
-    raise InputError(f"the symbol {quoted(symbol.name)} needs a plain name other than pi, oo and I")
-
-
-def _refuse_namesakes(symbols: Iterable[Any]) -> None:
-    """In text they would become one variable."""
-    counts = Counter(_spelling(symbol) for symbol in set(symbols) if isinstance(symbol, sp.Symbol))
-    if twice := sorted(name for name, count in counts.items() if count > 1):
-        raise InputError(f"the expression holds two different symbols named {twice[0]}")
 
 
 def _decimal(e: Any) -> Fraction:
@@ -114,11 +91,11 @@ def _convert(e: Any) -> Node:
     if e.is_Atom and e in constants:
         return constants[e]
     if isinstance(e, sp.Symbol | sp.MatrixSymbol):
-        return _name(e)
+        return name_of(e)
     if isinstance(e, sp.Identity):
         return Apply("I")
     if isinstance(e, sp.Indexed) and len(e.indices) == 1:
-        return apply("index", _name(e.base), _tree(e.indices[0]))
+        return apply("index", name_of(e.base), _tree(e.indices[0]))
     if isinstance(e, sp.MatrixBase):
         if e.rows * e.cols > MAX_NODES:
             raise InputError(_TOO_LARGE)
@@ -142,7 +119,7 @@ def _derivative(e: Any) -> Node:
         if not count.is_Integer:
             raise InputError("the order of a derivative must be a number")
         for _ in range(count):
-            body = checked(apply("diff", body, _name(variable)))
+            body = checked(apply("diff", body, name_of(variable)))
     return body
 
 
@@ -152,7 +129,7 @@ def _product(e: Any) -> Node:
     top: list[Node] = []
     bottom: list[Node] = []
     for factor in sp.Mul.make_args(e):
-        if not factor.is_commutative:
+        if factor.is_commutative is False:
             raise InputError("declare matrices with MatrixSymbol, not as noncommutative symbols")
         base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
         side, exponent = (bottom, -exponent) if exponent.is_Number and exponent < 0 else (top, exponent)
@@ -166,35 +143,52 @@ def _product(e: Any) -> Node:
 
 def _binder(e: Any) -> Node:
     op = "integral" if isinstance(e, sp.Integral) else "sum" if isinstance(e, sp.Sum) else "prod"
-    _refuse_namesakes([*e.function.free_symbols, *e.variables])
+    refuse_namesakes(e.function, e.variables)
     body = _tree(e.function)
     for variable, *limits in e.limits:
         if len(limits) != 2:
             raise InputError("an integral needs both limits")
-        bound, first, last = _name(variable), *map(_tree, limits)
-        if op != "integral" and e.function.has(sp.Indexed) and (limits[0], str(limits[1])) == (0, "n - 1"):
-            # SymPy counts coordinates from 0 and the language from 1.
-            shifted = e.function.xreplace({x: x.base[x.indices[0] + 1] for x in e.function.atoms(sp.Indexed)})
-            if len(e.limits) == 1 and INDEX.name not in body.names - {bound.name}:
-                body = substitute(_tree(shifted.subs(variable, variable - 1)), {bound.name: INDEX})
-                bound, first, last = INDEX, ONE, DIMENSION
-        body = apply(op, body, bound, first, last)
+        body = apply(op, body, name_of(variable), *map(_tree, limits))
     return body
 
 
-def with_matrix_symbols(question: dict[str, Any], expression: Any) -> dict[str, Any]:
-    """The question with each `MatrixSymbol` declared, as a vector or a general matrix unless it already is."""
-    symbols = sorted(expression.atoms(sp.MatrixSymbol), key=str)
-    sizes = {size for symbol in symbols for size in symbol.shape} - {1}
-    if len(sizes) > 1 or any(symbol.rows == 1 for symbol in symbols):
-        raise InputError("matrix symbols must be square matrices and column vectors of one size")
-    size = next(iter(sizes), sp.Symbol("n"))
-    if not size.is_Integer and str(size) != "n":
-        raise InputError("the size of the matrix symbols must be a number or the symbol n")
-    if not isinstance(question["matrices"], Mapping):
-        return question  # reading it names the fault
-    return question | {
-        "dim": int(size) if size.is_Integer else question["dim"],
-        "vectors": list(dict.fromkeys([*question["vectors"], *(s.name for s in symbols if s.cols == 1)])),
-        "matrices": {s.name: "general" for s in symbols if s.cols != 1} | dict(question["matrices"]),
-    }
+def _counted_from_zero(tree: Node) -> Iterator[Node]:
+    """The names whose index some sum or product takes from 0 to n - 1."""
+    for node in tree.walk():
+        yield from _bases_from_zero(node)
+
+
+def _bases_from_zero(node: Node) -> list[Node]:
+    match node:
+        case Apply("sum" | "prod", (body, bound, first, Apply("+", terms))):
+            if first == ZERO and terms in ((number(-1), DIMENSION), (DIMENSION, number(-1))):
+                entries = [part.args for part in body.walk() if isinstance(part, Apply) and part.op == "index"]
+                return [base for base, index in entries if bound in index.free]
+    return []
+
+
+def _counted_from_one(node: Node, bases: frozenset[Node], raised: frozenset[Node] = frozenset()) -> Node:
+    """SymPy counts coordinates from 0 and the language from 1, so every index of these `bases` grows by one.
+
+    The variables in `raised` have grown by one already, together with the limits of their sums.
+    """
+    match node:
+        case Name() if node in raised:
+            return apply("+", node, number(-1))
+        case Apply("index", (base, index)) if base in bases:
+            if isinstance(index, Number):
+                return apply("index", base, number(index.value + 1))
+            return (
+                node
+                if index in raised
+                else apply("index", base, apply("+", _counted_from_one(index, bases, raised), ONE))
+            )
+        case Apply(op, (body, Name() as bound, *_)) if _bases_from_zero(node):
+            body = _counted_from_one(body, bases, raised | {bound})
+            if INDEX not in body.walk():
+                body, bound = substitute(body, {bound.name: INDEX}), INDEX
+            return apply(op, body, bound, ONE, DIMENSION)
+        case Apply(op, (body, bound, *limits)) if op in BINDERS:
+            limits = [_counted_from_one(limit, bases, raised) for limit in limits]
+            return apply(op, _counted_from_one(body, bases, raised - {bound}), bound, *limits)
+    return map_children(node, lambda child: _counted_from_one(child, bases, raised))

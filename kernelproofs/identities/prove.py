@@ -14,7 +14,7 @@ from kernelproofs.checker.records import Record, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim
-from kernelproofs.formula.given import as_text
+from kernelproofs.formula.given import as_text, doubt_about
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting, read_dim, strings
 from kernelproofs.identities import explain
@@ -41,17 +41,20 @@ def prove(
     "symmetric", "invertible" or "general") or `functions` (each "scalar" or "vector"). `assume` holds
     conditions such as `"s > 0"` and definitions such as `"D = inv(A + B)"`.
     """
-    text, carried = as_text(claim)
+    text, carried = as_text(claim, is_claim=True)
     question: dict[str, Any] = {"claim": text, "dim": read_dim(dim), "vectors": strings("vectors", vectors)}
     question |= {"matrices": {} if matrices is None else matrices, "assume": strings("assume", assume) + carried}
     question |= {"functions": functions} if functions else {}
     if not isinstance(claim, str):
-        from kernelproofs.formula.from_sympy import with_matrix_symbols
+        from kernelproofs.formula.sympy_symbols import with_matrix_symbols
 
         question = with_matrix_symbols(question, claim)
     read = read_question(question)
     question |= {key: dict(question[key]) for key in ("matrices", "functions") if key in question}
-    return decide(read, question, budget.read_timeout(timeout))
+    verdict = decide(read, question, budget.read_timeout(timeout))
+    if (witness := verdict.witness) and (doubt := doubt_about(claim, {**witness["values"], "n": witness["n"]})):
+        return verdict.withdrawn(doubt)
+    return verdict
 
 
 def decide(claim: Claim, question: Record, seconds: float) -> Verdict:

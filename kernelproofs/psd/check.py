@@ -8,9 +8,9 @@ from typing import Any, Literal
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.record import KINDS
-from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.records import Record, Verdict
 from kernelproofs.errors import InputError
-from kernelproofs.formula.given import as_text
+from kernelproofs.formula.given import as_text, dimension_in, doubt_about
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import strings
 from kernelproofs.psd import held
@@ -44,14 +44,12 @@ def check_psd(
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
     if (text := held.formula_of(kernel)) is not None:
-        dim, kernel, domain = (
-            _fixed_dimension(kernel, dim),
-            text,
-            held.domain_of(kernel) if domain == "real" else domain,
-        )
+        dim = _fixed_dimension(held.dimension_of(kernel), "length scales", dim)
+        kernel, domain = text, held.domain_of(kernel) if domain == "real" else domain
     elif callable(kernel) and not hasattr(kernel, "free_symbols"):
         return _search_function(kernel, dim, domain, assume, timeout, kind)
     text, implied = as_text(kernel)
+    dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
     question = Question(text, dim, domain, [*strings("assume", assume), *implied], kind)
     verdict, remarks = None, list[Remark]()
     with budget.within(seconds) as limit:
@@ -61,6 +59,8 @@ def check_psd(
                 remarks.append(remark)
     if verdict is None:
         return question.unknown(timed_out=limit.reached)
+    if verdict.witness and (doubt := doubt_about(kernel, _by_name(verdict.witness))):
+        return verdict.withdrawn(doubt)
     records = {"nearby": [remark.proof.to_dict() for remark in remarks if remark.proof]} if remarks else {}
     return replace(verdict, evidence={**verdict.evidence, **records}, notes=tuple(remark.text for remark in remarks))
 
@@ -73,10 +73,13 @@ def _decide(question: Question) -> Verdict | None:
     return question.proved(_LAST_STEPS)
 
 
-def _fixed_dimension(kernel: object, dim: object) -> object:
-    fixed = held.dimension_of(kernel)
+def _by_name(witness: Record) -> Record:
+    return {**dict.fromkeys(("x", "z", "y", "x'"), witness["points"]), **witness["params"], "n": witness["n"]}
+
+
+def _fixed_dimension(fixed: int | None, counted: str, dim: object) -> object:
     if fixed is not None and dim not in ("n", fixed):
-        raise InputError(f"the kernel has {fixed} length scales, but dim is {quoted(dim)}")
+        raise InputError(f"the kernel has {fixed} {counted}, but dim is {quoted(dim)}")
     return fixed or dim
 
 
