@@ -97,9 +97,9 @@ def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
 
 def _number(option: str, text: str) -> float:
     """Such as 0.5 or 1/2."""
-    above, _, below = text.partition("/")
+    above, slash, below = text.partition("/")
     try:
-        return float(above) / float(below or 1)
+        return float(above) / float(below if slash else 1)
     except (ValueError, ZeroDivisionError):
         raise InputError(f"{option} takes a number, not {text!r}") from None
 

@@ -11,6 +11,7 @@ import numpy as np
 from kernelproofs.codegen.memory import remembered
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import Node
 
@@ -89,4 +90,4 @@ def _array(name: str, values: Mapping[str, Any], shapes: tuple[tuple[int, ...], 
         value = np.array(np.nan)
     if np.isfinite(value).all() and (value.shape in shapes if shapes else value.ndim == 1):
         return value
-    raise InputError(f"the kernel's parameter {name} must be {need}, not {values[name]!r}")
+    raise InputError(f"the kernel's parameter {name} must be {need}, not {quoted(values[name])}")

@@ -97,7 +97,9 @@ class Table:
             raise InputError(f"{self.origin.name} has {len(found)} columns named {quoted(name)}; rename all but one")
         if not found:
             names = listed(column.name for column in self.columns)
-            raise InputError(f"{self.origin.name} has no column {quoted(name)}; its columns are {names}")
+            is_unsplit = len(self.columns) == 1 and name in self.columns[0].name
+            advice = "; if that is several, pass --delimiter" * is_unsplit
+            raise InputError(f"{self.origin.name} has no column {quoted(name)}; its columns are {names}{advice}")
         return found[0]
 
     def without(self, names: Iterable[str]) -> list[Column]:

@@ -59,7 +59,8 @@ def read_rows(text: str, file: str) -> Rows:
     pieces = pc.extract_regex(lines, _LABEL)
     labels = Column("label", pc.utf8_trim_whitespace(pieces.field("label")), origin)
     if not pc.any(pc.match_substring(lines, ":")).as_py():
-        raise InputError(f"{file} has no index:value, so it is not in LIBSVM's format; a table needs --format csv")
+        advice = "for a table, name its --target or pass --format csv"
+        raise InputError(f"{file} has no index:value, so it is not in LIBSVM's format; {advice}")
     labels.forbid(labels.matches(".*,.*"), "but a row has one label, with no comma")
     # The reader takes only a number as a label, so each row is given 0.
     relabelled = pc.replace_substring_regex(lines, _LABEL + "(.*)", r"0 \2")

@@ -19,22 +19,30 @@ _NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
 _WITH_COMMA = rf"[-+−]?[0-9]*,[0-9]+{_EXPONENT}"
 _THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[%s][0-9]{3}"
 _GROUPED = r"[-+]?[1-9][0-9]{0,2}(?:[%s][0-9]{3})+(?:[%s][0-9]*)?"
+_CURRENCY = "$£¥\u20a0-\u20c0"
 # Also what is a number to a reader but not to us, such as $1,200, (5), 45% or 12 kg.
 LOOKS_NUMERIC = (
-    rf"[-+−–(<>~$€£¥' ]*[.,]?[0-9０-９][0-9０-９.,{_SPACES}]*{_EXPONENT}"
-    r"(?:[-)%*$€£¥]|[ ]?[a-zA-Zµ°][a-zA-Z/²³]{0,7})?|[-+]?inf"
+    rf"(?:USD|EUR|GBP|CHF|JPY|CNY|INR|[A-Z]{{1,2}}\$)?[-+−–(<>~{_CURRENCY}{_SPACES}]*"
+    rf"[.,]?[0-9０-９][0-9０-９.,{_SPACES}]*{_EXPONENT}"
+    rf"(?:[-)%*{_CURRENCY}]|[ ]?[a-zA-Zµ°][a-zA-Z/²³]{{0,7}})?|[-+]?inf"
 )
 _ORDINAL = r"[0-9]+(?:st|nd|rd|th)"
 
 
 def is_numeric(column: Column) -> bool:
-    """Whether at least half of the cells that are not missing look like numbers. The rest are then mistakes."""
+    """Whether the cells that are not missing are mostly numbers. The rest are then mistakes.
+
+    They are if half of them look like numbers, or over two thirds of the different ones: one word, such as `unknown`,
+    can fill most rows.
+    """
     if _plain(column) is not None:
         return True
     counts = pc.value_counts(column.text)
     distinct, weights = replace(column, cells=counts.field("values")), counts.field("counts").to_numpy()
     looks_numeric = distinct.matches(LOOKS_NUMERIC) & ~distinct.matches(_ORDINAL)
-    return bool(2 * weights[looks_numeric].sum() >= weights[~distinct.matches(MISSING)].sum() > 0)
+    is_word = ~(looks_numeric | distinct.matches(MISSING))
+    by_rows = weights[looks_numeric].sum() >= max(1, weights[is_word].sum())
+    return bool(by_rows or looks_numeric.sum() > 2 * is_word.sum())
 
 
 def read_numbers(column: Column, advice: str = "") -> Array:

@@ -116,6 +116,7 @@ def changed(column, value, row=3):
         (FRAME.drop(columns="y"), "", "no column 'y'; its columns are 'a', 'colour', 'b'"),
         (FRAME[["y"]], "", "no column to use"),
         (FRAME, "--ignore typo", "no column 'typo'"),
+        (FRAME, "--gamma 1/", "takes a number"),
         (FRAME, "--nu 0.2", "--nu is not an option of --estimator svc"),
         (FRAME, "--kernel linear --gamma 2", "--gamma has no effect"),
         (FRAME, "--kernel dot(x,z)/l", "--param NAME=VALUE"),

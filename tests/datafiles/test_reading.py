@@ -69,6 +69,9 @@ def test_a_table_is_the_same_however_it_was_saved(tmp_path, text):
         ("a;b;y\n1.234;0,5;p\n2;1;q\n", "row 2: .* --decimal"),
         ("a;y\n1,5;p\n2.5;q\n", "row 2: .* one decimal mark"),
         *((f"a,y\n1{unit},p\n2{unit},q\n", "row 2: .* not a number") for unit in ("%", " kg", " €")),
+        *((f"a,y\n{mark}1,p\n{mark}2,q\n", "row 2: .* not a number") for mark in ("$", "€\u00a0", "₹", "R$ ", "USD ")),
+        ("a,y\n1.5,p\n2,q\n7,p\n" + "unknown,q\n" * 9, "row 5: .* 'unknown' .* not a number"),
+        ("a y\n1 p\n2 q\n", "--delimiter"),
         ("a,y\n1,p\n1e999,q\n", "row 3: .* not finite"),
         ("a,y\n?,p\n?,q\n", "no values"),
     ],
@@ -81,6 +84,11 @@ def test_a_doubtful_table_is_refused_with_its_cause(text, cause):
 @pytest.mark.parametrize(("cell", "mark", "value"), [("1,234", ",", 1.234), ("1,234", ".", 1234), ("1.234", ",", 1234)])
 def test_the_decimal_option_settles_a_doubt(cell, mark, value):
     assert read(f"a;y\n{cell};p\n2;q\n", decimal=mark)[0] == [[value], [2]]
+
+
+def test_a_few_numbers_among_categories_are_categories():
+    features, _ = read("a,y\n" + "x,p\nz,q\n" * 4 + "4WD,p\n2WD,q\n")
+    assert np.sum(features, axis=0).tolist() == [1, 1, 4, 4]
 
 
 def test_columns_without_a_header_are_numbered():

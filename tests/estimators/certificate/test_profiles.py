@@ -116,3 +116,13 @@ def test_balls_meet_arb_at_every_scale(formula, values, rng):
         with np.errstate(all="ignore"), suppress(kp.InputError):
             slow, quick = (m.times(rows, rows, weights) for m in (replace(matrix, profile=None), matrix))
             assert (np.maximum(slow.lo, quick.lo) <= np.minimum(slow.hi, quick.hi)).all()
+
+
+@pytest.mark.parametrize("added", [0, 1])
+def test_a_weighted_term_with_a_limit_at_0_is_right_where_sparse_rows_store_nothing(added):
+    X, w = np.eye(6, 12) + 2 * np.eye(6, 12, 1), np.arange(1.0, 13)
+    tops, bottoms = X[:, None] * X, X[:, None] + X
+    expected = ((tops / np.where(bottoms > 0, bottoms, 1) + added) @ w).sum(axis=1)
+    matrix = matrices.formula_matrix(f"sum(w[i]*(x[i]*z[i]/(x[i]+z[i]) + {added}))", {"w": w}, sparse.csr_array(X))
+    found = matrix.times(np.arange(6), np.arange(6), point(np.ones((6, 2))))
+    np.testing.assert_allclose([found.lo[:, 0], found.hi[:, 0]], [expected, expected], rtol=1e-12)
