@@ -17,7 +17,8 @@ from flint import arb, ctx, fmpq, fmpz
 Real = Any  # fmpq or arb
 
 _EXACT_BITS = 20_000
-MAX_BESSEL_ORDER = 20_000  # past it, one call of Arb can outlast any time limit
+MAX_BESSEL_ORDER = 10**12  # past it, one call of Arb can outlast any time limit
+_HIGH_ORDER, _HIGH_ORDER_BITS = 20_000, 128  # and so can one at such an order with more bits
 _QUADRATURE_BITS = 512
 _precision_lock = threading.RLock()
 
@@ -166,7 +167,8 @@ def _besselk(order: Real, value: Real) -> Real:
     if not abs(order) <= MAX_BESSEL_ORDER:
         raise Undecided("the order of besselk is too large")
     # Where its series lose accuracy Arb turns to quadrature, which takes very long at a high precision.
-    with precision(min(ctx.prec, _QUADRATURE_BITS) if _series_lose_accuracy(order, value) else ctx.prec):
+    bits = _QUADRATURE_BITS if _series_lose_accuracy(order, value) else ctx.prec
+    with precision(min(ctx.prec, _HIGH_ORDER_BITS if abs(order) > _HIGH_ORDER else bits)):
         return arb(value).bessel_k(arb(order))
 
 

@@ -14,7 +14,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from kernelproofs import budget
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
-from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, Size
+from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, Size, runs_over_coordinates
 
 Value = Any  # a Real, or an fmpq_mat or arb_mat; vectors are columns
 
@@ -47,8 +47,8 @@ class Evaluator:
         match condition:
             case Apply("and", parts):
                 return all(self.holds(part, indices) for part in parts)
-            case Apply("forall", (part, Name(index))):
-                count = self.n if part.uses("coordinate") else indices
+            case Apply("forall", (part, Name(index) as bound)):
+                count = self.n if runs_over_coordinates(bound, part) else indices
                 return all(self.given(index, fmpq(k + 1)).holds(part, indices) for k in range(count))
             case Apply("integer", (value,)):
                 return balls.whole(self(value)) is not None
@@ -186,6 +186,13 @@ def _dot(left: Value, right: Value) -> Real:
     return _times(left.transpose(), right)
 
 
+def _coordinate(vector: Value, index: Real) -> Real:
+    position = balls.whole(index)
+    if position is None or not 1 <= position <= vector.nrows():
+        raise Undefined("an index that is no coordinate")
+    return vector[position - 1, 0]
+
+
 def _inverse(value: Value) -> Value:
     if balls.sign(value.det()) == 0:
         raise Singular("the inverse of a singular matrix")
@@ -211,7 +218,7 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "*": lambda *factors: reduce(_times, factors),
     "/": lambda top, bottom: _times(top, balls.divide(fmpq(1), bottom)),
     "list": lambda *rows: matrix([row.entries() if is_matrix(row) else [row] for row in rows]),
-    "coordinate": lambda vector, index: vector[int(index.p) - 1, 0],
+    "coordinate": _coordinate,
     "dot": _dot,
     "norm1": lambda vector: sum(map(abs, vector.entries()), fmpq(0)),
     "transpose": lambda value: value.transpose(),

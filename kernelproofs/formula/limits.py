@@ -7,11 +7,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
 
+from kernelproofs import budget
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.tree import Apply, Node, Number
 
 MAX_CHARACTERS = 100_000
-MAX_LISTED_CHARACTERS = 500_000
+MAX_LISTED = 500_000
 MAX_BRACKETS = 64
 MAX_DEPTH = 128
 MAX_NODES = 50_000
@@ -28,7 +29,7 @@ def checked(node: AnyNode) -> AnyNode:
         raise FormulaError(f"the formula is nested more than {MAX_DEPTH} operations deep", node.position)
     if node.size > MAX_NODES:
         raise FormulaError(f"the formula has more than {MAX_NODES:,} parts when written out", node.position)
-    if isinstance(node, Apply) and _new_bits(node) > MAX_BITS:
+    if isinstance(node, Apply) and node.op in ("^", "factorial", "gamma", "binomial") and _bits(node) > MAX_BITS:
         raise FormulaError(f"this value is too large: it needs more than {MAX_BITS:,} bits", node.position)
     return node
 
@@ -39,6 +40,9 @@ def constant(node: Node) -> Fraction | None:
         return node.value
     if not isinstance(node, Apply) or node.free or node.op not in ("+", "*", "/", "^", "neg", "factorial"):
         return None
+    if joins_vast_numbers(node):
+        return None
+    budget.tick(0)  # a formula may hold thousands of long powers
     values = [value for value in map(constant, node.args) if value is not None]
     match node.op, values:
         case _ if len(values) < len(node.args):
@@ -58,15 +62,14 @@ def constant(node: Node) -> Fraction | None:
     return None
 
 
+def joins_vast_numbers(node: Node) -> bool:
+    """Whether this sum, product or quotient has constants too long to combine exactly. Balls can still enclose it."""
+    is_arithmetic = isinstance(node, Apply) and node.op in ("+", "*", "/")
+    return is_arithmetic and sum(_bits(arg) for arg in node.children if not arg.free) > 2 * MAX_BITS
+
+
 def _length(value: Fraction) -> int:
     return value.numerator.bit_length() + value.denominator.bit_length() - 1
-
-
-def _new_bits(node: Apply) -> int:
-    """The size of the number that this one operation would make."""
-    if node.op in ("^", "factorial", "gamma", "binomial"):
-        return _bits(node)
-    return sum(_bits(arg) for arg in node.args if not arg.free) if node.op in ("+", "*", "/") else 0
 
 
 @lru_cache(maxsize=1024)

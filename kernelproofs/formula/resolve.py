@@ -26,6 +26,7 @@ from kernelproofs.formula.tree import (
     Size,
     apply,
     is_vector,
+    map_children,
     number,
     substitute,
     unused,
@@ -170,7 +171,17 @@ class _Resolver:
         for node in map(checked, result.walk()) if args else ():
             if isinstance(node, Apply) and node.op == "coordinate":
                 _check_coordinate(show(node.args[0]), node.args[0].shape[0], node.args[1])
-        return result
+        return self.reindexed(result) if args and result.uses("member") else result
+
+    def reindexed(self, node: Node) -> Node:
+        """A definition that indexes a scalar parameter needs a family for it, or a vector in one dimension."""
+        node = map_children(node, self.reindexed)
+        match node:
+            case Apply("member", (Name(name), index)):
+                return self.indexed(name, index) if name.rstrip("'") in {*self.words.vectors, "n"} else node
+            case Apply("member", (head, _)):
+                raise FormulaError(f"{show(head)[:40]} is neither a vector nor a family, so it takes no index")
+        return node
 
     def variable(self, node: Node) -> Name:
         variable = self.resolve(node)

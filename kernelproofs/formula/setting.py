@@ -12,7 +12,7 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.functions import ARITIES
-from kernelproofs.formula.limits import MAX_DIMENSION, MAX_LISTED_CHARACTERS, constant
+from kernelproofs.formula.limits import MAX_DIMENSION, MAX_LISTED, constant
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.quoting import quoted
@@ -139,13 +139,13 @@ def strings(argument: str, value: Any) -> list[str]:
     """A list of strings from a collection of them, or from a single one."""
     given = () if value is None else [value] if isinstance(value, str) else value
     try:
-        entries = list(islice(given, MAX_LISTED_CHARACTERS + 1))
+        entries = list(islice(given, MAX_LISTED + 1))
     except TypeError:
         entries = [value]
     if not all(isinstance(entry, str) for entry in entries):
         raise InputError(f"{argument} must be a list of strings, not {quoted(value)}")
-    if sum(len(entry) or 1 for entry in entries) > MAX_LISTED_CHARACTERS:
-        raise InputError(f"{argument} has more than {MAX_LISTED_CHARACTERS:,} characters in all")
+    if len(entries) > MAX_LISTED:
+        raise InputError(f"{argument} has more than {MAX_LISTED:,} entries")
     return entries
 
 

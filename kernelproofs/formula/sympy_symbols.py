@@ -72,7 +72,7 @@ def broken_declaration(expression: Any, values: Mapping[str, Any]) -> str | None
     for symbol in sorted({*stated, *sizes, *expression.atoms(sp.IndexedBase)}, key=str):
         implied = sp.Dummy(real=True, **dict.fromkeys(stated.get(symbol, ()), True)).assumptions0
         for kind, holds in symbol.assumptions0.items() - implied.items():
-            value = values.get(_spelling(symbol))
+            value = values.get("n" if symbol in sizes else _spelling(symbol))
             if value is None or any(getattr(entry, f"is_{kind}", None) is not holds for entry in _entries(value)):
                 return _spelling(symbol)
     return None
@@ -88,16 +88,18 @@ def _entries(value: Any) -> Iterator[Any]:
 
 
 def _sizes(expression: Any) -> set[Any]:
-    return {size for matrix in expression.atoms(sp.MatrixSymbol, sp.Identity) for size in matrix.shape} - {1}
+    return {matrix.rows for matrix in expression.atoms(sp.MatrixSymbol, sp.Identity)}
 
 
 def size_of(expression: Any) -> int | None:
     """The dimension that its matrix symbols and identity matrices fix, if they do."""
     sizes = _sizes(expression)
-    if len(sizes) > 1 or any(matrix.rows == 1 for matrix in expression.atoms(sp.MatrixSymbol, sp.Identity)):
+    if len(sizes) > 1 or any(matrix.cols not in (1, matrix.rows) for matrix in expression.atoms(sp.MatrixSymbol)):
         raise InputError("matrix symbols must be square matrices and column vectors of one size")
     size = next(iter(sizes), sp.Symbol("n"))
-    if not size.is_Integer and str(size) != "n":
+    # Another symbol is read as n, which is right only if neither of them also stands as a number.
+    is_anonymous = size.is_Symbol and {size.name, "n"}.isdisjoint(map(str, expression.free_symbols))
+    if not (size.is_Integer or str(size) == "n" or is_anonymous):
         raise InputError("the size of the matrix symbols must be a number or the symbol n")
     return int(size) if size.is_Integer else None
 

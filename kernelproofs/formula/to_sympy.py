@@ -21,7 +21,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.functions import SCALAR_FUNCTIONS
 from kernelproofs.formula.kernel import POINTS, Kernel
-from kernelproofs.formula.limits import MAX_BITS
+from kernelproofs.formula.limits import MAX_BITS, joins_vast_numbers
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import DIMENSION, SCALAR, Apply, Name, Node, Number, is_vector
@@ -107,6 +107,8 @@ class _Converter:
     def entry(self, node: Node, at: Expression | None) -> Expression:
         """A scalar, the coordinate `at` of a vector or row, or the factor in a multiple of I."""
         match node:
+            case Apply(op) if joins_vast_numbers(node) or (op in _GROWING and not node.free and _is_vast(node)):
+                raise InputError(f"{show(node)[:80]} is too large to compute with: over {MAX_BITS:,} bits")
             case Apply(op, args) if op in _LINEAR_ALGEBRA and any(map(_is_table, (node, *args))):
                 return self.matrix(node)[0 if at is None else int(at) - 1]
             case Number(value):
@@ -148,8 +150,6 @@ class _Converter:
             case Apply("normal", (point, mean, covariance)):
                 return self.normal(build("+", point, build("neg", mean)), covariance)
             case Apply(op, args) if op in self.functions:
-                if op in _GROWING and not node.free and _is_vast(node):
-                    raise InputError(f"{show(node)[:80]} is too large to compute with: over {MAX_BITS:,} bits")
                 return self.functions[op](*(self.entry(arg, at) for arg in args))
         raise InputError(f"{show(node)[:80]} cannot be computed coordinate by coordinate; write its closed form")
 

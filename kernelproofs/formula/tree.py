@@ -124,6 +124,21 @@ def is_vector(shape: Shape) -> bool:
     return shape[0] != 1 and shape[1] == 1
 
 
+def open_coordinates(node: Node) -> Iterator[Apply]:
+    """The coordinates whose index is a name that no sum or product in the formula binds."""
+    if isinstance(node, Apply):
+        if node.op == "coordinate" and node.args[1].free:
+            yield node
+        for position, child in enumerate(node.args):
+            bound = node.args[1] if node.op in BINDERS and position == 0 else None
+            yield from (found for found in open_coordinates(child) if found.args[1] != bound)
+
+
+def runs_over_coordinates(index: Node, condition: Node) -> bool:
+    """Whether it picks a coordinate. Otherwise "for every index" covers all the members of a family."""
+    return any(coordinate.args[1] == index for coordinate in open_coordinates(condition))
+
+
 def describe(shape: Shape) -> str:
     match shape:
         case (1, 1):

@@ -41,7 +41,7 @@ def reading(claim: Claim) -> tuple[str, ...]:
         groups.setdefault(what, []).append(name + {"name": "", "member": "[i]", "call": "(...)"}[role])
     sized = any("n" in node.shape or "n" in node.names for node in claim.tree.walk())
     parts = ["every n >= 1"] * (sized and setting.dim == "n") + [f"n = {setting.dim}"] * (
-        setting.dim != "n" and "n" in claim.tree.names
+        setting.dim != "n" and any("n" in tree.names for tree in (claim.tree, *setting.conditions))
     )
     parts += [f"{', '.join(names)} {what}" for what, names in groups.items()]
     assumed = [f"assuming {'; '.join(map(show, setting.conditions))}"] * bool(setting.conditions)

@@ -54,7 +54,7 @@ def proof_on(
     values = {name: _exact(name, parameters[name], kernel, dim) for name in kernel.parameters}
     fit, signs = Instance(kernel, dim, values), _signs(kernel, values)
     sizes: list[Size] = ["n", dim] if dim <= _MAX_FIXED_DIMENSION or kernel.tree.uses("coordinate") else ["n"]
-    for size in sizes:
+    for size in (size for size in sizes if _reads_alike(formula, size, kernel)):
         assume = signs
         for _ in range(_MAX_ADDED + 1):
             verdict, wanted = _attempt(formula, size, domain, assume, kind)
@@ -67,8 +67,16 @@ def proof_on(
 
 
 @lru_cache(maxsize=256)
-def _read(formula: str, dim: int) -> Kernel:
+def _read(formula: str, dim: Size) -> Kernel:
     return read_kernel(formula, dim)
+
+
+def _reads_alike(formula: str, dim: Size, fitted: Kernel) -> bool:
+    """`x1` has no meaning in every dimension, and `x^T` is a transpose there but a power in one dimension."""
+    try:
+        return _read(formula, dim).parameters == fitted.parameters
+    except InputError:
+        return False
 
 
 @lru_cache(maxsize=4096)
@@ -77,7 +85,7 @@ def _attempt(formula: str, dim: Size, domain: str, assume: tuple[str, ...], kind
     try:
         question = Question(formula, dim, domain, assume, kind)
         verdict = question.proved(_STEPS)
-    except InputError:  # such as x1 with every dimension
+    except InputError:  # an added assumption may be beyond the limits on formulas
         return None, ()
     if verdict:
         return verdict, question.kernel.setting.conditions

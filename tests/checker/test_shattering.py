@@ -97,3 +97,10 @@ def test_the_embedded_proof_must_be_strict_and_must_replay():
 def test_every_proof_names_a_listed_rule():
     records = [verdict().to_dict() for verdict in VERDICTS.values()]
     assert {record["proof"]["rule"] if "proof" in record else "dependency" for record in records} == set(RULES)
+
+
+def test_a_record_about_an_asymmetric_kernel_replays_only_if_it_is_true():
+    """Adding z1 shifts each f = sum a_j k(., p_j) + b by a constant. Adding x1*x2 gives f a new feature."""
+    record = VERDICTS["square"]().to_dict()
+    assert kp.replay(record | {"claim": "dot(x,z) + z1"})
+    assert not kp.replay(record | {"claim": "dot(x,z) + x1*x2"})

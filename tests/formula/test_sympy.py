@@ -90,6 +90,15 @@ def test_the_points_of_a_kernel_keep_their_size():
         kp.check_psd(DotProduct(X, Z), dim=3)
 
 
+def test_a_size_may_have_another_name_unless_it_is_also_a_number():
+    d = sp.Symbol("d", integer=True, positive=True)
+    X, Z = (sp.MatrixSymbol(name, d, 1) for name in "xz")
+    assert kp.check_psd(DotProduct(X, Z))
+    assert kp.check_psd(-DotProduct(X, Z)).status == "refuted"
+    with pytest.raises(kp.InputError, match="a number or the symbol n"):
+        kp.check_psd(d * DotProduct(X, Z))
+
+
 def test_a_matrix_is_not_read_as_a_scalar():
     X, Z, A = sp.MatrixSymbol("x", n, 1), sp.MatrixSymbol("z", n, 1), sp.MatrixSymbol("A", n, n)
     with pytest.raises(kp.InputError, match="A is a matrix symbol"):

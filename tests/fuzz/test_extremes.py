@@ -19,6 +19,7 @@ from kernelproofs.formula.to_sympy import to_sympy
 from tests.fuzz.inputs import RECORDS, nested
 
 x, z, k = sp.symbols("x z k")
+VAST = "*".join(["9^99999"] * 40)
 CHAIN = ["f0 = a", *(f"f{i + 1} = f{i}" for i in range(499))]
 
 
@@ -30,18 +31,18 @@ def shared_parts():
 
 
 REFUSED = {
-    "product of large numbers": ("*".join(["9^99999"] * 40) + " == 1", {}, "too large"),
     "large through a definition": ("f(9^99) == a", {"assume": ["f(t) = 1 + 2^t"]}, "too large"),
     "factorial through a definition": ("a^f(9^99) == a", {"assume": ["f(t) = 1 + t!"]}, "too large"),
     "deep definitions": ("f499 == a", {"assume": CHAIN}, "too deeply"),
     "long coordinate": ("u[10^5000] == 1", {"vectors": ["u"], "dim": 2}, "no coordinate 1000"),
     "subscript on brackets": ("(a + b)ᵢ == a", {}, "only a name takes an index"),
     "index on brackets": ("sum((u - v)[i]^2) >= 0", {"vectors": ["u", "v"], "dim": 1}, "only a name takes an index"),
+    "index through a definition": ("g(t + 1) == 0", {"assume": ["g(u) = u[1]"]}, "takes no index"),
     "two indices": ("a[i][j] == a[i]*j", {}, "only a name takes an index"),
     "unassigned letter": ("\u03a2 == a", {}, "not part of the formula language"),
     "long dim": ("a == a", {"dim": 10**5000}, "a number of 16,610 bits"),
     "nested dim": ("a == a", {"dim": nested(5000)}, "dim must be"),
-    "endless assumptions": ("a == a", {"assume": itertools.repeat("")}, "500,000 characters"),
+    "endless assumptions": ("a == a", {"assume": itertools.repeat("")}, "500,000 entries"),
     "array of no dimension": ("a == a", {"assume": np.array("a > 0")}, "list of strings"),
     "array for a kind": ("A == A", {"matrices": {"A": np.eye(2)}}, "choose from spd"),
     "long timeout": ("a == a", {"timeout": 10**400}, "timeout must be"),
@@ -62,6 +63,30 @@ def test_the_error_names_the_cause(name):
     claim, options, message = REFUSED[name]
     with pytest.raises(kp.InputError, match=message):
         kp.prove(claim, **options)
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "status"),
+    [
+        (f"{VAST} == 1", [], "refuted"),
+        ("2^300000 + 2^300000 == 2^300001", [], "proved"),
+        ("besselk(30000, 1) < 0", [], "refuted"),
+        ("a > 0", [f"a >{' ' * 90_000}{bound}" for bound in range(6)], "proved"),
+    ],
+    ids=["product", "sum", "order", "assumptions"],
+)
+def test_what_each_limit_allows_may_be_combined(claim, assume, status):
+    verdict = kp.prove(claim, assume=assume, timeout=60)
+    assert verdict.status == status
+    assert kp.replay(verdict.to_dict())
+
+
+def test_vast_numbers_are_not_multiplied_out():
+    assert limits.constant(declare(1).read(VAST)) is None
+
+
+def test_a_definition_indexes_a_family_or_a_vector_of_one_coordinate():
+    assert kp.prove("g(a) + g(u) == a[1] + u", assume=["g(t) = t[1]"], vectors=["u"], dim=1)
 
 
 def test_square_brackets_still_group():
@@ -93,7 +118,9 @@ def test_a_family_in_a_vast_dimension_has_a_short_counterexample():
     assert kp.prove("a == 2*a", dim=10**12, assume=["l[i] > a"]).status == "refuted"
 
 
-@pytest.mark.parametrize("constant", ["sinc(exp(1e9))", "min(1, exp(exp(1e5)))", "sin(2^exp(100))"])
+@pytest.mark.parametrize(
+    "constant", ["sinc(exp(1e9))", "min(1, exp(exp(1e5)))", "sin(2^exp(100))", VAST], ids=lambda text: text[:24]
+)
 def test_a_vast_constant_does_not_reach_sympy(constant):
     with pytest.raises(kp.InputError, match="too large to compute with"):
         to_sympy(read_kernel(f"dot(x,z) + {constant}"))
@@ -154,7 +181,7 @@ def test_a_number_of_our_own_beyond_the_limits_gives_no_error():
         ("claim a: 1 == 1\n" + " + 0\n" * 50_000, "longer than 100,000"),
         ("assume a > 0\n" * 6_000, "5,000 declarations"),
         ("claim a" + " " * 200_000 + "a", "write 'claim NAME"),
-        ("claim" + " " * 200_000 + "= a", "no keyword"),
+        ("claim" + " " * 200_000 + "= a", "cannot follow the keyword"),
         ("#" * 5_000_001, "longer than 5,000,000"),
         (b"claim a: 1 == 1", "not bytes"),
         ("claim a: 1 == 1\n definiteness strict", "belongs under 'kernel'"),

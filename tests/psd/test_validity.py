@@ -40,3 +40,8 @@ def test_a_grid_search_proves_once(monkeypatch):
 def test_a_rules_own_variable_is_never_assumed_about():
     verdict = proof_for_fit("sum(1+min(x[i],z[i]))", 10**7, {}, ["nonnegative"])
     assert (verdict.question["domain"], verdict.question["assume"]) == ("nonnegative", [])
+
+
+def test_a_proof_is_about_the_formula_as_the_fit_reads_it():
+    assert proof_for_fit("x^T*z", 2, {})
+    assert proof_for_fit("x^T*z", 1, {"T": 2.0}) is None

@@ -19,7 +19,6 @@ from kernelproofs.checker.algebra.terms import (
     Scalar,
     Stuck,
     collect,
-    constant,
     fresh,
     monomial,
     of,
@@ -88,7 +87,7 @@ class Derivative:
     def power(self, base: Atom, exponent: Scalar, whole: Scalar) -> Scalar:
         facts, result = self.facts, ZERO
         if self.name in exponent.free:
-            inner = constant(base.args[0]) if base.kind == "prime" else of(base)
+            inner = powers.base_value(base)
             rate = ONE if base == E else elementary.apply("log", [inner], facts)
             result = monomial([(base, exponent)]) * rate * self.scalar(exponent)
         if self.name in base.free:

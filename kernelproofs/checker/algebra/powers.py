@@ -97,12 +97,12 @@ def absolute(value: Scalar, facts: Facts) -> Scalar:
 
 def _factors(value: Scalar) -> tuple[Fraction, list[Power]]:
     content, sums = factoring.factor(value)
-    powers: list[Power] = [(None if base == E else _base_value(base), own) for base, own in content.factors()]
+    powers: list[Power] = [(None if base == E else base_value(base), own) for base, own in content.factors()]
     coefficient = content.ordered[0][1] if content else Fraction(0)
     return coefficient, powers + [(part, constant(count)) for part, count in sums]
 
 
-def _base_value(base: Atom) -> Scalar:
+def base_value(base: Atom) -> Scalar:
     return constant(base.args[0]) if base.kind == "prime" else of(base)
 
 

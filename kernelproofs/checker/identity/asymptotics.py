@@ -114,7 +114,7 @@ class Growth:
             if self.name in exponent.free:
                 if self.name in base.free:
                     raise Stuck("the growth of a power whose base and exponent both vary")
-                inner = constant(base.args[0]) if base.kind == "prime" else of(base)
+                inner = powers.base_value(base)
                 order *= self._exponential(
                     exponent * (ONE if base == E else elementary.apply("log", [inner], self.facts))
                 )

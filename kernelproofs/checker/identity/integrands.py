@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import derivatives, elementary, matrices, sums, trigonometry
+from kernelproofs.checker.algebra import derivatives, elementary, matrices, powers, sums, trigonometry
 from kernelproofs.checker.algebra.facts import Facts
 from kernelproofs.checker.algebra.intervals import Interval
 from kernelproofs.checker.algebra.terms import (
@@ -13,10 +13,8 @@ from kernelproofs.checker.algebra.terms import (
     Atom,
     E,
     Scalar,
-    constant,
     fresh,
     monomial,
-    of,
     separate,
     symbol,
     total,
@@ -115,7 +113,7 @@ def terms_of(value: Scalar, name: str, facts: Facts) -> list[Term]:
             if name in base.free:
                 rest.append((base, exponent))
             else:
-                inner = constant(base.args[0]) if base.kind == "prime" else of(base)
+                inner = powers.base_value(base)
                 exponents.append(exponent if base == E else exponent * elementary.apply("log", [inner], facts))
         steady = total(part for part in total(exponents).split() if name not in part.free)
         terms.append(Term(fixed * elementary.exp(steady, facts), total(exponents) - steady, monomial(rest)))

@@ -129,6 +129,8 @@ def _body(text: str, shapes: list[Shape], setting: Setting, *extra: str) -> Node
     body = Vocabulary(setting.dim, local=local).resolve(parse(text))
     require(body.shape == SCALAR and not is_statement(body), "a function's formula must be a scalar")
     require(body.names <= {*local, *extra, "n"}, "a function's formula may use only its arguments")
+    # Its value would then depend on the name of an argument.
+    require(not body.uses("member"), "a function's formula may not give a scalar argument an index")
     return body
 
 

@@ -94,7 +94,7 @@ def geometric_part(term: Scalar, name: str) -> tuple[list[tuple[Atom, Scalar, Sc
 def checked_power(base: Atom, exponent: Scalar, facts: Facts) -> Scalar:
     if base == E:
         return elementary.exp(exponent, facts)
-    return powers.checked_power(constant(base.args[0]) if base.kind == "prime" else of(base), exponent, facts)
+    return powers.checked_power(powers.base_value(base), exponent, facts)
 
 
 def fourier_series(use: Use) -> Value:

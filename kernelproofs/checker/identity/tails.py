@@ -32,6 +32,7 @@ from kernelproofs.formula.tree import (
 
 def enclosed(statement: Node, point: Point, tail: Record) -> Node:
     """With each series cut after tail["terms"], plus a ball. tail["ratio"] is q."""
+    require("e" not in tail["ratio"].lower(), "a ratio has no exponent")  # 1e-9999999999 would never be written out
     count, ratio = tail["terms"], Fraction(tail["ratio"][:20])
     require(type(count) is int and 0 < ratio < 1, "a tail needs a count and a ratio below 1")
 

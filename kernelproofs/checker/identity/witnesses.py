@@ -16,7 +16,18 @@ from kernelproofs.checker.identity import points, tails
 from kernelproofs.checker.identity.lemmas import GivenLemmas
 from kernelproofs.checker.records import Record, Step, require
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import BINDERS, RELATIONS, Apply, Name, Node, apply, substitute, unused
+from kernelproofs.formula.tree import (
+    BINDERS,
+    RELATIONS,
+    Apply,
+    Name,
+    Node,
+    apply,
+    number,
+    runs_over_coordinates,
+    substitute,
+    unused,
+)
 
 
 def check_example(record: Record, setting: Setting) -> None:
@@ -78,15 +89,34 @@ def checked_point(record: Record, setting: Setting, claims: list[Node]) -> tuple
     lemmas.require_all_used()
     for condition in closed[: len(setting.conditions)]:
         require(point.holds(condition), "a condition fails at the point")
+        if claims:
+            _require_beyond_coordinates(condition, point)
     return point, closed[len(setting.conditions) :]
 
 
 def _require_extensible(condition: Node, point: points.Point) -> None:
-    """The members that a point lacks are copies of one that it has, which meets a condition on members alone."""
     match condition:
         case Apply("forall", (part, index)) if part.uses("member") and not part.uses("coordinate"):
-            nodes = list(part.walk())
-            subscripts = [node for node in nodes if isinstance(node, Apply) and node.op in ("member", *BINDERS)]
-            uses = sum(node.args[1] == index for node in subscripts)
-            require(point.indices and nodes.count(index) == uses, "a condition on every member cannot be checked")
+            _require_copies_suffice(part, index, point)
             _require_extensible(part, point)
+
+
+def _require_copies_suffice(condition: Node, index: Node, point: points.Point) -> None:
+    """The members that a point lacks are copies of one that it has, which meets a condition on members alone."""
+    nodes = list(condition.walk())
+    subscripts = [node for node in nodes if isinstance(node, Apply) and node.op in ("member", *BINDERS)]
+    uses = sum(node.args[1] == index for node in subscripts)
+    require(point.indices and nodes.count(index) == uses, "a condition on every member cannot be checked")
+
+
+def _require_beyond_coordinates(condition: Node, point: points.Point) -> None:
+    """A proof uses `a[i] > x[1]` only up to i = n, but a counterexample must meet it at every member."""
+    match condition:
+        case Apply("forall", (part, Name(name) as index)) if part.uses("member") and part.uses("coordinate"):
+            every = set(range(1, point.n + 1))
+            if not runs_over_coordinates(index, part):
+                _require_copies_suffice(part, index, point)
+                every = point.indices
+            for instance in (substitute(part, {name: number(k)}) for k in sorted(every)):
+                require(point.holds(instance), "a condition fails at the point")
+                _require_beyond_coordinates(instance, point)

@@ -11,13 +11,13 @@ from kernelproofs.checker.algebra.intervals import NONNEGATIVE
 from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.kernel.instance import parameters_of
 from kernelproofs.checker.kernel.thrift import ThriftyFacts
-from kernelproofs.checker.kernel.trees import has_dimension, has_points, open_coordinates
+from kernelproofs.checker.kernel.trees import has_dimension, has_points
 from kernelproofs.checker.records import require
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import DIMENSION, SCALAR, Name, Node, Size, unused
+from kernelproofs.formula.tree import DIMENSION, SCALAR, Name, Node, Size, open_coordinates, unused
 
 # The domains that contain each one, largest first.
 WIDER = {

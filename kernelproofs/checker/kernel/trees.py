@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -70,16 +70,6 @@ def is_mixed(node: Node) -> bool:
 def has_dimension(node: Node) -> bool:
     """Whether the value may depend on n, by its name or through a size, as trace(I) does."""
     return "n" in node.names or any("n" in part.shape for part in node.walk())
-
-
-def open_coordinates(node: Node) -> Iterator[Apply]:
-    """The coordinates whose index is a name that no sum or product in the formula binds."""
-    if isinstance(node, Apply):
-        if node.op == "coordinate" and node.args[1].free:
-            yield node
-        for position, child in enumerate(node.args):
-            bound = node.args[1] if node.op in BINDERS and position == 0 else None
-            yield from (found for found in open_coordinates(child) if found.args[1] != bound)
 
 
 def _moved(node: Node, names: Mapping[str, str]) -> Node:

@@ -16,7 +16,7 @@ from kernelproofs.checker.algebra.terms import ZERO, Atom, Monomial, Scalar, Stu
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.features.problem import NoMap, Problem
 
-CONSTANT, FIRST, SECOND, BOTH = range(4)
+FIRST, SECOND, BOTH = 1, 2, 3  # the points that a factor involves, as bits
 _MAX_PROVISOS = 200
 
 Rows = dict[int, dict[int, Scalar]]

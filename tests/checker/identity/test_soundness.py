@@ -10,6 +10,7 @@ from kernelproofs import budget
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.identity.record import RULES
 from kernelproofs.checker.records import Rejected, Step
+from kernelproofs.checker.replay import objection
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.identities.proof_search import Unproved, find_proof
 from tests.identities.cases import from_json, from_line, from_table
@@ -165,3 +166,45 @@ def test_a_matrix_cannot_be_moved_along_the_line():
 
 def test_every_rule_states_its_theorem():
     assert all(rule.statement.endswith(".") and rule.source for rule in RULES.values())
+
+
+@pytest.mark.parametrize("bound", ["x[1]", "sum(x[k]^2, k, 1, n)", "x[j]"])
+def test_a_counterexample_meets_a_condition_past_the_last_coordinate(bound):
+    question = {"vectors": ["x"], "assume": [f"a[i] > {bound}"], "dim": 2, "timeout": 0.3}
+    claim = f"a[3] > {bound.replace('j', '2')}"
+    assert kp.prove(claim, **question).status != "refuted"
+    record = kp.prove(claim, **{**question, "assume": [], "timeout": 10}).to_dict()
+    record["assume"] = question["assume"]
+    record["witness"]["values"] = {"x": ["0", "0"], "a": {"1": "1", "2": "1", "3": "-1"}}
+    assert not kp.replay(record)
+    assert kp.replay(record | {"assume": ["a[i] > x[i]"]})
+    assert kp.prove("a[3] < 0", **{**question, "timeout": 10}).status == "refuted"
+
+
+def test_a_tail_with_a_vast_exponent_is_rejected():
+    record = kp.prove("a == 1").to_dict()
+    record["witness"]["tail"] = {"terms": 3, "ratio": "1e-9999999999999"}
+    assert not kp.replay(record)
+
+
+@pytest.mark.parametrize(
+    ("claim", "body", "values"),
+    [
+        ("integral(f(t), t, 0, 1) == integral(f(s), s, 0, 1)", "u1[1]", {"t": {"1": "1"}, "s": {"1": "2"}}),
+        ("diff(t*f(x, 1/2), t) == 0", "u1[u2]", {"x": ["1", "2"], "t": "0"}),
+    ],
+)
+def test_a_declared_function_is_a_function_of_its_arguments(claim, body, values):
+    """As `u1[1]`, f(t) and f(s) would be members of two families; `u1[u2]` could be a coordinate that x lacks."""
+    ends = [(name, f"{name}[1]") for name in values] if "integral" in claim else []
+    lemmas = [
+        Step("antiderivative", f"integral({f}, {v}, 0, 1) == {f}", (), {"antiderivative": f"{v}*{f}"}).to_dict()
+        for v, f in ends
+    ]
+    record = kp.prove("f(a) == 0", functions={"f": "scalar"}, vectors=["x"], dim=2).to_dict()
+    witness = {"n": 2, "values": values, "functions": {"f": body}, "lemmas": lemmas}
+    assert "index" in objection(record | {"claim": claim, "witness": witness})
+
+
+def test_the_reading_gives_a_dimension_that_only_an_assumption_uses():
+    assert "n = 5" in kp.prove("a > 4", dim=5, assume=["a > n"]).reading[1]

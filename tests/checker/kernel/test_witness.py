@@ -1,5 +1,6 @@
 import pytest
 
+import kernelproofs as kp
 from kernelproofs.checker.kernel.witness import check_witness, describe_witness
 from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.kernel import read_kernel
@@ -122,3 +123,11 @@ def test_description_gives_the_points_and_the_value():
 def test_description_says_why_there_is_no_value():
     assert "two paths" in describe_witness(read_kernel(COSINE), undefined("0,0 1,0"))[-1]
     assert "unbounded" in describe_witness(read_kernel("1/norm(x-z)"), undefined("0 0"))[-1]
+
+
+def test_a_condition_beside_a_coordinate_covers_every_member():
+    witness = {"n": 1, "params": {"l": ["1", "-1"]}, "points": [["1"]], "weights": ["1"]}
+    record = {"version": 1, "kind": "kernel", "status": "refuted", "claim": "l[2]*dot(x,z)", "witness": witness}
+    record |= {"dim": "n", "domain": "real"}
+    assert kp.replay(record | {"assume": ["w = [-2, 0]", "l[i] > w[1]"]})
+    assert not kp.replay(record | {"assume": ["w = [0, 0]", "l[i] > w[1]"]})
