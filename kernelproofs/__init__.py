@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from kernelproofs.psd.features import feature_map as feature_map
     from kernelproofs.reports import write_report as write_report
 
+__version__ = "0.2.0"
 _HOMES = {
     "verify": "derivations.report",
     "vc_dimension": "capacity.dimension",

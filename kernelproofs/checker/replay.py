@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from kernelproofs import budget
-from kernelproofs.checker.records import FORMAT_VERSION, Rejected, require
+from kernelproofs.checker.records import FORMAT_VERSION, Record, Rejected, require
 from kernelproofs.errors import InputError
+from kernelproofs.formula.parser import with_products_marked
 from kernelproofs.formula.quoting import quoted
 
 # Each module has `check_record(record)`, which returns only if the evidence establishes the status.
@@ -37,7 +38,7 @@ def objection(record: object, *, timeout: float | None = 60) -> str | None:
         try:
             require(version == FORMAT_VERSION, "the record has no known format version")
             require(record["status"] in ("proved", "refuted"), "the record claims neither a proof nor a refutation")
-            import_module(_CHECKERS[record["kind"]]).check_record(record)
+            import_module(_CHECKERS[record["kind"]]).check_record(upgraded(record))
         except Rejected as rejection:
             return str(rejection)
         except InputError as error:
@@ -46,3 +47,18 @@ def objection(record: object, *, timeout: float | None = 60) -> str | None:
             return f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}"
         return None
     return "the time limit ran out"
+
+
+def upgraded(record: Record) -> Record:
+    """The record, with its question spelled as today's parser needs it in order to mean the same."""
+
+    def spelled(field: object) -> object:
+        if isinstance(field, list):
+            return list(map(spelled, field))
+        return with_products_marked(field) if isinstance(field, str) and "[" in field else field
+
+    fields = {key: spelled(record[key]) for key in ("claim", "assume") if key in record}
+    match record.get("proof"):
+        case {"data": {"given": given} as data} as proof:
+            fields["proof"] = {**proof, "data": {**data, "given": spelled(given)}}
+    return {**record, **fields}

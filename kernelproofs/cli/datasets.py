@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kernelproofs.cli.shared import print_lines
 from kernelproofs.datafiles.text import read_text
 from kernelproofs.errors import InputError
 
@@ -145,15 +143,6 @@ def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:
 
 
 @contextmanager
-def warnings_as_lines() -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        print_lines([f"warning: {message}"], err=True)
-
-
-@contextmanager
 def in_command_terms(rows: Any) -> Iterator[None]:
     """An estimator's refusals name Python's options and count rows from 0. Give them the command's and the file's."""
 
@@ -163,8 +152,7 @@ def in_command_terms(rows: Any) -> Iterator[None]:
         )
 
     try:
-        with warnings_as_lines():
-            yield
+        yield
     except InputError as error:
         message = re.sub(r"\brows? \d+(, \d+)*( and \d+( more)?)?", renumbered, str(error))
         for python, command in _TERMS.items():

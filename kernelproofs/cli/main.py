@@ -1,9 +1,11 @@
 """The `kernelproofs` command."""
 
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
+import kernelproofs
 from kernelproofs.cli import demo, kernels, predicting, proving, training
 from kernelproofs.cli.shared import reporting_errors
 
@@ -14,6 +16,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        typer.echo(kernelproofs.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the release.")] = False,
+) -> None:
+    pass
+
 
 # These take a formula or numbers first, which may start with a minus sign.
 _TAKE_TEXT: tuple[Callable[..., None], ...] = (

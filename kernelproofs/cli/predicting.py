@@ -98,8 +98,7 @@ def _warn_of_gaps(origin: Any) -> None:
 def _load(path: Path) -> tuple[Any, Any]:
     from kernelproofs.estimators.storage.files import load, parts
 
-    with datasets.warnings_as_lines():
-        return parts(load(path))
+    return parts(load(path))
 
 
 def _spelled(predictions: list[Any], classes: Any, spellings: dict[int, str]) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -43,12 +44,19 @@ def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, 
     @wraps(command)
     def run(*args: Arguments.args, **options: Arguments.kwargs) -> None:
         try:
-            command(*args, **options)
+            with warnings.catch_warnings():
+                warnings.simplefilter("default", UserWarning)
+                warnings.showwarning = _print_warning
+                command(*args, **options)
         except InputError as error:
             print_lines(f"error: {error}".split("\n"), err=True)
             raise typer.Exit(BAD_INPUT) from None
 
     return run
+
+
+def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print_lines([f"warning: {message}"], err=True)
 
 
 def dimension(text: str) -> int | str:

@@ -103,8 +103,8 @@ def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
     text, context = " ".join(entry.text.split()), entry.context
     assume = _relevant(entry, NAMED_KERNELS.get(text, [text])[0], POINTS)
     if "points" in entry.options:
-        if assume:
-            raise InputError("points need a kernel that has numbers for its parameters")
+        if entry.kind != "shatters" or assume:
+            raise InputError("points belong under 'shatters', with a kernel that has numbers for its parameters")
         from kernelproofs.capacity.verdicts import shatters
 
         return partial(shatters, read_points(entry.options["points"]), text, domain=context.domain)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -103,16 +104,17 @@ def read_entries(text: str, file: str) -> list[Entry]:
 
 
 def _add_option(entry: Entry | None, statement: _Statement) -> None:
-    """An option that would have no effect, or undo an earlier one, is a slip that must not pass in silence."""
+    """An option that has no effect, or undoes an earlier one, is probably a slip."""
     name, value = statement.keyword, " ".join(statement.text.split())
     if entry is None:
         raise InputError(f"'{name}' belongs under a claim")
+    place = f"{entry.file}:{statement.line}"
     if _ONLY_UNDER.get(name, entry.kind) != entry.kind:
-        raise InputError(f"'{name}' belongs under '{_ONLY_UNDER[name]}', not under '{entry.kind}'")
+        warnings.warn(f"{place}: '{name}' belongs under '{_ONLY_UNDER[name]}', not '{entry.kind}'", stacklevel=1)
     if name == "note" and name in entry.options:
         value = f"{entry.options[name]} {value}"
     elif entry.options.get(name, value) != value:
-        raise InputError(f"'{name}' is given twice for {quoted(entry.id)}")
+        warnings.warn(f"{place}: '{name}' is given twice for {quoted(entry.id)}, and the last holds", stacklevel=1)
     entry.options[name] = value
 
 

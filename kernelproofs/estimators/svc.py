@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
+import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 
 from kernelproofs import cluster
@@ -78,7 +79,8 @@ class _Classifier(ClassifierMixin, SupportVectorMachine, ABC):
 
         if len(sizes) > 1 and kernels.is_formula(self.kernel_) and (workers := cluster.workers()) > 1:
             batches = contests.batches(_PAIRS_PER_CORE * workers)
-            fits = cluster.answers(_fit_batch, batches, self._bare(), share, X, labels, weights, table.copy())
+            data = sp.csr_matrix(X) if sp.issparse(X) else X  # older Dask sends a csr_array again with every task
+            fits = cluster.answers(_fit_batch, batches, self._bare(), share, data, labels, weights, table.copy())
             for pair, fit in enumerate(chain.from_iterable(fits)):
                 keep(pair, fit)
         elif together:

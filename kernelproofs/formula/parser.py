@@ -13,6 +13,7 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
+from kernelproofs.budget import tick
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.brackets import Brackets, is_single_bar
 from kernelproofs.formula.functions import ALIASES, ARITIES
@@ -21,6 +22,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Name, Node, Number, conjuncts, is_statement
 
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "′": "'", "∞": "oo", "λ": "lambda", "Λ": "Lambda", "ς": "sigma"}
+_INDEX_OR_FACTOR = "ambiguous: only a name takes an index, and only one, as in x[i] - z[i]; for a product write *"
 
 
 @lru_cache(maxsize=512)
@@ -46,6 +48,19 @@ def parse(text: str) -> Node:
         raise FormulaError(f"'{error.token[:40]}' cannot come here", error.token.start_pos, text) from None
     assert isinstance(tree, Node)
     return tree
+
+
+def with_products_marked(text: str) -> str:
+    """With `*` before each bracket that could be an index or a factor. In a stored record it is a factor."""
+    while True:
+        tick()
+        try:
+            parse(text)
+        except FormulaError as error:
+            if error.reason == _INDEX_OR_FACTOR:
+                text = f"{text[: error.position]}*{text[error.position :]}"
+                continue
+        return text
 
 
 @cache
@@ -98,13 +113,20 @@ def _refuse_ambiguous_divisor(top: Node, divisor: Node) -> None:
         raise FormulaError(f"ambiguous: write {show(whole)} or {show(part)}", divisor.position)
 
 
-def _looks_like_index(node: Node) -> bool:
-    match node:
+def _looks_like_index(left: Apply, right: Node) -> bool:
+    """Square brackets also group, as in `(a + b)[c]`."""
+    match right:
         case Apply("^", (base, _)):
-            return _looks_like_index(base)
-        case Apply("list", (Name() | Number(),)):
+            return _looks_like_index(left, base)
+        case Apply("list", (Name(name),)):
+            return name in ("i", "j", "k") or left.op == "index"
+        case Apply("list", (Number(),)):
             return True
     return False
+
+
+def _first_position(factor: Node) -> int | None:
+    return _first_position(factor.args[0]) if isinstance(factor, Apply) and factor.op == "^" else factor.position
 
 
 @v_args(inline=True)
@@ -147,9 +169,8 @@ class _Builder(Transformer[Token, Node]):
             match left, right:
                 case ((Name(name) | Apply("^", (Name(name), _))), _) if name in ARITIES and name != "gamma":
                     raise FormulaError(f"a function's brackets follow its name: write {name}(...)", left.position)
-                case Apply("()" | "list" | "index" | "call" | "transpose"), _ if _looks_like_index(right):
-                    readings = "only a name takes an index, and only one, as in x[i] - z[i]; for a product write *"
-                    raise FormulaError(f"ambiguous: {readings}", right.position)
+                case Apply("()" | "list" | "index" | "call" | "transpose") as one, _ if _looks_like_index(one, right):
+                    raise FormulaError(_INDEX_OR_FACTOR, _first_position(right))
                 case Apply("√", (Number() as value,)), Name("pi"):
                     readings = f"sqrt({show(value)}*pi) or sqrt({show(value)})*pi"
                     raise FormulaError(f"ambiguous: write {readings}", left.position)

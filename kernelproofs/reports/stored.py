@@ -12,7 +12,7 @@ from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.kernel.witness import describe_witness
 from kernelproofs.checker.records import Record, Step, Verdict
-from kernelproofs.checker.replay import objection
+from kernelproofs.checker.replay import objection, upgraded
 from kernelproofs.checker.shattering.record import ANY
 from kernelproofs.checker.shattering.sample import Sample
 from kernelproofs.formula.kernel import read_kernel
@@ -36,7 +36,7 @@ class Replayed:
 
     def verdict(self) -> Verdict:
         assert self.objection is None
-        record = self.record
+        record = upgraded(self.record)
         reading, lines = {"identity": _identity, "kernel": _kernel, "shattering": _shattering}[record["kind"]](record)
         keys = ("proof",) if record["status"] == "proved" else ("witness", "nearby")
         evidence = {key: record[key] for key in keys if key in record}

@@ -1,12 +1,14 @@
 """Pictures of fitted models, against scikit-learn's fits and hand-written feature maps."""
 
 from itertools import combinations
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
 from matplotlib.colors import to_rgb
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from sklearn import svm
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.model_selection import GridSearchCV
@@ -106,7 +108,9 @@ def test_users_text_stays_text():
 
 
 @pytest.mark.parametrize("kernel", ["dot(x,z)^2", "x1*z1 + x2*z2 + norm(x)^2*norm(z)^2"])
-def test_the_lifted_plane_is_the_boundary(kernel):
+def test_the_lifted_plane_is_the_boundary(kernel, monkeypatch):
+    polygon = Mock(wraps=Poly3DCollection)  # Matplotlib has no public way to read its corners back
+    monkeypatch.setattr("kernelproofs.plots.lifting.Poly3DCollection", polygon)
     points, labels = make_circles(60, noise=0.05, factor=0.4, random_state=1)
     a, b = points.T
     features = np.column_stack([a * a, 2**0.5 * a * b, b * b] if kernel == "dot(x,z)^2" else [a, b, a * a + b * b])
@@ -115,7 +119,8 @@ def test_the_lifted_plane_is_the_boundary(kernel):
     for label, dots in enumerate(drawn(figure, "points")[2:]):
         lifted[labels == label] = np.transpose(dots._offsets3d)
     np.testing.assert_allclose(lifted @ lifted.T, features @ features.T, atol=1e-12)
-    (corners,) = drawn(figure, "plane")[0]._faces
+    assert len(drawn(figure, "plane")) == 1
+    (corners,) = polygon.call_args.args[0]
     reference = svm.SVC(kernel="linear", C=100, tol=1e-8).fit(lifted, labels)
     assert len(corners) >= 3
     np.testing.assert_allclose(reference.decision_function(corners), 0, atol=1e-3)

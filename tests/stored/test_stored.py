@@ -18,3 +18,24 @@ def test_a_record_of_format_1_replays(record):
 
 def test_a_derivation_file_verifies():
     assert kp.verify(HERE / "derivation-1.kp", timeout=60)
+
+
+@pytest.mark.parametrize("record", json.loads((Path(__file__).parent / "brackets-1.json").read_text(encoding="utf-8")))
+def test_a_stored_bracket_is_still_a_factor(record, tmp_path):
+    assert kp.replay(record)
+    assert not kp.replay({**record, "status": "proved" if record["status"] == "refuted" else "refuted"})
+    kp.write_report(tmp_path / "page.html", [record])
+    assert "does not replay" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        (" definiteness strict", "belongs under 'kernel'"),
+        (" points [0]", "belongs under 'shatters'"),
+        (" expect refuted\n expect proved", "given twice"),
+    ],
+)
+def test_a_derivation_with_a_stray_option_opens_with_a_warning(options, warning):
+    with pytest.warns(UserWarning, match=warning):
+        assert kp.verify(text=f"claim a: (a+b)[c] == a*c + b*c\n{options}")
