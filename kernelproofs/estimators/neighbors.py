@@ -57,7 +57,7 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         """For each row of X, the distances in feature space and the indices of its neighbours, nearest first."""
         X, k = self._queries(X), self.n_neighbors if n_neighbors is None else n_neighbors
 
-        def nearest(keys: Array, _: Array, part: slice) -> Array:
+        def nearest(keys: Array, part: slice) -> Array:
             chosen = np.sort(np.argpartition(keys, k - 1, axis=1)[:, :k], axis=1)
             chosen = np.take_along_axis(chosen, np.argsort(np.take_along_axis(keys, chosen, 1), kind="stable"), 1)
             return np.stack([np.take_along_axis(keys, chosen, 1), chosen], axis=1)
@@ -73,15 +73,12 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         X, k = self._queries(X), self.n_neighbors
         offsets = self._offsets(X) if self.weights == "distance" else None
 
-        def shares(keys: Array, sizes: Array, part: slice) -> Array:
-            queries, last = np.arange(len(keys)), np.argpartition(keys, k - 1, axis=1)[:, k - 1]
-            edge, slack = keys[queries, last], _ROUNDING * sizes[queries, last]
-            i, j = np.nonzero(keys <= (edge + slack)[:, None])
-            tied = keys[i, j] >= (edge - slack)[i]
+        def shares(keys: Array, part: slice) -> Array:
+            i, j, sizes, tied = self._nearest(keys, k)
             votes = np.where(tied, ((k - np.bincount(i, ~tied)) / np.bincount(i, tied))[i], 1.0)
             if offsets is not None:
                 squares = keys[i, j] + offsets[part][i]
-                touching = squares <= _ROUNDING * (sizes[i, j] + np.abs(offsets[part][i]))
+                touching = squares <= _ROUNDING * (sizes + np.abs(offsets[part][i]))
                 votes *= np.where(np.bincount(i, touching)[i], touching, np.where(touching, 1, squares) ** -0.5)
             totals = sp.coo_array((votes, (i, self._labels[j])), (len(keys), len(self.classes_))).toarray()
             return np.asarray(totals / totals.sum(axis=1)[:, None])
@@ -92,18 +89,34 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         winners = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[winners])
 
-    def _map_keys(self, X: Any, k: int, reduce: Callable[[Array, Array, slice], Array]) -> Array:
-        """Stack `reduce(keys, sizes, part)`. A key is a squared distance less its row's offset, and has that size.
+    def _nearest(self, keys: Array, k: int) -> tuple[Array, Array, Array, Array]:
+        """Each query's k nearest rows and all that tie with the last: query, row, its key's size, and whether tied."""
+        edge, excess = np.partition(keys, k - 1, axis=1)[:, k - 1], self._excess()
+        reach = edge + _ROUNDING * (2 * excess.max() + np.abs(edge))
+        i, j = np.divmod(np.flatnonzero(keys <= reach[:, None]), keys.shape[1])
+        near, slack = keys[i, j], np.zeros(len(keys))
+        sizes = excess[j] + np.abs(excess[j] - near)
+        np.maximum.at(slack, i, _ROUNDING * sizes * (near == edge[i]))
+        kept = near <= (edge + slack)[i]
+        return i[kept], j[kept], sizes[kept], (near >= (edge - slack)[i])[kept]
+
+    def _excess(self) -> Array:
+        return np.asarray(self._squared_norms - self._squared_norms.min())
+
+    def _map_keys(self, X: Any, k: int, reduce: Callable[[Array, slice], Array]) -> Array:
+        """Stack `reduce(keys, part)`. A key is a squared distance less its row's offset.
 
         Leaving the offset out keeps the order exact far from the data, where k(x, z) is tiny beside k(x, x).
         """
         if not (isinstance(k, int | np.integer) and 1 <= k <= len(self._labels)):
             raise InputError(f"n_neighbors must be from 1 to the {len(self._labels)} training rows, not {k!r}")
-        (gram, sources), excess = self._fitted_matrix(), self._squared_norms - self._squared_norms.min()
+        (gram, sources), excess = self._fitted_matrix(), self._excess()
 
         def keyed(values: Array, part: slice) -> Array:
-            values = 2 * validity.check_predictions(values, part.start)
-            return reduce(excess - values, excess + np.abs(values), part)
+            keys = validity.check_predictions(values, part.start)
+            keys *= -2
+            keys += excess
+            return reduce(keys, part)
 
         return gram.map_values(X, sources, keyed)
 
