@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from solvers import threads, tiles
+from solvers import densetiles, threads, tiles
 from solvers.tiles import Array, Results
 
 # Work is counted in multiply-adds, with a kernel value costing this many besides its features.
@@ -190,7 +190,7 @@ class Gram(KernelMatrix):
 
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
         fixed = self.arguments(results[1].dtype)
-        tiles.accumulate(*fixed, self.centre, points, targets, self.points, sources, weights, results)
+        densetiles.accumulate(*fixed, self.centre, points, targets, self.points, sources, weights, results)
 
     def _readable(self, queries: Any, part: slice) -> Array:
         return frozen(queries[part].toarray() if sp.issparse(queries) else queries[part], np.float64)

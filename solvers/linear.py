@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from solvers.cache import njit
+from solvers.densetiles import centred
 from solvers.gram import CompiledKernel, Gram, KernelMatrix
 from solvers.sparse import Layout, SparseGram
-from solvers.tiles import Array, centred
+from solvers.tiles import Array
 
 Form = tuple[float, float]  # slope, offset
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from solvers import sparsetiles
+from solvers.columns import Rows
 from solvers.gram import BATCH_ENTRIES, VALUE_COST, CompiledKernel, KernelMatrix, frozen
+from solvers.sparsecoordinates import from_coordinates
+from solvers.sparseproducts import from_products
 from solvers.tiles import LANES, Array, Results
 
 
@@ -52,12 +54,12 @@ class SparseGram(KernelMatrix):
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
         fixed = self.arguments(results[1].dtype)
         if self.layout:
-            loop = partial(sparsetiles.from_coordinates, *fixed, self.layout)
+            loop = partial(from_coordinates, *fixed, self.layout)
         else:
-            loop = partial(sparsetiles.from_products, *fixed, self.features)
+            loop = partial(from_products, *fixed, self.features)
         loop(points, targets, self.points, sources, weights, results)
 
-    def _readable(self, queries: Any, part: slice) -> sparsetiles.Rows:
+    def _readable(self, queries: Any, part: slice) -> Rows:
         if self.centre is not None or not sp.issparse(queries):
             return _rows(self.centred(sp.csr_array(queries[part])))
         pointers = queries.indptr[part.start : part.stop + 1]
@@ -83,9 +85,9 @@ def _far_columns(points: Any) -> sp.csr_array | None:
     return sp.csr_array((values, columns, [0, len(columns)]), (1, points.shape[1])) if len(columns) else None
 
 
-def _rows(points: Any) -> sparsetiles.Rows:
+def _rows(points: Any) -> Rows:
     return _frozen(points.indptr, points.indices, points.data)
 
 
-def _frozen(pointers: Array, columns: Array, data: Array) -> sparsetiles.Rows:
+def _frozen(pointers: Array, columns: Array, data: Array) -> Rows:
     return frozen(pointers, np.int64), frozen(columns, np.int64), frozen(data, np.float64)

@@ -13,11 +13,9 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
-from numpy.typing import NDArray
 
 from solvers.cache import njit
-
-Array = NDArray[Any]
+from solvers.tiles import Array
 
 ROWS = 6
 # A strip for each of these rows, and the one being added, must fit in the registers.
@@ -51,9 +49,8 @@ def _repeated(builder: ir.IRBuilder, value: Any, kind: ir.VectorType) -> Any:
 
 @intrinsic
 def _zeros(_: Any, like: Any) -> Any:
-    return Strip(like.dtype)(like), lambda context, builder, signature, args: context.get_constant_null(
-        signature.return_type
-    )
+    kind = Strip(like.dtype)
+    return kind(like), lambda context, *_: context.get_constant_null(kind)
 
 
 @intrinsic
@@ -77,6 +74,20 @@ def _store(_: Any, array: Any, index: Any, strip: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, index, Strip(array.dtype)), generate
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start reading an entry into the outer caches."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(prefetch, [address, *map(cgutils.int32_t, (0, 2, 1))])
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate
 
 
 @intrinsic
@@ -112,14 +123,21 @@ def pack(rows: Array, panel: Array) -> None:
 
 
 def _over_features(name: str, add: Any) -> Any:
-    def fill(x: Array, panel: Array, sums: Array) -> None:
-        """sums[i, j] from the rows of x, six at a time, and the points in the `panel`."""
-        features, length, last = x.shape[1], _length(x), len(x) - 1
+    def fill(x: Array, panel: Array, sums: Array, points: Array, upcoming: Array) -> None:
+        """sums[i, j] from the rows of x, six at a time, and the points in the `panel`.
+
+        Meanwhile the `upcoming` rows of `points` are fetched from memory.
+        """
+        features, length, last, fetched = x.shape[1], _length(x), len(x) - 1, 0
         for j in range(0, sums.shape[1], length):
             for i in range(0, len(x), ROWS):
                 rows = i, min(i + 1, last), min(i + 2, last), min(i + 3, last), min(i + 4, last), min(i + 5, last)
                 a = b = c = d = e = f = _zeros(x)
+                one, other = upcoming[min(fetched, len(upcoming) - 1)], upcoming[min(fetched + 1, len(upcoming) - 1)]
+                fetched += 2
                 for k in range(features):
+                    _prefetch(points, (one, k))
+                    _prefetch(points, (other, k))
                     strip = _load(panel, (j * features + k * length,))
                     a, b = add(a, x[np.uint64(rows[0]), k], strip), add(b, x[np.uint64(rows[1]), k], strip)
                     c, d = add(c, x[np.uint64(rows[2]), k], strip), add(d, x[np.uint64(rows[3]), k], strip)

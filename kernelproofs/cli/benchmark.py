@@ -18,6 +18,7 @@ from kernelproofs.cli.shared import reporting_errors
 from kernelproofs.errors import InputError
 
 _QUERIES = 4000
+_SETTLING = 0.3  # seconds for the last contender's threads to stop spinning
 
 
 def benchmark(
@@ -40,6 +41,7 @@ def benchmark(
 
 
 def _race(module: str, X: Any, y: Any, **options: Any) -> tuple[float, float, Any]:
+    time.sleep(_SETTLING)
     model = importlib.import_module(module).SVC(**options)
     fit, _ = _fastest(lambda: model.fit(X, y))
     return fit, *_fastest(lambda: model.predict(X[:_QUERIES]))
