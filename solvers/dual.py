@@ -93,6 +93,7 @@ class _Solver(Iterate):
                 least = min(least, now.violation)
             elif not (gained or now.converged):
                 self.beta, self.score, self.dtype = before.beta, before.score, np.float64
+                self.magnitude[~np.isfinite(self.magnitude)] = 0
                 now = self.solution()
             elif not halved and not self.is_crawling():
                 self.dtype = np.float64

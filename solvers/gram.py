@@ -17,7 +17,7 @@ from solvers import densetiles, threads, tiles
 from solvers.tiles import Array, Results
 
 # Work is counted in multiply-adds, with a kernel value costing this many besides its features.
-VALUE_COST = 24
+VALUE_COST, _COORDINATE_COST = 24, 3  # the second for each feature, if the formula loops over them
 _LEAST_JOB, _LARGEST_JOB = 6e6, 2e9  # one repays waking a thread; the other keeps Ctrl-C prompt
 _COSTLY = 160  # from here a value costs more to compute than to store and read back
 BATCH_ENTRIES, _BATCH_ROWS = 2**21, 256
@@ -45,7 +45,7 @@ class KernelMatrix(ABC):
 
     points: Any
     value_cost: float = VALUE_COST
-    is_parallel = True
+    is_parallel, reads_coordinates = True, False
 
     @abstractmethod
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
@@ -145,8 +145,8 @@ class KernelMatrix(ABC):
 
     @property
     def _largest_job(self) -> float:
-        """A costly value's multiply-adds are the quickest kind, and each job packs the sources again."""
-        return _LARGEST_JOB * min(5, 1 + self.value_cost // _COSTLY)
+        """A wide dot product's multiply-adds are the quickest kind, and each job packs the sources again."""
+        return _LARGEST_JOB * (1 if self.reads_coordinates else min(5, 1 + self.value_cost // _COSTLY))
 
     def _batch(self, queries: Any) -> int:
         """How many queries may be made readable at once."""
@@ -177,7 +177,8 @@ class Gram(KernelMatrix):
 
     def __init__(self, kernel: CompiledKernel, points: Array, used: Array | None = None) -> None:
         self.kernel, self.points = kernel, frozen(points, np.float64)
-        self.arguments, self.value_cost = cache(kernel.arguments), points.shape[1] + VALUE_COST
+        self.arguments, self.reads_coordinates = cache(kernel.arguments), kernel.needs[2]
+        self.value_cost = VALUE_COST + points.shape[1] * (_COORDINATE_COST if self.reads_coordinates else 1)
         self.centre = np.zeros(points.shape[1])
         # Centring keeps distances accurate far from the origin. A few rows place the centre well enough.
         if kernel.is_stationary and len(points):

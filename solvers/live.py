@@ -19,13 +19,14 @@ class Live:
     """`variables`, `score` and `sides` run in step, and `block` holds positions in them.
 
     `targets` are the live variables' distinct points, and `place` gives each variable's, if some share one.
+    `has_jammed` says that in some block most variables could not move.
     """
 
     def __init__(self, iterate: Iterate) -> None:
         self.iterate, self.variables = iterate, iterate.everything
         self.score, self.sides = iterate.score.copy(), iterate.sides()
         self.targets, self.place = iterate.points, iterate.point_of
-        self.block = self.variables[:0]
+        self.block, self.has_jammed = self.variables[:0], False
 
     def shrink(self, ends: Array, margin: float) -> None:
         stays = np.zeros(len(self.score), bool)
@@ -47,7 +48,8 @@ class Live:
             self.block = np.arange(len(self.score))
         else:
             chosen = np.empty(MAX_SOURCES, int)
-            self.block = chosen[: select(self.score, self.sides, ends, self.block, self.iterate.steps << 12, chosen)]
+            seed = self.iterate.steps << 12 if self.has_jammed else 0
+            self.block = chosen[: select(self.score, self.sides, ends, self.block, seed, chosen)]
         members = self.variables[self.block]
         self.iterate.score[members] = self.score[self.block]
         return members
@@ -55,7 +57,8 @@ class Live:
     def update(self, gram: KernelMatrix | RowCache, members: Array, change: Array, dtype: Any) -> None:
         """Follow a change to the block's variables."""
         mark_sides(self.block, members, *self.iterate.arrays[1:], self.sides)
-        moved = change.nonzero()
+        moved = np.flatnonzero(change)
+        self.has_jammed |= len(moved) < len(change) / 2
         sums = gram.times(self.targets, self.iterate.problem.rows[members[moved]], change[moved], dtype)
         self.score -= sums if self.place is None else sums[self.place]
         if isinstance(gram, RowCache):

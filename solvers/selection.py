@@ -73,15 +73,15 @@ def select(score: Array, sides: Array, ends: Array, previous: Array, seed: int, 
     """Put the positions of the next working set in `chosen`, and count them. `ends` comes from `extremes`.
 
     The set keeps the newest of the `previous` one's free variables, and adds the worst violators on each side.
-    While few variables stay free, the worst violators all pull the same way, and most could not move. Then
-    violators are drawn at random instead.
+    The worst can all pull the same way, so that most cannot move. With a `seed` other than 0, violators are
+    drawn at random instead, as long as few variables stay free.
     """
     size, free, total, counts = len(chosen), 0, np.zeros(len(ends)), np.zeros(len(ends))
     for t in previous:
         if is_free(sides[t]):
             g = int(sides[t] > _FREE)
             chosen[free], free, total[g], counts[g] = t, free + 1, total[g] + score[t], counts[g] + 1
-    at_random = free < size // 2
+    at_random = seed != 0 and free < size // 2
     count = min(free, size // 4 if at_random else size // 2)
     for k in range(count):
         chosen[k] = chosen[free - count + k]

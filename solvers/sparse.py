@@ -43,6 +43,7 @@ class SparseGram(KernelMatrix):
         self.value_cost = VALUE_COST + 2 * nonzeros
         self.layout: tuple[int, ...] = ()
         if layout:
+            self.reads_coordinates = True
             narrow = layout.arrays > (layout.counter >= 0) or layout.pinned > LANES
             self.layout = self.features, *astuple(layout), LANES * (1 if narrow else 2)
             self.value_cost += 4 * min(self.features, layout.pinned + nonzeros * (LANES if narrow else 3))

@@ -128,3 +128,12 @@ def test_options_change_only_the_route(rng, options):
     X, sign = overlapping(rng, 1200, 4)
     problem = classification(gram_of("rbf", X), sign, 1e3)
     assert_kkt(problem, KERNELS["rbf"](X, 1), dual.solve(problem, 1e-3, options=options), 1e-3)
+
+
+@pytest.mark.parametrize("row", [0, 777])
+def test_a_point_beyond_float32_is_left_to_float64(rng, row):
+    X = rng.normal(size=(1600, 4))
+    sign = np.sign(X[:, 0] + rng.normal(size=1600) / 2)
+    X[row, 0] = 1e39
+    problem = classification(gram_of("rbf", X, 0.1), sign, 1)
+    assert_kkt(problem, np.exp(-0.1 * cdist(X, X, "sqeuclidean")), dual.solve(problem, 1e-3), 1e-3)
