@@ -59,6 +59,6 @@ def upgraded(record: Record) -> Record:
 
     fields = {key: spelled(record[key]) for key in ("claim", "assume") if key in record}
     match record.get("proof"):
-        case {"data": {"given": given} as data} as proof:
-            fields["proof"] = {**proof, "data": {**data, "given": spelled(given)}}
+        case {"data": {"given": given} as data}:
+            fields["proof"] = {**record["proof"], "data": {**data, "given": spelled(given)}}
     return {**record, **fields}
