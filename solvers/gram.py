@@ -21,6 +21,7 @@ VALUE_COST, _COORDINATE_COST = 24, 3  # the second for each feature, if the form
 _LEAST_JOB, _LARGEST_JOB = 6e6, 2e9  # one repays waking a thread; the other keeps Ctrl-C prompt
 _COSTLY = 160  # from here a value costs more to compute than to store and read back
 BATCH_ENTRIES, _BATCH_ROWS = 2**21, 256
+_MAPPED_ENTRIES = 2**20  # a batch of values that is read several times should stay in the last cache
 _MIRRORED_PIECES, _MATRIX_PENALTY = 32, 2
 _NONE, _NO_MATRIX = np.empty(0), np.empty((0, 0))
 
@@ -122,7 +123,7 @@ class KernelMatrix(ABC):
 
     def map_values(self, queries: Any, sources: Array, reduce: Callable[[Array, slice], Array]) -> Array:
         """Stack `reduce(values, part)` over batches of queries, with values[i, j] = k(queries[part][i], source j)."""
-        height = min(_BATCH_ROWS, self._batch(queries), BATCH_ENTRIES // max(1, len(sources)) + 1)
+        height = min(_BATCH_ROWS, self._batch(queries), _MAPPED_ENTRIES // max(1, len(sources)) + 1)
         pieces, results = parts(count(queries), height), {}
 
         def work(part: slice) -> None:
