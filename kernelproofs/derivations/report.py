@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
@@ -132,7 +132,7 @@ def _checked_here(verdict: Verdict) -> Verdict:
     if verdict.status == "unknown" or (reason := objection(verdict.to_dict(), timeout=None)) is None:
         return verdict
     note = f"A worker answered '{verdict.status}', but the checker here did not accept its record: {reason}"
-    return replace(verdict, status="unknown", evidence={}, argument=(), notes=(note,))
+    return verdict.withdrawn(note)
 
 
 def entries_of(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
