@@ -11,6 +11,7 @@ from kernelproofs.errors import FormulaError
 from kernelproofs.formula.functions import ARITIES, CONSTANTS
 from kernelproofs.formula.limits import checked, constant
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
     DIMENSION,
@@ -223,13 +224,8 @@ class _Resolver:
                 raise FormulaError(f"ambiguous: {name} mentions {bound.name}, which is bound here; define {head}")
 
     def refuse_missing_coordinates(self, op: str, length: Size, limits: list[Node]) -> None:
-        if op != "integral":
-            first, last = map(constant, limits)
-            whole = limits[1] == DIMENSION and self.words.dim == length
-            within = last is not None and length != "n" and last <= length
-            if first is not None and first >= 1 and (whole or within):
-                return
-        raise FormulaError(f"coordinates run from 1 to {length}, and these limits may leave that range")
+        if op == "integral" or not stays_within(limits[0], limits[1], length, self.words.dim):
+            raise FormulaError(f"coordinates run from 1 to {length}, and these limits may leave that range")
 
 
 def _check_coordinate(vector: str, length: Size, index: Node) -> None:
