@@ -22,3 +22,6 @@ ARITIES: dict[str, tuple[int, ...] | range] = {
 
 ALIASES = {"ln": "log", "arcsin": "asin", "arccos": "acos", "arctan": "atan", "tr": "trace", "Gamma": "gamma"}
 CONSTANTS = ("pi", "oo", "I")
+
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+GREEK = frozenset([*_GREEK.split(), *_GREEK.title().split(), "ell"])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kernelproofs.errors import InputError
+from kernelproofs.formula.parser import words
 
 
 def as_text(formula: object, *, is_claim: bool = False) -> tuple[str, list[str]]:
@@ -23,6 +24,11 @@ def as_text(formula: object, *, is_claim: bool = False) -> tuple[str, list[str]]
             refuse_matrix_parameters(formula)
         return text, assumptions_of(formula)
     raise InputError(f"a formula must be a string or a SymPy expression, not {type(formula).__name__}")
+
+
+def symbols_in(formula: object, text: str) -> frozenset[str]:
+    """The names in `text` that were a SymPy expression's symbols, and so are exactly what they seem."""
+    return frozenset() if isinstance(formula, str) else frozenset(w.value for w in words(text) if w.kind == "NAME")
 
 
 def dimension_in(formula: object) -> int | None:

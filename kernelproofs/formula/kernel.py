@@ -61,11 +61,11 @@ def read_kernel(text: str, dim: object = "n", domain: object = "real", assume: I
     assume = settings.strings("assume", assume)
     if text in NAMED_KERNELS:
         text, usual = NAMED_KERNELS[text]
-        mentioned = {name.replace("γ", "gamma") for given in assume for name in parse(given).names}
+        mentioned = {name for given in map(parse, assume) if not given.uses("scalar", "fixed") for name in given.names}
         assume += [c for c in usual if c.endswith("integer") or not parse(c).names & mentioned]
     parsed = _body(parse(text), text)
     _refuse_joined_points(parsed, text)
-    alias = _second_point([parsed, *map(parse, assume)])
+    alias = second_point([parsed, *map(parse, assume)])
     setting, conditions = settings.define(settings.declare(dim, POINTS), [_with_z(given, alias) for given in assume])
     tree = setting.resolve(_renamed(parsed, alias), text)
     if tree.shape != SCALAR:
@@ -85,9 +85,8 @@ def read_kernel(text: str, dim: object = "n", domain: object = "real", assume: I
 def refuse_ambiguous_e(tree: Node, setting: Setting, text: str) -> None:
     """`e^t` with nothing said about e is either Euler's number or a parameter."""
     powers = [node.args for node in tree.walk() if isinstance(node, Apply) and node.op == "^"]
-    if any(base == Name("e") and exponent.free for base, exponent in powers) and not any(
-        "e" in condition.names for condition in setting.conditions
-    ):
+    is_settled = "e" in setting.fixed or any("e" in condition.names for condition in setting.conditions)
+    if not is_settled and any(base == Name("e") and exponent.free for base, exponent in powers):
         readings = "write exp(...) for the exponential, or assume e > 0 for a parameter"
         raise FormulaError(f"ambiguous: {readings}", max(0, text.find("e^")), text)
 
@@ -111,7 +110,7 @@ def _refuse_joined_points(parsed: Node, text: str) -> None:
             raise FormulaError(f"ambiguous: {readings}", node.position, text)
 
 
-def _second_point(trees: list[Node]) -> str:
+def second_point(trees: list[Node]) -> str:
     """A pattern for its names. Where there is no z, x' or y stands for it."""
     names = {node.name for tree in trees for node in tree.walk() if isinstance(node, Name)}
     patterns = [form.format(r"(_?\d+|_[ijk])?") for form in ("z{}", "x{}'", "y{}")]

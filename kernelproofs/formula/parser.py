@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedToken, v_args
 
-from kernelproofs.budget import tick
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.brackets import Brackets, is_single_bar
 from kernelproofs.formula.functions import ALIASES, ARITIES
@@ -22,22 +23,62 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Name, Node, Number, conjuncts, is_statement
 
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "′": "'", "∞": "oo", "λ": "lambda", "Λ": "Lambda", "ς": "sigma"}
-_INDEX_OR_FACTOR = "ambiguous: only a name takes an index, and only one, as in x[i] - z[i]; for a product write *"
+_SAID_OF_NAMES = re.compile(r"\s*+(?:[\w'′]++\s*+,\s*+)*+[\w'′]++\s++(?:scalars?|fixed)\s*+")
+
+
+class Word(NamedTuple):
+    """A token at `start` to `end` of `text`. `kind` is its terminal in the grammar, and `value` its plain spelling."""
+
+    kind: str
+    value: str
+    text: str
+    start: int
+    end: int
+
+    @property
+    def typed(self) -> str:
+        return self.text[self.start : self.end]
 
 
 @lru_cache(maxsize=512)
 def parse(text: str) -> Node:
-    """The tree of a formula, a comparison, a definition or `e integer`.
+    """The tree of a formula, a comparison, a definition, `e integer`, `a, b scalar` or `a, b fixed`.
 
     Besides the operators of `Apply`, it may hold `()` for brackets, `·` for a product whose kind
-    depends on shapes, `|` for single bars, `=`, `√` and `index`. `resolve` gives those their meanings.
+    depends on shapes, `|` for single bars, `=`, `√`, `index` and `entry`. `resolve` gives those their meanings.
     """
+    with _reading(text):
+        if _SAID_OF_NAMES.fullmatch(text) and (said := words(text)[-1]).kind == "SAID":
+            names = (Name(word.value, position=word.start) for word in words(text) if word.kind == "NAME")
+            return Apply(said.value.removesuffix("s"), tuple(names), position=0)
+        tree: Any = _parser().parse(text)
+    assert isinstance(tree, Node)
+    return tree
+
+
+@lru_cache(maxsize=512)
+def words(text: str) -> tuple[Word, ...]:
+    """The tokens of a text, which need not be a formula."""
+    with _reading(text):
+        lexer: Any = _parser().parse_interactive(text).lexer_thread
+        tokens = list(lexer.lex(None))
+    if _SAID_OF_NAMES.fullmatch(text) and all(token.type in ("NAME", "COMMA") for token in tokens):
+        tokens[-1] = tokens[-1].update("SAID")  # elsewhere these two words are ordinary names
+    return tuple(
+        Word(t.type, _spelled(t) if t.type in ("NAME", "FUNCTION") else str(t), text, t.start_pos, t.end_pos)
+        for t in tokens
+    )
+
+
+@contextmanager
+def _reading(text: str) -> Iterator[None]:
+    """Refuses a text of the wrong length, and turns Lark's errors into ours."""
     if len(text) > MAX_CHARACTERS:
         raise FormulaError(f"the formula is longer than {MAX_CHARACTERS:,} characters")
     if not text.strip():
         raise FormulaError("the formula is empty")
     try:
-        tree: Any = _parser().parse(text)
+        yield
     except FormulaError as error:
         raise error.within(text) from None
     except UnexpectedCharacters as error:
@@ -46,21 +87,14 @@ def parse(text: str) -> Node:
         if error.token.type == "$END":
             raise FormulaError("the formula ends too soon", len(text), text) from None
         raise FormulaError(f"'{error.token[:40]}' cannot come here", error.token.start_pos, text) from None
-    assert isinstance(tree, Node)
-    return tree
 
 
 def with_products_marked(text: str) -> str:
-    """With `*` before each bracket that could be an index or a factor. In a stored record it is a factor."""
-    while True:
-        tick()
-        try:
-            parse(text)
-        except FormulaError as error:
-            if error.reason == _INDEX_OR_FACTOR:
-                text = f"{text[: error.position]}*{text[error.position :]}"
-                continue
-        return text
+    """With `*` before each square bracket that follows a closing one. In a stored record it is a factor."""
+    for before, word in reversed(list(pairwise(words(text)))):
+        if word.kind == "OPEN_LIST" and before.kind in ("_CLOSE", "_CLOSE_LIST", "TRANSPOSE"):
+            text = f"{text[: word.start]}*{text[word.start :]}"
+    return text
 
 
 @cache
@@ -70,10 +104,10 @@ def _parser() -> Lark:
 
 
 def _spelled(text: str) -> str:
-    """`σ₁` as `sigma1`. The letter `γ` stays, since it is never the function."""
+    """`σ₁` as `sigma1`."""
 
     def letter(character: str) -> str:
-        if character in _SPELLINGS or character.isascii() or character == "γ":
+        if character in _SPELLINGS or character.isascii():
             return _SPELLINGS.get(character, character)
         word = unicodedata.name(character).split()[-1]
         return word.capitalize() if character.isupper() else word.lower()
@@ -113,20 +147,16 @@ def _refuse_ambiguous_divisor(top: Node, divisor: Node) -> None:
         raise FormulaError(f"ambiguous: write {show(whole)} or {show(part)}", divisor.position)
 
 
-def _looks_like_index(left: Apply, right: Node) -> bool:
-    """Square brackets also group, as in `(a + b)[c]`."""
+def _entry(left: Node, right: Node) -> Node | None:
+    """For `(...)[j]` or `(...)[j]^2`. Square brackets also group, so only shapes tell an index from a factor."""
+    if not isinstance(left, Apply) or left.op in ("^", "√", "factorial"):
+        return None
     match right:
-        case Apply("^", (base, _)):
-            return _looks_like_index(left, base)
-        case Apply("list", (Name(name),)):
-            return name in ("i", "j", "k") or left.op == "index"
-        case Apply("list", (Number(),)):
-            return True
-    return False
-
-
-def _first_position(factor: Node) -> int | None:
-    return _first_position(factor.args[0]) if isinstance(factor, Apply) and factor.op == "^" else factor.position
+        case Apply("list", (Name() | Number() as index,)):
+            return _apply("entry", [left, index], right)
+        case Apply("^", (Apply("list", (Name() | Number() as index,)) as bracket, exponent)):
+            return _apply("entry", [left, index, exponent], bracket)
+    return None
 
 
 @v_args(inline=True)
@@ -169,12 +199,16 @@ class _Builder(Transformer[Token, Node]):
             match left, right:
                 case ((Name(name) | Apply("^", (Name(name), _))), _) if name in ARITIES and name != "gamma":
                     raise FormulaError(f"a function's brackets follow its name: write {name}(...)", left.position)
-                case Apply("()" | "list" | "index" | "call" | "transpose") as one, _ if _looks_like_index(one, right):
-                    raise FormulaError(_INDEX_OR_FACTOR, _first_position(right))
                 case Apply("√", (Number() as value,)), Name("pi"):
                     readings = f"sqrt({show(value)}*pi) or sqrt({show(value)})*pi"
                     raise FormulaError(f"ambiguous: write {readings}", left.position)
-        return _join("*", factors)
+        joined = [factors[0]]
+        for factor in factors[1:]:
+            if (entry := _entry(joined[-1], factor)) is None:
+                joined.append(factor)
+            else:
+                joined[-1] = entry
+        return _join("*", joined)
 
     def power(self, base: Node, exponent: Node) -> Node:
         return _apply("^", [base, exponent], base)

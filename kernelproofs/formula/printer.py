@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from kernelproofs.formula.functions import CONSTANTS
-from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, RELATIONS, Apply, Name, Node, Number
+from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, RELATIONS, Apply, Name, Node, Number, apply
 
 # How tightly a form binds, here and in typeset formulas.
 SUM, NEGATION, PRODUCT, POWER, ATOM = range(5)
@@ -70,6 +70,8 @@ class _Printer:
                 return f"[{self.listed(entries)}]", ATOM
             case Apply("coordinate" | "member" | "index", (base, index)):
                 return f"{self.at(base, ATOM)}[{self.at(index, SUM)}]", ATOM
+            case Apply("entry", (base, index, *exponent)):
+                return self.text(apply("*", base, apply("^", index, *exponent) if exponent else index))
             case Apply("call", (Name(name), *args)):
                 return f"{name}({self.listed(args)})", ATOM
             case Apply("sum" | "prod" as op, (body, *limits)) if limits == [INDEX, ONE, DIMENSION]:

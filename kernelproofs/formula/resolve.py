@@ -80,19 +80,23 @@ class _Resolver:
     def _resolve(self, node: Node) -> Node:
         match node:
             case Name(name):
-                return self.name(name.replace("γ", "gamma"))
+                return self.name(name)
             case Apply(op, args) if op in ARITIES and len(args) not in ARITIES[op]:
                 counts = ARITIES[op]
                 need = f"at least {counts[0]}" if isinstance(counts, range) else " or ".join(map(str, counts))
                 raise FormulaError(f"{op} takes {need} argument{'s' * (need != '1')}, not {len(args)}")
             case Apply("()", (value,)):
                 return self.resolve(value)
+            case Apply("scalar" | "fixed" as op):
+                raise FormulaError(f"'{op}' belongs among the assumptions")
             case Apply("call", (Name(name), *args)):
                 return self.call(name, [self.resolve(arg) for arg in args])
             case Apply("index", (Name(name), index)):
-                return self.indexed(name.replace("γ", "gamma"), self.resolve(index))
-            case Apply("index"):
-                raise FormulaError("only a name takes an index; give each vector its own, as in x[i] - z[i]")
+                return self.indexed(name, self.resolve(index))
+            case Apply("index", (base, index)):
+                return self.coordinate(self.resolve(base), self.resolve(index))
+            case Apply("entry", (left, index, *exponent)):
+                return self.entry(left, index, exponent)
             case Apply("sum" | "prod" as op, (body,)):
                 return self.binder(op, body, INDEX, [ONE, DIMENSION])
             case Apply("sum" | "prod" | "integral" as op, (body, variable, *limits)):
@@ -147,9 +151,25 @@ class _Resolver:
             if base != Name(name) or name in words.matrices or name == "n":
                 raise FormulaError(f"{name} is neither a vector nor a family, so it takes no index")
             return apply("member", base, index)
-        length, value = base.shape[0], constant(index)
-        _check_coordinate(name, length, index)
-        return base if length == 1 else apply("coordinate", base, index if value is None else number(value))
+        _check_coordinate(name, base.shape[0], index)
+        return base if base.shape == SCALAR else self.coordinate(base, index)
+
+    def coordinate(self, vector: Node, index: Node) -> Node:
+        if not is_vector(vector.shape) or index.shape != SCALAR:
+            raise FormulaError("ambiguous: only a name or a vector takes an index, and only one; for a product write *")
+        _check_coordinate(show(vector)[:40], vector.shape[0], index)
+        value = constant(index)
+        return checked(apply("coordinate", vector, index if value is None else number(value)))
+
+    def entry(self, left: Node, inside: Node, exponent: list[Node]) -> Node:
+        """After a vector `[inside]` picks a coordinate. Elsewhere it is a factor, unless it looks like an index."""
+        base, index = self.resolve(left), self.resolve(inside)
+        is_bracket = isinstance(left, Apply) and left.op in ("()", "list", "call", "transpose", "entry")
+        is_usual = isinstance(inside, Number) or inside.names <= {"i", "j", "k"}
+        if is_vector(base.shape) or (is_bracket and is_usual) or (isinstance(left, Apply) and left.op == "index"):
+            value = self.coordinate(base, index)
+            return build("^", value, self.resolve(exponent[0])) if exponent else value
+        return build("*", base, self.resolve(apply("^", inside, *exponent)) if exponent else index)
 
     def call(self, name: str, args: list[Node]) -> Node:
         if name in self.words.functions:

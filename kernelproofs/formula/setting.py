@@ -42,11 +42,13 @@ class Setting:
     """The vocabulary, the kind of each matrix, and the conditions that hold throughout.
 
     A condition is a comparison, `e integer`, or one of those under `forall` for each free index.
+    `fixed` holds the names that are said to be `scalar` or `fixed`, so none of them is such an index.
     """
 
     words: Vocabulary
     kinds: Mapping[str, str]
     conditions: tuple[Node, ...] = ()
+    fixed: frozenset[str] = frozenset()
 
     @property
     def dim(self) -> Size:
@@ -59,7 +61,7 @@ class Setting:
     def resolve(self, parsed: Node, text: str) -> Node:
         budget.tick(0)  # a record may hold any number of formulas
         try:
-            _refuse_ambiguous_gamma(parsed)
+            _refuse_ambiguous_gamma(parsed, text)
             return self.words.resolve(parsed)
         except FormulaError as error:
             raise error.within(text) from None
@@ -95,11 +97,11 @@ def declare(
 
 def define(setting: Setting, assume: Sequence[str]) -> tuple[Setting, list[str]]:
     """The setting with the definitions among `assume` (`D = ...`), and the other assumptions."""
-    if len(assume) > MAX_ASSUMPTIONS:
-        raise InputError(f"there are more than {MAX_ASSUMPTIONS} assumptions")
     others = []
-    for text in assume:
+    for text in assumptions(assume):
         match parse(text):
+            case Apply("scalar" | "fixed") as said:
+                setting = _with_fixed(setting, said, text)
             case Apply("=", (Name(name), body)) if _is_new(name, body, setting):
                 setting = _with_definition(setting, name, (), body, text)
             case Apply("=", (Apply("call", (Name(name), *parameters)), body)) if _is_new(name, body, setting):
@@ -114,7 +116,7 @@ def define(setting: Setting, assume: Sequence[str]) -> tuple[Setting, list[str]]
 def assume(setting: Setting, texts: Sequence[str], subject: Node) -> Setting:
     """The setting with these conditions, and those that the `subject` of the question implies."""
     conditions = [part for text in texts for part in _conditions(setting, text)]
-    fixed = subject.names.union(*(c.names for c in conditions if not _indices(c)), [DIMENSION.name])
+    fixed = subject.names.union(*(c.names for c in conditions if not _indices(c)), [DIMENSION.name], setting.fixed)
     quantified = []
     for condition in conditions:
         for index in sorted(_indices(condition) - fixed):
@@ -135,6 +137,12 @@ def read_dim(dim: object) -> Size:
     raise InputError(f'dim must be "n" or a whole number from 1 to {MAX_DIMENSION:,}, not {quoted(dim)}')
 
 
+def assumptions(value: Any) -> list[str]:
+    if len(texts := strings("assume", value)) > MAX_ASSUMPTIONS:
+        raise InputError(f"there are more than {MAX_ASSUMPTIONS} assumptions")
+    return texts
+
+
 def strings(argument: str, value: Any) -> list[str]:
     """A list of strings from a collection of them, or from a single one."""
     given = () if value is None else [value] if isinstance(value, str) else value
@@ -152,7 +160,7 @@ def strings(argument: str, value: Any) -> list[str]:
 def _declared_name(text: str) -> str:
     match parse(text):
         case Name(name) if name not in ("n", "pi", "oo", "I") and "'" not in name:
-            return name.replace("γ", "gamma")
+            return name
     raise InputError(f"{quoted(text)} cannot be declared: it is not a plain name, or it is reserved (n, pi, oo, I)")
 
 
@@ -175,6 +183,14 @@ def _is_new(name: str, body: Node, setting: Setting) -> bool:
 
 def _is_shaped(body: Node, text: str, setting: Setting) -> bool:
     return setting.resolve(body, text).shape != SCALAR
+
+
+def _with_fixed(setting: Setting, said: Apply, text: str) -> Setting:
+    words = setting.words
+    shaped = said.names & {*words.vectors, *words.matrices, *words.vector_families, "I"}
+    if shaped and said.op == "scalar":
+        raise FormulaError(f"{min(shaped)} is a vector or a matrix, so it cannot be a scalar", 0, text)
+    return replace(setting, fixed=setting.fixed | said.names)
 
 
 def _with_definition(setting: Setting, name: str, parameters: Sequence[Node], body: Node, text: str) -> Setting:
@@ -246,8 +262,10 @@ def _refuse_two_meanings(nodes: list[Node]) -> None:
             )
 
 
-def _refuse_ambiguous_gamma(parsed: Node) -> None:
-    if "gamma" in parsed.names:
+def _refuse_ambiguous_gamma(parsed: Node, text: str) -> None:
+    """The letter γ is never the function, but the word can be."""
+    parameters = (node for node in parsed.walk() if node == Name("gamma")) if "gamma" in parsed.names else ()
+    if any(text.startswith("gamma", node.position) for node in parameters):
         for node in parsed.walk():
             if isinstance(node, Apply) and node.op == "gamma":
                 readings = "write gamma*(...) for a product, or name the parameter γ to keep the function"

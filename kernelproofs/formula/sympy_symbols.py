@@ -32,7 +32,7 @@ def _spelling(symbol: Any) -> str:
     with suppress(FormulaError):
         match parse(symbol.name):
             case Name(name) if name not in ("pi", "oo", "I"):
-                return name.replace("γ", "gamma")
+                return name
     raise InputError(f"the symbol {quoted(symbol.name)} needs a plain name other than pi, oo and I")
 
 
