@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 
 from kernelproofs.checker.records import Verdict
 from kernelproofs.derivations.reader import Entry, located
+from kernelproofs.derivations.relevance import names_in, relevant
 from kernelproofs.errors import FormulaError, InputError
-from kernelproofs.formula.claim import read_claim
 from kernelproofs.formula.kernel import NAMED_KERNELS, POINTS, read_kernel
 from kernelproofs.formula.limits import constant
-from kernelproofs.formula.parser import parse
+from kernelproofs.formula.parser import parse, words
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Apply, Name, Node, conjuncts, number
-
-_RELATION = re.compile(r"[=!<>:]=|.")
+from kernelproofs.formula.tree import Apply, number
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
 
 
 @dataclass(frozen=True)
@@ -37,78 +36,80 @@ def questions(entry: Entry) -> list[Question]:
             return [Question(entry.id, entry.line, entry, _about_kernel(entry))]
     from kernelproofs.identities.prove import prove
 
-    steps, context, found = _steps(entry), entry.context, []
-    for place, (text, line) in enumerate(steps, 1):
-        assume = _relevant(entry, text)
-        names = _names(parse(text)).union(*(_names(parse(given)) for given in assume))
-        declared = {
-            "dim": context.dim,
-            "vectors": list(context.vectors),
-            "matrices": dict(context.matrices),
-            "functions": {name: kind for name, kind in context.functions if name in names},
-            "assume": assume,
-        }
+    whole = _asked(entry)
+    steps = [(replace(whole, claim=text), line) for text, line in _steps(whole.claim, entry.line)]
+    shared = _shared(steps, entry.file) if len(steps) > 1 else ()
+    found = []
+    for place, (step, line) in enumerate(steps, 1):
         with located(entry.file, line):
-            read_claim(text, **declared)  # type: ignore[arg-type]
+            asked = resolution.clarified(replace(step, assume=(*step.assume, *shared)))
         name = entry.id if len(steps) == 1 else f"{entry.id}.{place}"
-        found.append(Question(name, line, entry, partial(prove, text, **declared)))  # type: ignore[arg-type]
+        found.append(Question(name, line, entry, partial(prove, **asked.question)))
     return found
 
 
-def _steps(entry: Entry) -> list[tuple[str, int]]:
-    """The text and line of each link of a chain, or of the whole claim if it is no chain."""
-    text = entry.text
+def _asked(entry: Entry) -> Asked:
+    """The whole claim, respelled at once so that a name means the same in every step of a chain."""
+    context = entry.context
+    with _pointing(entry, []):
+        assume = relevant(entry, entry.text)
+        names = names_in(entry.text).union(*map(names_in, assume))
+        declared = {"dim": context.dim, "vectors": context.vectors, "matrices": dict(context.matrices)}
+        functions = {name: kind for name, kind in context.functions if names_in(name) & names}
+        asked = Asked.of({"claim": entry.text, **declared, "functions": functions, "assume": assume})
+    with _pointing(entry, context.assume):
+        return resolution.respelled(asked)
 
-    def line_of(position: int | None) -> int:
-        return entry.line + text.count("\n", 0, position or 0)
 
+@contextmanager
+def _pointing(entry: Entry, assume: Sequence[tuple[str, int]]) -> Iterator[None]:
+    """Gives an error the line of the assumption, or of the claim's own line, that it is about."""
     try:
-        links = conjuncts(parse(text))
+        yield
     except FormulaError as error:
-        raise InputError(f"{entry.file}:{line_of(error.position)}: {error.in_its_line()}") from None
-    if len(links) == 1 or not all(a.children[-1] is b.children[0] for a, b in pairwise(links)):
-        return [(" ".join(text.split()), entry.line)]
-    cuts = [match.span() for link in links if (match := _RELATION.match(text, link.position or 0))]
-    edges = [(0, 0), *cuts, (len(text), len(text))]
-    return [(" ".join(text[edges[k][1] : edges[k + 2][0]].split()), line_of(cut[0])) for k, cut in enumerate(cuts)]
+        line = dict(assume).get(error.text or "") or entry.line + (error.text or "").count("\n", 0, error.position or 0)
+        raise InputError(f"{entry.file}:{line}: {error.in_its_line()}") from None
+    except InputError as error:
+        raise InputError(f"{entry.file}:{entry.line}: {error}") from None
 
 
-def _names(parsed: Node) -> set[str]:
-    """With a coordinate such as x1 or x_i standing also for x."""
-    names = {node.name.replace("γ", "gamma") for node in parsed.walk() if isinstance(node, Name)}
-    return names | {re.sub(r"(_?(?<!\d)\d++|_[ijk])$", "", name.rstrip("'")) for name in names}
+def _steps(text: str, line: int) -> list[tuple[str, int]]:
+    """The text and line of each link of a chain, or of the whole claim if it is no chain."""
+    cuts = [word for word in words(text) if word.kind == "RELATION"]
+    if len(cuts) < 2 or any(word.kind in ("AND", "IF", "SEMICOLON") for word in words(text)):
+        return [(" ".join(text.split()), line)]
+    starts, ends = [0, *(cut.end for cut in cuts)], [*(cut.start for cut in cuts), len(text)]
+    return [
+        (" ".join(text[starts[k] : ends[k + 1]].split()), line + text.count("\n", 0, cut.start))
+        for k, cut in enumerate(cuts)
+    ]
 
 
-def _relevant(entry: Entry, text: str, ignored: tuple[str, ...] = ()) -> list[str]:
-    """The definitions that the text uses, and the conditions that share a name with it or with one of those."""
-    triggers = {}
-    for given, line in entry.context.assume:
-        with located(entry.file, line):
-            parsed = parse(given)
-        head = parsed.children[0] if isinstance(parsed, Apply) and parsed.op == "=" else parsed
-        head = head.children[0] if isinstance(head, Apply) and head.op == "call" else head
-        indices = {part.children[1] for part in parsed.walk() if isinstance(part, Apply) and part.op == "index"}
-        own = _names(head if isinstance(head, Name) else parsed) - {*ignored, "pi", "I", "oo"}
-        triggers[given] = own - {index.name for index in indices if isinstance(index, Name)}, _names(parsed)
-    names, chosen = _names(parse(text)) | {"n"}, set[str]()
-    while fresh := [
-        given for given, (own, every) in triggers.items() if given not in chosen and (own & names or not every)
-    ]:
-        chosen.update(fresh)
-        names = names.union(*(triggers[given][1] for given in fresh))
-    return [given for given in triggers if given in chosen]
+def _shared(steps: list[tuple[Asked, int]], file: str) -> list[str]:
+    """What only some steps of a chain imply, and all must assume: that a limit is whole, or an index fixed."""
+    readings = []
+    for step, line in steps:
+        with located(file, line):
+            readings.append(resolution.clarified(step).literal)
+    settings = [setting for _, setting in readings]
+    whole = [c for setting in settings for c in setting.conditions if isinstance(c, Apply) and c.op == "integer"]
+    shared = [show(c) for c in dict.fromkeys(whole) if not all(c in setting.conditions for setting in settings)]
+    every = [c.children[1] for setting in settings for c in setting.conditions if c.uses("forall")]
+    fixed = {name for index in every for name in index.names} & {name for tree, _ in readings for name in tree.names}
+    return [*shared, *(f"{name} fixed" for name in sorted(fixed))]
 
 
 def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
     text, context = " ".join(entry.text.split()), entry.context
-    assume = _relevant(entry, NAMED_KERNELS.get(text, [text])[0], POINTS)
+    assume = relevant(entry, NAMED_KERNELS.get(text, [text])[0], POINTS)
     if "points" in entry.options:
         if entry.kind != "shatters" or assume:
             raise InputError("points belong under 'shatters', with a kernel that has numbers for its parameters")
         from kernelproofs.capacity.verdicts import shatters
 
         return partial(shatters, read_points(entry.options["points"]), text, domain=context.domain)
-    read_kernel(text, context.dim, context.domain, assume)
+    question = {"claim": text, "dim": context.dim, "domain": context.domain, "assume": assume}
+    read_kernel(*resolution.clarified(Asked.of(question)).question.values())
     if entry.kind == "shatters":
         from kernelproofs.capacity.strict import shatters_every_set
 

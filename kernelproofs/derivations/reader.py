@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 
 from kernelproofs.datafiles.text import read_text
+from kernelproofs.derivations.lines import ENTRIES, OPTIONS, Statement, statements
 from kernelproofs.errors import InputError
+from kernelproofs.formula.parser import words
 from kernelproofs.formula.quoting import quoted
+from kernelproofs.reading.calls import defined_name
 
 MAX_CHARACTERS = 5_000_000
 MAX_DECLARATIONS = 5_000
 _MAX_BYTES = 4 * MAX_CHARACTERS  # in UTF-8
 
-_ENTRIES = ("claim", "kernel", "shatters")
-_DECLARATIONS = ("dim", "domain", "vectors", "matrices", "functions", "assume", "let")
-_OPTIONS = ("expect", "repair", "note", "points", "definiteness")
 _ONLY_UNDER = {"points": "shatters", "definiteness": "kernel"}
-_SINGULARS = {"vector": "vectors", "matrix": "matrices", "function": "functions"}
-_CONTINUES = re.compile(r"\s|[=<>≤≥≠+−*/-]")
-_KEYWORD = re.compile(r"([A-Za-z]+)(?:\s++|$)")
-_OPERATORS = tuple("=<>≤≥≠+*/^")
-_WANTS_OPERAND = (*_OPERATORS, *"-−·×([⟨,:")
 
 
 @dataclass(frozen=True)
@@ -39,6 +33,7 @@ class Context:
     matrices: tuple[tuple[str, str], ...] = ()
     functions: tuple[tuple[str, str], ...] = ()
     assume: tuple[tuple[str, int], ...] = ()
+    defined: Mapping[str, tuple[str, int]] = field(default_factory=dict)  # by `let`
 
 
 @dataclass
@@ -52,18 +47,6 @@ class Entry:
     line: int
     context: Context
     options: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass
-class _Statement:
-    keyword: str
-    rows: list[str]  # one for each line of the file from `line` on
-    line: int
-    is_indented: bool
-
-    @property
-    def text(self) -> str:
-        return "\n".join(self.rows)
 
 
 @contextmanager
@@ -87,15 +70,15 @@ def read_entries(text: str, file: str) -> list[Entry]:
         raise InputError(f"{file} is longer than {MAX_CHARACTERS:,} characters")
     entries: list[Entry] = []
     context, shared, entry = Context(), None, None
-    for statement in _statements(text, file):
+    for statement in statements(text, file):
         with located(file, statement.line):
-            if statement.keyword in _ENTRIES:
+            if statement.keyword in ENTRIES:
                 entries.append(entry := _entry(statement, file, context))
             elif statement.keyword == "section":
                 context, shared, entry = shared or context, shared or context, None
-            elif statement.keyword in _OPTIONS:
+            elif statement.keyword in OPTIONS:
                 _add_option(entry, statement)
-            elif statement.is_indented and entry is not None:
+            elif statement.indent and entry is not None:
                 entry.context = _declared(entry.context, statement)
             else:
                 context, entry = _declared(context, statement), None
@@ -103,7 +86,7 @@ def read_entries(text: str, file: str) -> list[Entry]:
     return entries
 
 
-def _add_option(entry: Entry | None, statement: _Statement) -> None:
+def _add_option(entry: Entry | None, statement: Statement) -> None:
     """An option that has no effect, or undoes an earlier one, is probably a slip."""
     name, value = statement.keyword, " ".join(statement.text.split())
     if entry is None:
@@ -118,51 +101,14 @@ def _add_option(entry: Entry | None, statement: _Statement) -> None:
     entry.options[name] = value
 
 
-def _statements(text: str, file: str) -> list[_Statement]:
-    statements: list[_Statement] = []
-    rows = text.removeprefix("\ufeff").splitlines()
-    lines = [(number, line.partition("#")[0].rstrip()) for number, line in enumerate(rows, 1)]
-    lines = [(number, line) for number, line in lines if line]
-    margin = min((len(line) - len(line.lstrip()) for _, line in lines), default=0)
-    known = (*_ENTRIES, *_DECLARATIONS, *_OPTIONS, "section")
-    for number, line in ((number, line[margin:]) for number, line in lines):
-        word = _KEYWORD.match(line.lstrip())
-        keyword = _SINGULARS.get(word[1].lower(), word[1].lower()) if word else ""
-        rest = line.lstrip()[word.end() :] if word else ""
-        if keyword in known and not (rest.startswith(_OPERATORS) and _is_name(keyword, statements, line)):
-            if rest.startswith(_OPERATORS) and keyword not in ("note", "section"):
-                raise InputError(f"{file}:{number}: '{rest[0]}' cannot follow the keyword '{keyword}'")
-            statements.append(_Statement(keyword, [rest], number, line[0].isspace()))
-        elif statements and _CONTINUES.match(line):
-            last = statements[-1]
-            last.rows += [""] * (number - last.line - len(last.rows)) + [line.strip()]
-        else:
-            close = difflib.get_close_matches(line.split()[0].lower(), known, n=1)
-            hint = f"did you mean '{close[0]}'?" if close else "a claim is written 'claim NAME: a == b'"
-            raise InputError(f"{file}:{number}: this line starts with no keyword; {hint}")
-    return statements
-
-
-def _is_name(keyword: str, before: list[_Statement], line: str) -> bool:
-    """Whether a keyword with an operator after it is part of the statement before, as in `2*` and then `dim + 1`.
-
-    After a whole formula it would be read as a factor, and change the claim.
-    """
-    if not (before and line[0].isspace()):
-        return False
-    if before[-1].keyword == "note":
-        return keyword != "note"
-    return before[-1].rows[-1].endswith(_WANTS_OPERAND)
-
-
-def _entry(statement: _Statement, file: str, context: Context) -> Entry:
+def _entry(statement: Statement, file: str, context: Context) -> Entry:
     named = re.fullmatch(r"([\w.()' -]++)\s*:(?!=)(.*)", statement.text, re.DOTALL)
     if named is None:
         raise InputError(f"write '{statement.keyword} NAME: FORMULA', with a name of letters, digits and dashes")
     return Entry(statement.keyword, named[1].rstrip(), named[2], file, statement.line, context)
 
 
-def _declared(context: Context, statement: _Statement) -> Context:
+def _declared(context: Context, statement: Statement) -> Context:
     text = " ".join(statement.text.split())
     if sum(map(len, (context.vectors, context.matrices, context.functions, context.assume))) >= MAX_DECLARATIONS:
         raise InputError(f"more than {MAX_DECLARATIONS:,} declarations hold at once; divide the file into sections")
@@ -177,7 +123,23 @@ def _declared(context: Context, statement: _Statement) -> Context:
             return replace(context, matrices=context.matrices + _kinds(text, "general"))
         case "functions":
             return replace(context, functions=context.functions + _kinds(text, "scalar"))
+        case "let" if name := defined_name(text):
+            _refuse_redefinition(name, text, context)
+            context = replace(context, defined={**context.defined, name: (text, statement.line)})
     return replace(context, assume=(*context.assume, (text, statement.line)))
+
+
+def _refuse_redefinition(name: str, text: str, context: Context) -> None:
+    """Either would be read as an equation, and so restrict the other names."""
+    advice = "give the new value another name, or for an equation write 'assume' and =="
+    if name in context.defined and _spelling(context.defined[name][0]) != _spelling(text):
+        raise InputError(f"{name} is already defined on line {context.defined[name][1]}; {advice}")
+    if _spelling(text).count(name) > 1:
+        raise InputError(f"{name} is defined by itself; {advice}")
+
+
+def _spelling(text: str) -> list[str]:
+    return [word.value for word in words(text)]
 
 
 def _kinds(text: str, default: str) -> tuple[tuple[str, str], ...]:

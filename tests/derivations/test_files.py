@@ -85,6 +85,21 @@ def test_a_condition_counts_through_a_definition_or_another_condition():
         ("claim a: t == t\n  expect = refuted", ":2: '=' cannot follow the keyword 'expect'"),
         ("claim a: t == t\n  dim = 3", ":2: '=' cannot follow the keyword 'dim'"),
         ("# nothing", "holds no claim"),
+        ("let r = a + b\nclaim p: r == r\nlet r = a - b", ":3: r is already defined on line 1"),
+        ("let γ = a\nclaim p: γ == a\n  let gamma = b", ":3: gamma is already defined on line 1"),
+        ("let f(t) = t\nlet f(t) = t^2\nclaim p: f(1) == 1", ":2: f is already defined"),
+        ("let t = 2*t\nclaim p: t == 0", ":1: t is defined by itself"),
+        ("assume r = a\nlet r = b\nclaim p: r == b", "r has a meaning already"),
+        ("let sinc(t) = sin(pi*t)/(pi*t)\nclaim p: sinc(1) == 0", ":1: ambiguous: sinc.* is built in"),
+        ("vectors r, w\nlet r = 2*w\nclaim p: diff(dot(r, r), w) == 0", "r is declared, so this is an equation"),
+        ("claim p: (a + b)^2\n  == (a + b)*(b + a)\n  == a^2 + 2ab + b^2", r":3: ambiguous: for a product, write a\*b"),
+        ("claim p: t + t == t\n  note twice\n  + t", ":3: this line may go on with the claim or with the 'note'"),
+        ("claim p: t == t\n  assume t > 0\n  == 2*t", ":3: this line may go on with the claim or with the 'assume'"),
+        ("claim p: t == t\n  let s = t\n  <= 0", ":3: this line may go on with the claim or with the 'let'"),
+        ("claim p: t == t\nsection Next\n  == 2*t", ":3: .* a section's title comes before it"),
+        ("claim p: abs(t) == t\n  asume t > 0", ":2: ambiguous: the word 'asume'"),
+        ("claim p: abs(t) == t\n  note easy\n  asume t > 0", ":3: .*did you mean 'assume'"),
+        ("kernel k: max(1 - r, 0)", ":1: ambiguous: the formula has neither point"),
     ],
 )
 def test_an_error_gives_the_line(text, message):
@@ -102,6 +117,28 @@ def test_a_note_may_start_with_an_operator(note, indent):
 def test_a_keyword_is_a_name_where_a_formula_or_a_note_goes_on():
     result = kp.verify(text="claim a: 3*note == note +\n  note *2\n  note holds for\n  dim = 3")["a"]
     assert (result.status, result.entry.options["note"]) == ("proved", "holds for dim = 3")
+
+
+@pytest.mark.parametrize(
+    ("text", "statuses"),
+    [
+        ("claim c: (a+b)^2 == (a+b)*(a+b)\n  note expand\n  == a^2 + b^2", ["proved", "refuted"]),
+        ("claim c: t^2 >= 0\n  note first\n  expect refuted\n  >= 1", ["proved", "refuted"]),
+        ("claim c: t == t\n  note why:\n  - by the first rule\n  > as shown above", ["proved"]),
+        ("claim c: a <= 2\n  assume 0 < a\n      <= 2", ["proved"]),
+        ("let r = a*d - b*c\nassume r > 0\nclaim c: sqrt(r^2) == abs(a*d - b*c) == a*d - b*c", ["proved"] * 2),
+        ("let s = t^2\nassume s < 1\nclaim c: t^2 < 2", ["proved"]),
+        ("assume a[k] == 0\nclaim c: a[k] + sum(a[i],i,1,m) == sum(a[i],i,1,m) == 0", ["proved", "refuted"]),
+        ("claim c: sum(0, k, 1, m) == 0 == sin(m*pi)", ["proved"] * 2),
+        ("claim c: sum(a_i, i, 1, 2) == a_1 + a_2 == a_2 + a_1", ["proved"] * 2),
+        ("let κ(u, v) = u*v\nclaim c: 1/κ(s, t) == 1/(s*t) == 1/κ(t, s)", ["proved"] * 2),
+        ("let r = a + b\nlet r = a + b\nclaim c: r == b + a", ["proved"]),
+        ("section 1\nlet r = a\nclaim c: r == a\nsection 2\nlet r = b\nclaim d: r == b", ["proved"] * 2),
+        ("assume A, B scalar\nclaim c: det(A + B) == A + B", ["proved"]),
+    ],
+)
+def test_a_file_is_read_as_it_was_meant(text, statuses):
+    assert [result.status for result in kp.verify(text=text, timeout=60)] == statuses
 
 
 def test_a_file_that_cannot_be_read_says_why(tmp_path):

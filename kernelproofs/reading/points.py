@@ -1,0 +1,104 @@
+"""A kernel whose points are not called x and z. Literally other names are parameters, and a constant is a kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kernelproofs.formula.functions import GREEK
+from kernelproofs.formula.kernel import POINTS
+from kernelproofs.formula.parser import words
+from kernelproofs.formula.tree import Apply, Name, Node
+from kernelproofs.reading.asked import Asked
+from kernelproofs.reading.calls import defined_function
+from kernelproofs.reading.doubts import Doubt, Weight, as_scalar
+
+_DISTANCES = ("r", "d", "h", "t", "u", "tau", "rho", "theta", "delta", "Delta", "dist")
+
+
+def named_in_head(asked: Asked) -> Iterator[Doubt]:
+    """`k(s, t) = ...` says what its points are."""
+    row = words(asked.claim)
+    if asked.is_kernel and defined_function(asked.claim) and row[5].kind == "_CLOSE":
+        first, second = row[2].value, row[4].value
+        is_usual = first == "x" and second in ("z", "y", "x'")
+        if first != second and (not is_usual or (second != "z" and "z" in asked.uses)):
+            # Whatever else was called x or z is a parameter.
+            names = {point: f"{point}_parameter" for point in POINTS} | {first: "x", second: "z"}
+            yield Doubt(Weight.MEANT, row[2], asked.renamed(names), "call the points x and z", "or leave out the head")
+
+
+def missing_points(asked: Asked) -> Iterator[Doubt]:
+    if not asked.is_kernel:
+        return
+    tree = asked.literal[0]
+    names = [name for name in asked.uses if name in tree.names - {*POINTS, "n", *asked.scalars}]
+    match [point for point in POINTS if point not in tree.names]:
+        case [_, _] if names and not _is_plain_constant(tree, names):
+            yield _without_points(asked, names)
+        case [missing]:
+            for name in filter(asked.is_open, names[:4]):
+                other = asked.renamed({name: missing})
+                advice = f"a kernel's points are x and z, so if {name} is one, call it {missing}"
+                yield Doubt(
+                    Weight.POSSIBLE if asked.dim == 1 else Weight.REMOTE,
+                    asked.first(name),
+                    other,
+                    advice,
+                    as_scalar(name),
+                )
+            for first, second in (("x1", "x2"), ("x_1", "x_2")):
+                if {first, second} <= asked.uses.keys():
+                    other = asked.renamed({first: "x", second: "z"})
+                    advice = f"if {first} and {second} are the points, call them x and z"
+                    yield Doubt(
+                        Weight.POSSIBLE, asked.first(first), other, advice, "for coordinates, write x[1] and x[2]"
+                    )
+        case []:
+            if "r" in names and asked.is_open("r"):
+                advice = 'for the distance, define "r = norm(x - z)"'
+                yield Doubt(Weight.POSSIBLE, asked.first("r"), _as_distance(asked, "r"), advice, as_scalar("r"))
+            for name in names:
+                if name.endswith("'") and name[:-1] in names:
+                    advice = f"if {name[:-1]} and {name} belong to the points, write them as coordinates of x and z"
+                    yield Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name[:-1], name))
+
+
+def _is_plain_constant(tree: Node, names: list[str]) -> bool:
+    """A formula in the usual names of constants, or a power of one name that is not usual for a distance."""
+    stems = {name.partition("_")[0].rstrip("0123456789") for name in names}
+    is_monomial = all(not isinstance(part, Apply) or part.op in ("*", "^", "neg") for part in tree.walk())
+    is_usual = stems <= {*GREEK, "c", "C", "coef"} and len(names) == len(
+        stems | {name for name in names if name[0] == "c"}
+    )
+    return stems.isdisjoint(_DISTANCES) and (is_usual or (len(names) == 1 and is_monomial))
+
+
+def _without_points(asked: Asked, names: list[str]) -> Doubt:
+    likely = sorted(names, key=lambda name: (not asked.is_open(name), name not in _DISTANCES))
+    is_pair = (
+        len(likely) > 1
+        and likely[0] not in ("r", "d", "h", "tau")
+        and asked.is_open(likely[0]) == asked.is_open(likely[1])
+    )
+    if is_pair:
+        first, second = sorted(likely[:2], key=names.index)
+        other, advice = (
+            asked.renamed({first: "x", second: "z"}),
+            f"if {first} and {second} are the points, call them so",
+        )
+    else:
+        distance = next((name for name in names if name in _DISTANCES[:3]), likely[0])
+        other, advice = (
+            _as_distance(asked, distance),
+            f'if {distance} is their distance, define "{distance} = norm(x - z)"',
+        )
+    literally = f'for a constant kernel, assume "{", ".join(names[:8])} scalar"'
+    return Doubt(
+        Weight.COMMON, asked.first(likely[0]), other, f"the formula has neither point, x or z; {advice}", literally
+    )
+
+
+def _as_distance(asked: Asked, name: str) -> Asked:
+    others = asked.without(lambda tree: tree.free == {Name(name)})
+    return replace(others, assume=(f"{name} = norm(x - z)", *others.assume))

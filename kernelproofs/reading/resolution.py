@@ -1,0 +1,155 @@
+"""What follows from the doubts about a question: another reading, an error, or a verdict that every reading shares."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Protocol
+
+from kernelproofs import budget
+from kernelproofs.checker.records import Verdict
+from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.formula.kernel import NAMED_KERNELS
+from kernelproofs.reading import arrays, calls, conditions, foreign, joined, points, subscripts, transposes
+from kernelproofs.reading.asked import Asked
+from kernelproofs.reading.doubts import Doubt, Weight
+
+Rule = Callable[[Asked], Iterator[Doubt]]
+
+
+class Decide(Protocol):
+    def __call__(self, asked: Asked, seconds: float, *, with_remarks: bool) -> Verdict:
+        """The verdict on the literal reading."""
+
+
+# These need no shapes, so they also apply to a question that does not read literally. The first need no parse either.
+_OF_SPELLING: tuple[Rule, ...] = (
+    foreign.for_all,
+    calls.functions_in_other_letters,
+    calls.square_brackets,
+    points.named_in_head,
+    foreign.infinities,
+    arrays.sums_of_entries,
+    subscripts.families,
+    subscripts.idle_indices,
+    calls.undeclared_functions,
+    foreign.differentials,
+    foreign.words_as_factors,
+    joined.products,
+    transposes.primes,
+    foreign.unbracketed,
+)
+_OF_MEANING: tuple[Rule, ...] = (
+    transposes.powers,
+    subscripts.entries,
+    arrays.operands,
+    arrays.sums_without_index,
+    arrays.counts,
+    points.missing_points,
+    conditions.failed_definitions,
+    conditions.fixed_indices,
+    conditions.general_statements,
+    foreign.imaginary_units,
+    foreign.constants,
+    foreign.conventions,
+    calls.bracketed_factors,
+    joined.twins,
+    joined.partial_products,
+)
+_RULES = (*_OF_SPELLING, *_OF_MEANING)
+_MAX_DOUBTS = 30  # of one rule
+_MAX_READINGS = 12
+_REMOTE_STEPS = 150_000
+
+
+def doubts(asked: Asked, rules: tuple[Rule, ...] = _RULES) -> Iterator[Doubt]:
+    if asked.is_kernel and asked.claim in NAMED_KERNELS:
+        return
+    try:
+        for rule in rules:
+            if rule in _OF_MEANING:
+                asked.literal  # noqa: B018 (it raises if the question does not read)
+            yield from islice(rule(asked), _MAX_DOUBTS)
+    except RecursionError:
+        raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None
+
+
+def respelled(asked: Asked) -> Asked:
+    """The question in the language's own spelling, as far as that needs no shapes. Its lines stay."""
+    return _settled(asked, _OF_SPELLING)[0]
+
+
+def clarified(asked: Asked) -> Asked:
+    """The question as it was meant. Raises `InputError` if people commonly mean different things by it."""
+    return _settled(asked, _RULES)[0]
+
+
+def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]:
+    while True:
+        remaining = []
+        for doubt in doubts(asked, rules):
+            if doubt.weight is Weight.COMMON:
+                raise doubt.error()
+            if doubt.weight is Weight.MEANT and doubt.other:
+                asked = doubt.other
+                break
+            remaining.append(doubt)
+        else:
+            return asked, remaining
+
+
+@dataclass(frozen=True)
+class Dissent:
+    """Another reading does not share a verdict. Its `status` is the opposite or unknown, or None if it has none."""
+
+    doubt: Doubt
+    status: str | None
+
+
+def decided(asked: Asked, decide: Decide, seconds: float) -> Verdict:
+    """The verdict on the question as it was meant. Raises `InputError` if that depends on how it is read."""
+    deadline = time.monotonic() + seconds
+    asked, remaining = _settled(asked, _RULES)
+    verdict = decide(asked, seconds, with_remarks=True)
+    if verdict.status == "unknown":
+        likely = [doubt for doubt in remaining if doubt.weight is Weight.POSSIBLE][:1]
+        hints = [f"It may have been misread: {doubt.readings}." for doubt in likely]
+        return replace(verdict, notes=(*verdict.notes, *hints))
+    match dissent(remaining, verdict.status, decide, deadline):
+        case Dissent(doubt, "unknown"):
+            return verdict.withdrawn(f"It can be read in two ways, and only one was decided: {doubt.readings}.")
+        case Dissent(doubt, _):
+            raise doubt.error("ambiguous, and the verdict depends on it")
+    return verdict
+
+
+def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) -> Dissent | None:
+    """Decides the other readings, and theirs in turn, since one misreading can hide another."""
+    pending = deque((doubt, doubt) for doubt in found if status in doubt.statuses)
+    for _, doubt in pending:
+        if doubt.other is None and doubt.weight is not Weight.REMOTE:
+            return Dissent(doubt, None)
+    seen: set[Asked] = set()
+    undecided = None
+    while pending and len(seen) < _MAX_READINGS:
+        origin, doubt = pending.popleft()
+        if doubt.other is None or doubt.other in seen:
+            continue
+        seen.add(doubt.other)
+        is_remote, said = Weight.REMOTE in (origin.weight, doubt.weight), "unknown"
+        try:
+            further = list(doubts(doubt.other))
+            with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
+                said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
+        except InputError:  # this reading does not fit
+            continue
+        if said not in (status, "unknown"):
+            return Dissent(origin, said)
+        if said == "unknown" and not is_remote:
+            undecided = undecided or Dissent(origin, said)
+        pending += [(origin, other) for other in further if status in other.statuses]
+    return undecided

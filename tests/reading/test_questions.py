@@ -1,0 +1,73 @@
+import re
+
+import pytest
+import sympy as sp
+
+import kernelproofs as kp
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
+from tests.reading.cases import CLAIMS, KERNELS
+
+CASES = [(kp.prove, *case) for case in CLAIMS] + [(kp.check_psd, *case) for case in KERNELS]
+DECIDED = [case for case in CASES if case[3] in ("proved", "refuted")]
+REFUSED = [case for case in CASES if case not in DECIDED]
+
+
+@pytest.mark.parametrize(("ask", "text", "options", "status"), DECIDED, ids=[case[1] for case in DECIDED])
+def test_what_is_plain_gets_its_verdict(ask, text, options, status):
+    verdict = ask(text, **options, timeout=60)
+    assert verdict.status == status
+    assert kp.replay(verdict.to_dict())
+
+
+@pytest.mark.parametrize(("ask", "text", "options", "message"), REFUSED, ids=[case[1] for case in REFUSED])
+def test_what_is_ambiguous_gets_the_readings(ask, text, options, message):
+    with pytest.raises(kp.InputError, match=message) as caught:
+        ask(text, **options, timeout=60)
+    assert str(caught.value).startswith("ambiguous")
+    # Where it offers an assumption for the literal reading, that must settle this doubt.
+    if offered := re.search(r'assume "([^"]* (?:scalar|fixed))"', caught.value.reason):
+        again = None
+        try:
+            ask(text, **options | {"assume": [*options.get("assume", []), offered[1]]}, timeout=0.05)
+        except kp.InputError as error:
+            again = str(error)
+        assert offered[1] not in (again or "")
+
+
+def test_a_verdict_is_withdrawn_if_a_likely_reading_is_undecided():
+    verdict = kp.prove("besselj(0, e)*0 + sum(1/k^3, k, 1, oo)*(e - exp(1)) + e^2 == exp(2)", timeout=60)
+    assert verdict.status == "unknown"
+    assert "write exp(1)" in verdict.notes[-1]
+
+
+def test_the_record_states_the_question_as_it_was_meant():
+    record = kp.prove("integral(exp[-t], t, 0, inf) == 1").to_dict()
+    assert record["claim"] == "integral(exp(-t), t, 0, oo) == 1"
+
+
+def test_sympy_symbols_are_what_they_seem():
+    a, b, ab, e, s, t = sp.symbols("a b ab e s t")
+    assert kp.prove(sp.Eq(ab, a * b)).status == "refuted"
+    assert kp.prove(sp.Eq(sp.log(e), 1)).status == "refuted"
+    with pytest.raises(kp.InputError, match="neither point"):
+        kp.check_psd(sp.exp(-((s - t) ** 4)), dim=1)
+
+
+def test_a_vector_cannot_be_called_a_scalar():
+    with pytest.raises(kp.InputError, match="cannot be a scalar"):
+        kp.prove("x == x", vectors=["x"], assume=["x scalar"])
+
+
+def test_scalar_and_fixed_are_names_elsewhere():
+    assert kp.prove("2*scalar + fixed == fixed + scalar + scalar")
+
+
+@pytest.mark.parametrize(
+    "term", ["a_{k}*b{k}", "c[{k}]*c_{k}", "t^2s*p{k}", "normal(t, {k}, sigma)", "A{k}*B{k}", "ab{k}*dot(u, u)"]
+)
+def test_a_long_formula_is_rewritten_only_a_few_times(term, monkeypatch):
+    rewrites, respelled = [], Asked.respelled
+    monkeypatch.setattr(Asked, "respelled", lambda *args: rewrites.append(1) or respelled(*args))
+    resolution.clarified(Asked(" + ".join(term.format(k=k) for k in range(1, 500)) + " == 0", vectors=("u",)))
+    assert 0 < len(rewrites) < 100
