@@ -39,7 +39,8 @@ class Brackets(PostLex):
             previous = token.type
             yield token
         if opened:
-            raise FormulaError(f"this '{opened[-1]}' is never closed", opened[-1].start_pos)
+            hint = "; between two single bars, as in |a| |b|, leave a space" if opened[-1].type == "OPEN_BAR" else ""
+            raise FormulaError(f"this '{opened[-1]}' is never closed{hint}", opened[-1].start_pos)
 
 
 def _same_bar(opening: Token, token: Token) -> bool:

@@ -23,6 +23,17 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Name, Node, Number, conjuncts, is_statement
 
 _SPELLINGS = {"≤": "<=", "≥": ">=", "≠": "!=", "′": "'", "∞": "oo", "λ": "lambda", "Λ": "Lambda", "ς": "sigma"}
+_FOREIGN = {
+    ".": "write dot(x, z) for x.z, A^T for A.T, and exp for np.exp. No operation works entry by entry",
+    "@%": "* multiplies matrices, and dot(x, z) vectors",
+    "'′": "write ^T for a transpose, and diff(f, t) for a derivative",
+    "∂∇": "write diff(f, w)",
+    "∫": "write integral(f, t, a, b)",
+    "∑∏": "write sum(e, i, 1, m) or prod(e, i, 1, m)",
+    "½¼¾⅓": "write the fraction with /",
+    "{}": "group with ( and ), and index with [ and ]",
+    "∀": "a condition on a[i] holds for every i without it",
+}
 _SAID_OF_NAMES = re.compile(r"\s*+(?:[\w'′]++\s*+,\s*+)*+[\w'′]++\s++(?:scalars?|fixed)\s*+")
 
 
@@ -82,7 +93,9 @@ def _reading(text: str) -> Iterator[None]:
     except FormulaError as error:
         raise error.within(text) from None
     except UnexpectedCharacters as error:
-        raise FormulaError(f"{error.char!r} is not part of the formula language", error.pos_in_stream, text) from None
+        hint = next((f"; {hint}" for characters, hint in _FOREIGN.items() if error.char in characters), "")
+        reason = f"{error.char!r} is not part of the formula language{hint}"
+        raise FormulaError(reason, error.pos_in_stream, text) from None
     except UnexpectedToken as error:
         if error.token.type == "$END":
             raise FormulaError("the formula ends too soon", len(text), text) from None
@@ -144,6 +157,8 @@ def _refuse_ambiguous_divisor(top: Node, divisor: Node) -> None:
         first, *rest = divisor.args
         whole = _apply("/", [top, divisor], top)
         part = _apply("*", [_apply("/", [top, first], top), *rest], top)
+        if isinstance(top, Name) and isinstance(first, Name) and top.name == first.name[0] == "d":
+            raise FormulaError(f"for a derivative, write diff(..., {first.name[1:41]})", top.position)
         raise FormulaError(f"ambiguous: write {show(whole)} or {show(part)}", divisor.position)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from kernelproofs.errors import FormulaError
-from kernelproofs.formula.functions import ARITIES, CONSTANTS
+from kernelproofs.formula.functions import ARITIES, CONSTANTS, GREEK
 from kernelproofs.formula.limits import checked, constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.ranges import stays_within
@@ -90,6 +90,7 @@ class _Resolver:
             case Apply("scalar" | "fixed" as op):
                 raise FormulaError(f"'{op}' belongs among the assumptions")
             case Apply("call", (Name(name), *args)):
+                self.refuse_unknown_function(name)
                 return self.call(name, [self.resolve(arg) for arg in args])
             case Apply("index", (Name(name), index)):
                 return self.indexed(name, self.resolve(index))
@@ -171,13 +172,21 @@ class _Resolver:
             return build("^", value, self.resolve(exponent[0])) if exponent else value
         return build("*", base, self.resolve(apply("^", inside, *exponent)) if exponent else index)
 
+    def refuse_unknown_function(self, name: str) -> None:
+        if name in self.words.functions or name in self.words.definitions:
+            return
+        known = [*ARITIES, *self.words.definitions]
+        close = [*filter(name.lower().__eq__, known), *difflib.get_close_matches(name, known, n=1, cutoff=0.8)]
+        hint = f'define it by assuming "{name[:40]}(t) = ...", or declare it among the functions'
+        if close:
+            hint = f"did you mean {close[0]}? If not, {hint}"
+        elif len(name) == 1 or name in GREEK:
+            hint = f"{hint}; only if it is a number, write {name}*(...)"
+        raise FormulaError(f"unknown function '{name[:40]}'; {hint}")
+
     def call(self, name: str, args: list[Node]) -> Node:
         if name in self.words.functions:
             return checked(apply("call", Name(name), *args, shape=self.words.functions[name]))
-        if name not in self.words.definitions:
-            close = difflib.get_close_matches(name, [*ARITIES, *self.words.definitions], n=1, cutoff=0.7)
-            hint = f"did you mean {close[0]}?" if close else f"for a product write {name[:40]}*(...)"
-            raise FormulaError(f"unknown function '{name[:40]}'; {hint}")
         definition = self.words.definitions[name]
         if len(args) != len(definition.parameters):
             raise FormulaError(f"{name} takes {len(definition.parameters)} arguments, not {len(args)}")

@@ -141,5 +141,5 @@ def _shape(op: str, args: tuple[Node, ...]) -> Shape:
             if SCALAR not in (body.shape, variable.shape):
                 raise _mismatch("diff needs a scalar function or a scalar variable", body, variable)
             return variable.shape if body.shape == SCALAR else body.shape
-    hint = " (for a length write norm)" if op == "abs" else ""
+    hint = " (for a length write norm, and for the sum of absolute values norm1)" if op == "abs" else ""
     return _scalars(f"{op} needs scalars{hint}", *args)

@@ -35,6 +35,11 @@ def operands(asked: Asked) -> Iterator[Doubt]:
                 is_arithmetic = node.op == "·" or (node.op == "inv" and not _is_capital(name))
                 (unsure if is_arithmetic else sure).setdefault(name, "matrix" if is_matrix else "vector")
     sure |= {name: "matrix" for name in _before_vectors(asked) if name not in sure}
+    are_vectors = all(kind == "vector" and not _is_capital(name) for name, kind in sure.items())
+    if sure and are_vectors and not asked.is_kernel and (declared := _declaring(asked, sure)).reads:
+        # Unlike a matrix, a vector has no kind that we would have to guess.
+        yield _doubt(asked, Weight.MEANT, sure, declared)
+        return
     if sure:
         yield _doubt(asked, Weight.COMMON, sure, _fitting(asked, sure))
         return
@@ -42,6 +47,17 @@ def operands(asked: Asked) -> Iterator[Doubt]:
     for kinds, weight in ((unsure, Weight.POSSIBLE), (capitals, Weight.REMOTE)):
         if kinds and not asked.is_kernel and (other := _fitting(asked, kinds, may_drop=True)):
             yield _doubt(asked, weight, kinds, other)
+
+
+def matrix_exponentials(asked: Asked) -> Iterator[Doubt]:
+    """exp(A + B) == exp(A)*exp(B) holds for numbers only. A refutation with numbers is one with matrices too."""
+    inside = {name for node in asked.parts("exp") for name in _carriers(node.args[0], asked)}
+    capitals = [
+        name for name in asked.open_names if name in inside and _is_capital(name) and name not in _USUAL_SCALARS
+    ]
+    if len(capitals) > 1 and asked.dim != 1 and not asked.is_kernel:
+        advice = "the exponential of a matrix is not part of the language"
+        yield Doubt(Weight.POSSIBLE, asked.first(capitals[0]), None, advice, as_scalar(*capitals), ("proved",))
 
 
 def _is_capital(name: str) -> bool:
@@ -127,7 +143,7 @@ def _doubt(asked: Asked, weight: Weight, kinds: Kinds, other: Asked | None) -> D
     name, kind = next(iter(kinds.items()))
     if asked.is_kernel:
         example = "[[a, b], [c, d]]" if kind == "matrix" else "[a, b]"
-        advice = f'a kernel\'s points are x and z; for another {kind}, give dim and define "{name} = {example}"'
+        advice = f'a kernel\'s points are x and z; for another {kind}, give dim and assume "{name} = {example}"'
         return Doubt(
             weight, asked.first(name), None, f"{name} stands where a {kind} belongs, and {advice}", as_scalar(name)
         )

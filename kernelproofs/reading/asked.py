@@ -18,6 +18,8 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply, Name, Node, Size, conjuncts, map_children, substitute
 
 ORDERS = ("<", "<=", ">", ">=")
+STARTS_OPERAND = ("NAME", "FUNCTION", "_OPEN", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE", "ROOT")
+ENDS_OPERAND = ("NAME", "_CLOSE", "_CLOSE_LIST", "_CLOSE_ANGLE", "BAR", "SUPERSCRIPT", "SUBSCRIPT", "BANG")
 _ARITHMETIC = ("+", "*", "/", "^", "neg", "()", "√", "min", "max", *SCALAR_FUNCTIONS)
 _NO_WORD = Word("", "", "", -1, -1)
 
@@ -137,15 +139,13 @@ class Asked:
         known = self.declared.words
         own = {*known.vectors, *known.matrices, *known.vector_families, "I"}
         if self.is_kernel:
-            own.add(second_point(self.trees)[0])
+            own.add(second_point(self.trees)[0])  # y, or x for x'
         return frozenset(own).union(name for name in self.uses if name.rstrip("'") in own)
 
     @cached_property
     def defined(self) -> frozenset[str]:
         """The names that stand alone, or with arguments, before a single `=`."""
-        heads = [tree.args[0] for tree in self.trees[1:] if isinstance(tree, Apply) and tree.op == "="]
-        named = [head.args[0] if isinstance(head, Apply) and head.op == "call" else head for head in heads]
-        return frozenset(head.name for head in named if isinstance(head, Name))
+        return frozenset(filter(None, map(_head, self.trees[1:])))
 
     @cached_property
     def variables(self) -> frozenset[str]:
@@ -213,8 +213,9 @@ class Asked:
                     return substitute(bodies[name], dict(zip(definitions[name].parameters, given, strict=True)))
             return map_children(node, lambda child: expanded(child, local))
 
-        texts = {definition.text for definition in definitions.values()}
-        trees = [self.trees[0], *(parse(text) for text in self.assume if text not in texts)]
+        # A kernel's second point is renamed in its definitions, so they are told by their heads.
+        conditions = [tree for tree in self.trees[1:] if _head(tree) not in definitions]
+        trees = [self.trees[0], *conditions]
         # A definition that nothing uses has not been read, so it may be of any size.
         needed = set[str]().union(*(tree.names for tree in trees))
         for name in reversed(list(definitions)):
@@ -237,6 +238,13 @@ class Asked:
     def without(self, is_dropped: Callable[[Node], bool]) -> Asked:
         """Without the assumptions whose parsed trees are picked out."""
         return replace(self, assume=tuple(text for text in self.assume if not is_dropped(parse(text))))
+
+
+def _head(parsed: Node) -> str | None:
+    match parsed:
+        case Apply("=", (Name(name) | Apply("call", (Name(name), *_)), _)):
+            return name
+    return None
 
 
 def is_transposition(node: Node) -> bool:

@@ -88,7 +88,7 @@ def undeclared_functions(asked: Asked) -> Iterator[Doubt]:
             advice = f"for a derivative, write diff({stem}(t), t)"
             yield Doubt(Weight.COMMON, word, None, advice, _as_product(word.typed))
         elif asked.is_open(name) and _looks_applied(name, calls, len(places)):
-            advice = f'for a function, declare functions={{"{name}": ...}} or define "{name}(t) = ..."'
+            advice = f'for a function, declare functions={{"{name}": ...}} or assume "{name}(t) = ..."'
             yield Doubt(Weight.COMMON, word, None, advice, f"{_as_product(word.typed)}, or {as_scalar(name)}")
 
 

@@ -77,14 +77,17 @@ def _is_dummy(name: Name, condition: Node, claim: Node, conditions: tuple[Node, 
 def failed_definitions(asked: Asked) -> Iterator[Doubt]:
     """`name = ...` where it cannot define the name, and so is literally an equation."""
     tree, setting = asked.literal
-    definitions = setting.words.definitions
+    definitions, seen = setting.words.definitions, set[str]()
     for text, parsed in zip(asked.assume, asked.trees[1:], strict=True):
         if not (isinstance(parsed, Apply) and parsed.op == "="):
             continue
         head, word = parsed.args[0], words(text)[0]
         if isinstance(head, Apply) and head.op in ("call", "index"):
             head = head.args[0]
-        if not isinstance(head, Name) or (head.name in definitions and definitions[head.name].text == text):
+        if not isinstance(head, Name):
+            continue
+        if head.name in definitions and (head.name not in seen or asked.assume.count(text) > 1):
+            seen.add(head.name)
             continue
         name, literally = head.name, "for an equation, write =="
         is_instance = isinstance(parsed.args[0], Apply) and not all(isinstance(a, Name) for a in parsed.args[0].args)

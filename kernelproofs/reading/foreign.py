@@ -2,37 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.tree import Name
-from kernelproofs.reading.asked import Asked, Place
+from kernelproofs.reading.asked import ENDS_OPERAND, STARTS_OPERAND, Asked, Place
 from kernelproofs.reading.calls import BUILT_IN
 from kernelproofs.reading.doubts import REFUTED, Doubt, Weight, as_scalar
 
 _INFINITIES = ("inf", "Inf", "INF", "infty", "infinity", "Infinity")
 _CONSTANTS = {"e": "exp(1)", "E": "exp(1)", "Pi": "pi", "PI": "pi"}
-_STARTS_OPERAND = ("NAME", "FUNCTION", "_OPEN", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE", "ROOT")
-_ENDS_OPERAND = ("NAME", "_CLOSE", "_CLOSE_LIST", "_CLOSE_ANGLE", "BAR", "SUPERSCRIPT", "SUBSCRIPT", "BANG")
-_FOR_ALL = re.compile(r",?\s++for\s++(?:all|every|each)\s++([a-z])\s*+$")
-
-
-def for_all(asked: Asked) -> Iterator[Doubt]:
-    """A condition on `a[i]` holds for every i without saying so."""
-    for position, text in enumerate(asked.assume):
-        if (found := _FOR_ALL.search(text)) and re.search(rf"\[\s*{found[1]}\s*]|_{found[1]}\b|[ᵢⱼₖ]", text):
-            # The claim may use the same letter for one index, so the condition gets its own.
-            alone = replace(asked, claim=text[: found.start()], assume=())
-            if found[1] in asked.uses and f"[{found[1]}]" in alone.claim and _is_free_in_claim(asked, found[1]):
-                alone = alone.renamed({found[1]: f"{found[1]}'"})
-            other = replace(asked, assume=(*asked.assume[:position], alone.claim, *asked.assume[position + 1 :]))
-            yield Doubt(Weight.MEANT, asked.first("for"), other, "leave out the words", "for a product, write *")
-
-
-def _is_free_in_claim(asked: Asked, name: str) -> bool:
-    return name in replace(asked, assume=()).trees[0].names
+_BIG = {"Sigma": "sum", "Pi": "prod", "sum": "sum", "prod": "prod", "int": "integral", "integral": "integral"}
 
 
 def words_as_factors(asked: Asked) -> Iterator[Doubt]:
@@ -41,28 +22,28 @@ def words_as_factors(asked: Asked) -> Iterator[Doubt]:
         word, is_function = places[0][0], name in BUILT_IN - GREEK
         if not asked.is_undeclared(name) or name in asked.variables:
             continue
-        if is_function and any(place[1].kind in (*_STARTS_OPERAND, "_POWER") for place in places):
+        if is_function and any(place[1].kind in (*STARTS_OPERAND, "_POWER") for place in places):
             yield Doubt(Weight.COMMON, word, None, f"for the function, write {name}(...)", as_scalar(name))
         elif name.isalpha() and len(name) > 1 and name not in GREEK and all(map(_is_between_operands, places)):
             advice = f"the word '{name[:40]}' is not part of the language, and a function needs brackets"
             yield Doubt(Weight.COMMON, word, None, advice, "for a product, write *")
-        elif word.typed in "ΣΠ" and name in ("Sigma", "Pi") and _is_over_an_index(asked, places):
-            advice = f"for a {'sum' if name == 'Sigma' else 'product'} over i, write {_BIG[name]}(..., i, 1, m)"
+        elif (sign := name.partition("_")[0]) in _BIG and _is_big_operator(asked, name, places):
+            advice = f"for the operator, give its variable and limits, as in {_BIG[sign]}(..., i, 1, m)"
             yield Doubt(Weight.COMMON, word, None, advice, "for a factor, write * after it")
-
-
-_BIG = {"Sigma": "sum", "Pi": "prod"}
 
 
 def _is_between_operands(place: Place) -> bool:
     """With a space and no operator on one side. A number before it, as in `2 eps`, is a plain factor."""
-    is_followed = place[1].kind in _STARTS_OPERAND and place[1].start > place[0].end
-    return is_followed or (place[-1].kind in _ENDS_OPERAND and place[-1].end < place[0].start)
+    is_followed = place[1].kind in STARTS_OPERAND and place[1].start > place[0].end
+    return is_followed or (place[-1].kind in ENDS_OPERAND and place[-1].end < place[0].start)
 
 
-def _is_over_an_index(asked: Asked, places: list[Place]) -> bool:
+def _is_big_operator(asked: Asked, name: str, places: list[Place]) -> bool:
+    """Such as sum_i or Σ before its terms. Σ is also a covariance, so there an index must be in sight."""
+    if not all(place[1].kind in (*STARTS_OPERAND, "SUBSCRIPT") for place in places):
+        return False
     is_indexed = any(place[0].kind in ("SUBSCRIPT", "_INDEX") or "_" in place[0].value for place in asked.places)
-    return is_indexed and all(place[1].kind in (*_STARTS_OPERAND, "SUBSCRIPT") for place in places)
+    return name[0].islower() or (places[0][0].typed[0] in "ΣΠ" and is_indexed)
 
 
 def differentials(asked: Asked) -> Iterator[Doubt]:
@@ -90,11 +71,15 @@ def differentials(asked: Asked) -> Iterator[Doubt]:
             yield Doubt(Weight.POSSIBLE, places[0][0], asked.respelled(changes), advice, "for a product, write *")
 
 
-def infinities(asked: Asked) -> Iterator[Doubt]:
-    for name in _INFINITIES:
-        if name in asked.uses and asked.is_undeclared(name) and name not in asked.variables:
-            other = asked.renamed({name: "oo"})
-            yield Doubt(Weight.MEANT, asked.first(name), other, "for infinity, write oo", as_scalar(name))
+def constant_names(asked: Asked) -> Iterator[Doubt]:
+    """Pi could also be a term P_i of a sum, and Π a matrix."""
+    names = dict.fromkeys(_INFINITIES, "oo") | ({} if "i" in asked.variables else {"Pi": "pi", "PI": "pi"})
+    for name, value in names.items():
+        is_bare = all(p[0].typed == name and p[1].kind != "_INDEX" for p in asked.uses.get(name, ()))
+        is_free = asked.is_open(name) if value == "pi" else asked.is_undeclared(name)
+        if name in asked.uses and is_bare and is_free and name not in asked.variables:
+            other = asked.renamed({name: value})
+            yield Doubt(Weight.MEANT, asked.first(name), other, f"for the constant, write {value}", as_scalar(name))
 
 
 def constants(asked: Asked) -> Iterator[Doubt]:
@@ -110,15 +95,15 @@ def constants(asked: Asked) -> Iterator[Doubt]:
 def imaginary_units(asked: Asked) -> Iterator[Doubt]:
     tree = asked.literal[0]
     indices = {node.args[1] for node in asked.parts("index", "entry")}
-    for name in ("i", "j"):
+    for name in ("i", "j", "im"):
         if name in tree.names and asked.is_open(name) and Name(name) not in indices:
             in_exponent = any(name in node.names for node in asked.parts("exp"))
             is_squared = any(node.args[0] == Name(name) for node in asked.parts("^"))
             advice = "every number is real, so write a complex formula with cos and sin"
             doubt = Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name))
-            if name == "i" and in_exponent:
+            if name != "j" and in_exponent:
                 yield doubt
-            elif name == "i" or in_exponent or is_squared:
+            elif name != "j" or in_exponent or is_squared:
                 yield replace(doubt, weight=Weight.POSSIBLE, statuses=REFUTED)
 
 

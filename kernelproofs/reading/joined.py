@@ -43,12 +43,15 @@ def products(asked: Asked) -> Iterator[Doubt]:
     vectors = asked.declared.words.vectors
     known = {*asked.uses, *asked.arrays - {"I"}, *asked.defined, "pi"}
     known |= {part for name in asked.uses for part in re.findall(r"[A-Za-z]_?\d+", name) if part[0] in vectors}
+    known |= {f"{name}'" for name in asked.arrays}
     with_mark = known | {"T"}
     for name in filter(partial(_may_be_joined, asked), asked.uses):
         word, is_exponent = asked.first(name), name[0] == "T" and asked.uses[name][0][-1].kind == "_POWER"
         if found := pieces(name, with_mark if is_exponent else known):
-            weight = Weight.POSSIBLE if name in asked.bounded else Weight.COMMON
-            yield _split(asked, {name: found}, Weight.MEANT if is_exponent and found[1] in asked.arrays else weight)
+            if (is_exponent and found[1] in asked.arrays) or _is_surely_a_product(asked, name, found):
+                yield _split(asked, {name: found}, Weight.MEANT)
+            else:
+                yield _split(asked, {name: found}, Weight.POSSIBLE if name in asked.bounded else Weight.COMMON)
         elif function := next((f for f in _FUNCTIONS if name.startswith(f) and name[len(f) :] in known), None):
             call, weight = (
                 f"{function}({name[len(function) :]})",
@@ -59,6 +62,17 @@ def products(asked: Asked) -> Iterator[Doubt]:
             power = f"{name[:-1]}^{name[-1]}"
             other, advice = asked.renamed({name: f"({power})"}), f"for the power, write {power}"
             yield Doubt(Weight.REMOTE, word, other, advice, as_scalar(name), REFUTED)
+
+
+def _is_surely_a_product(asked: Asked, name: str, parts: list[str]) -> bool:
+    """A few letters that are all vectors or matrices, or whose author writes no `*`. dx may be a small step."""
+    if len(parts) > 3 or any(len(part.rstrip("'")) > 1 for part in parts) or name in asked.bounded or name[0] == "d":
+        return False
+    if any(place[-1].value == "/" for place in asked.uses[name]):
+        return False
+    if {part.rstrip("'") for part in parts} <= asked.arrays:
+        return not asked.is_kernel
+    return not any(place[0].value == "*" for place in asked.places)
 
 
 def partial_products(asked: Asked) -> Iterator[Doubt]:

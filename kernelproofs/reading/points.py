@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
+from kernelproofs.errors import FormulaError
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.parser import words
@@ -26,6 +27,18 @@ def named_in_head(asked: Asked) -> Iterator[Doubt]:
             # Whatever else was called x or z is a parameter.
             names = {point: f"{point}_parameter" for point in POINTS} | {first: "x", second: "z"}
             yield Doubt(Weight.MEANT, row[2], asked.renamed(names), "call the points x and z", "or leave out the head")
+
+
+def on_a_line(asked: Asked) -> Iterator[Doubt]:
+    """min(x, z) reads only in one dimension. Its author may still mean a norm or an inner product, so it is refused."""
+    if asked.is_kernel and asked.dim == "n" and not asked.reads and replace(asked, dim=1).reads:
+        try:
+            asked.literal  # noqa: B018
+        except FormulaError as error:
+            raise FormulaError(
+                f"{error.reason}; or, for points on a line, give dim=1", error.position, error.text
+            ) from None
+    return iter(())
 
 
 def missing_points(asked: Asked) -> Iterator[Doubt]:
@@ -50,13 +63,14 @@ def missing_points(asked: Asked) -> Iterator[Doubt]:
             for first, second in (("x1", "x2"), ("x_1", "x_2")):
                 if {first, second} <= asked.uses.keys():
                     other = asked.renamed({first: "x", second: "z"})
+                    other = other if other.reads else replace(other, dim=1)
                     advice = f"if {first} and {second} are the points, call them x and z"
                     yield Doubt(
                         Weight.POSSIBLE, asked.first(first), other, advice, "for coordinates, write x[1] and x[2]"
                     )
         case []:
             if "r" in names and asked.is_open("r"):
-                advice = 'for the distance, define "r = norm(x - z)"'
+                advice = 'for the distance, assume "r = norm(x - z)"'
                 yield Doubt(Weight.POSSIBLE, asked.first("r"), _as_distance(asked, "r"), advice, as_scalar("r"))
             for name in names:
                 if name.endswith("'") and name[:-1] in names:
@@ -91,7 +105,7 @@ def _without_points(asked: Asked, names: list[str]) -> Doubt:
         distance = next((name for name in names if name in _DISTANCES[:3]), likely[0])
         other, advice = (
             _as_distance(asked, distance),
-            f'if {distance} is their distance, define "{distance} = norm(x - z)"',
+            f'if {distance} is their distance, assume "{distance} = norm(x - z)"',
         )
     literally = f'for a constant kernel, assume "{", ".join(names[:8])} scalar"'
     return Doubt(

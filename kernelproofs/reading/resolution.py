@@ -14,7 +14,7 @@ from kernelproofs import budget
 from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.kernel import NAMED_KERNELS
-from kernelproofs.reading import arrays, calls, conditions, foreign, joined, points, subscripts, transposes
+from kernelproofs.reading import arrays, calls, conditions, foreign, joined, points, shorthand, subscripts, transposes
 from kernelproofs.reading.asked import Asked
 from kernelproofs.reading.doubts import Doubt, Weight
 
@@ -28,11 +28,16 @@ class Decide(Protocol):
 
 # These need no shapes, so they also apply to a question that does not read literally. The first need no parse either.
 _OF_SPELLING: tuple[Rule, ...] = (
-    foreign.for_all,
+    shorthand.full_stops,
+    shorthand.angle_brackets,
     calls.functions_in_other_letters,
     calls.square_brackets,
     points.named_in_head,
-    foreign.infinities,
+    shorthand.functions_without_brackets,
+    shorthand.factors_before_brackets,
+    shorthand.lists_of_conditions,
+    foreign.constant_names,
+    shorthand.powers_of_e,
     arrays.sums_of_entries,
     subscripts.families,
     subscripts.idle_indices,
@@ -42,11 +47,13 @@ _OF_SPELLING: tuple[Rule, ...] = (
     joined.products,
     transposes.primes,
     foreign.unbracketed,
+    points.on_a_line,
 )
 _OF_MEANING: tuple[Rule, ...] = (
     transposes.powers,
     subscripts.entries,
     arrays.operands,
+    arrays.matrix_exponentials,
     arrays.sums_without_index,
     arrays.counts,
     points.missing_points,

@@ -66,10 +66,10 @@ def primes(asked: Asked) -> Iterator[Doubt]:
         doubt = Doubt(
             Weight.COMMON, word, other, f"for the transpose, write {stem}^T", "otherwise choose a name without a prime"
         )
-        if name in arrays and not asked.reads and other.reads and stem not in asked.defined:
+        if name in arrays and not asked.reads and other.reads:
             yield Doubt(Weight.MEANT, word, other, doubt.advice, doubt.literally)
         elif stem in asked.defined or stem in known.functions:
-            advice = f"for a derivative, write diff({stem}, t), and for a transpose {stem}^T"
+            advice = f"for a derivative, write diff({stem}, ...) with its variable, and for a transpose {stem}^T"
             yield Doubt(Weight.COMMON, word, None, advice, as_scalar(name))
         elif stem in known.matrices or (name in arrays and asked.is_open(name)):
             yield doubt

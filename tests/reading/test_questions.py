@@ -54,6 +54,20 @@ def test_sympy_symbols_are_what_they_seem():
         kp.check_psd(sp.exp(-((s - t) ** 4)), dim=1)
 
 
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        ("min(x, y)", "for points on a line, give dim=1"),
+        ("np.exp(1)", "exp for np.exp"),
+        ("x @ z", "multiplies matrices"),
+        ("sigmoid(dot(x, z))", r'define it by assuming "sigmoid\(t\) = ..."(?!.*\*)'),
+    ],
+)
+def test_an_error_says_what_to_write(kernel, message):
+    with pytest.raises(kp.InputError, match=message):
+        kp.check_psd(kernel)
+
+
 def test_a_vector_cannot_be_called_a_scalar():
     with pytest.raises(kp.InputError, match="cannot be a scalar"):
         kp.prove("x == x", vectors=["x"], assume=["x scalar"])
