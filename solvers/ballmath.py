@@ -32,7 +32,10 @@ GROWTH = 1 + 32 * EPS
 _LIBM, _SPECIAL = (LIBM_ULPS + 1) * EPS, 2 * SPECIAL_ERROR
 _EXP_IS_TINY = -750.0
 _MAX_WHOLE = 2.0**53
-_MAX_ORDER = 100
+# Where SciPy's Bessel functions are measured to meet SPECIAL_ERROR. Past 1e15, below 1e-304 and at orders in the
+# thousands they return wrong numbers without a warning.
+MAX_BESSEL_ORDER = 100
+MIN_BESSEL_ARGUMENT, MAX_BESSEL_ARGUMENT = 1e-290, 1e12
 
 
 @inlined
@@ -249,7 +252,7 @@ def _ends(m: float, r: float) -> tuple[float, float]:
 def besselk(m: float, r: float, n: float, s: float) -> Ball:
     """K(t, u) grows with |t| and falls with u > 0, so its extremes are at two corners."""
     (low, high), (near, far) = _ends(abs(m), r), _ends(n, s)
-    if not (near > 0 and r + s < np.inf):
+    if not (high <= MAX_BESSEL_ORDER and near >= MIN_BESSEL_ARGUMENT and far <= MAX_BESSEL_ARGUMENT):
         return np.nan, np.nan
     top = special.besselk(high, near)
     return _ball(top, abs(top - special.besselk(max(low, 0.0), far)) + TINY, _SPECIAL)
@@ -267,7 +270,8 @@ def besselj(m: float, r: float, n: float, s: float) -> Ball:
 
     For v = 0 or v >= 1, also |J'| = |J(v - 1, u) - J(v + 1, u)| / 2 <= 1.
     """
-    if not (r == 0 and 0 <= m <= _MAX_ORDER and s < np.inf):
+    is_measured = n == 0 or MIN_BESSEL_ARGUMENT <= abs(n) <= MAX_BESSEL_ARGUMENT
+    if not (is_measured and r == 0 and 0 <= m <= MAX_BESSEL_ORDER and s < np.inf):
         return np.nan, np.nan
     near, far = _ends(abs(n), s)
     bound = _envelope(m, far)

@@ -15,6 +15,7 @@ from kernelproofs.estimators.certificate import profiles
 from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import Interval, point
 from kernelproofs.estimators.certificate.matrix import KernelMatrix, formula_matrix, kernel_matrix
+from kernelproofs.formula.kernel import read_kernel
 from tests.codegen import cases
 from tests.codegen.reference import mp, value_at
 
@@ -153,3 +154,15 @@ def test_products_with_weights_that_cancel(rng):
     for i in range(5):
         true = sum(Fraction(k) * Fraction(w) for k, w in zip(K[i], weights[:, 0], strict=True))
         assert float(found.lo[i, 0]) < true < float(found.hi[i, 0]) < true + 1e-7
+
+
+@pytest.mark.parametrize(
+    ("name", "order", "size"),
+    [("besselj", "0", 3e16), ("besselj", "1/64", 1e-307), ("besselk", "1/4", 1e-307), ("besselk", "5000", 3300.0)],
+)
+def test_bessel_functions_where_scipy_is_inexact(name, order, size):
+    kernel = read_kernel(f"{name}({order}, x)", 1)
+    with mp.workdps(30):
+        true = getattr(mp, name)(mp.mpf(Fraction(order).numerator) / Fraction(order).denominator, size)
+    for K in enclosures(kernel, {}, np.array([[size], [size]]))[0]:
+        assert K.lo[0, 1] <= true <= K.hi[0, 1]
