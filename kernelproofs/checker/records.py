@@ -18,6 +18,14 @@ class Rejected(Exception):
     """The checker does not accept a step or a witness. That says nothing about the claim's truth."""
 
 
+class OutOfTime(Rejected):
+    """The check did not finish, so the record is neither accepted nor shown to be wrong."""
+
+
+class Disagreement(Rejected):
+    """The rules accept what evaluation shows to be false. That is a fault of ours."""
+
+
 def require(condition: object, reason: str) -> None:
     if not condition:
         raise Rejected(reason)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from importlib import import_module
 
 from kernelproofs import budget
-from kernelproofs.checker.records import FORMAT_VERSION, Record, Rejected, require
+from kernelproofs.checker.records import FORMAT_VERSION, OutOfTime, Record, Rejected, require
 from kernelproofs.errors import InputError
 from kernelproofs.formula.parser import with_products_marked
 from kernelproofs.formula.quoting import quoted
@@ -28,6 +28,12 @@ def replay(record: object, *, timeout: float | None = 60) -> bool:
 
 def objection(record: object, *, timeout: float | None = 60) -> str | None:
     """Why the record does not replay, or None if it does."""
+    rejected = rejection(record, timeout=timeout)
+    return None if rejected is None else str(rejected)
+
+
+def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
+    """The objection as an exception, whose class says what went wrong."""
     if not isinstance(record, Mapping):
         raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
     version = record.get("version")
@@ -39,14 +45,14 @@ def objection(record: object, *, timeout: float | None = 60) -> str | None:
             require(version == FORMAT_VERSION, "the record has no known format version")
             require(record["status"] in ("proved", "refuted"), "the record claims neither a proof nor a refutation")
             import_module(_CHECKERS[record["kind"]]).check_record(upgraded(record))
-        except Rejected as rejection:
-            return str(rejection)
+        except Rejected as rejected:
+            return rejected
         except InputError as error:
-            return f"the record is malformed: {error}"
+            return Rejected(f"the record is malformed: {error}")
         except _MALFORMED as error:
-            return f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}"
+            return Rejected(f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}")
         return None
-    return "the time limit ran out"
+    return OutOfTime("the time limit ran out")
 
 
 def upgraded(record: Record) -> Record:

@@ -14,6 +14,7 @@ import typer
 from sklearn import datasets
 from sklearn.preprocessing import scale
 
+from kernelproofs.cli import exits
 from kernelproofs.cli.shared import reporting_errors
 from kernelproofs.errors import InputError
 
@@ -79,4 +80,4 @@ def _read(files: list[Path]) -> Iterator[tuple[str, Any, Any]]:
 
 
 if __name__ == "__main__":
-    typer.run(reporting_errors(benchmark))
+    exits.run(lambda: typer.run(reporting_errors(benchmark)))

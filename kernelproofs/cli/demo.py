@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import typer
 
-from kernelproofs.cli import shared
+from kernelproofs.cli import exits, shared
 
 _KERNELS = {
     "dot(x, z)": [],
@@ -48,14 +48,16 @@ def demo(page: shared.Report = None, plot: shared.Plot = None) -> None:
             failures += not holds
             items.append(Listing(text) if shown is None else shown)
         typer.echo()
-    outcome = f"{failures} checks failed." if failures else "Every check came out as expected."
+    outcome = (
+        f"{failures} checks failed. Please send a bug report." if failures else "Every check came out as expected."
+    )
     typer.echo(outcome)
     shared.save_report(page, [*items, Heading(outcome)], "From the RBF kernel's derivation to a certified SVM")
     if plot:
         from kernelproofs import plots
 
         shared.save_figure(plots.gaussian_product(), plot)
-    raise typer.Exit(shared.REFUTED if failures else shared.HOLDS)
+    raise typer.Exit(exits.FAULT if failures else exits.HOLDS)
 
 
 def _identities() -> Iterator[_Check]:

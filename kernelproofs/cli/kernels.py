@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kernelproofs.cli import shared
+from kernelproofs.cli import exits, shared
 from kernelproofs.cli.points import FAMILY_FORMS, read
 from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Params, Plot, Report, Timeout
 from kernelproofs.errors import InputError
@@ -103,7 +103,7 @@ def shatter(
 
 def _unknown(undecided: InputError, plot: Path | None) -> int:
     typer.echo(f"unknown: {undecided}" + f"\n{plot} was not written." * bool(plot), err=True)
-    return shared.UNKNOWN
+    return exits.UNKNOWN
 
 
 def _show_shattering(verdict: Any, count: int | None, size: int, page: Path | None, as_json: bool) -> None:

@@ -10,7 +10,11 @@ from kernelproofs.cli import demo, kernels, predicting, proving, training
 from kernelproofs.cli.shared import reporting_errors
 
 app = typer.Typer(
-    help="Prove or refute kernel formulas and derivations. Exit status: 0 holds, 1 refuted, 2 bad input, 3 unknown.",
+    help=(
+        "Prove or refute kernel formulas and derivations.\n\n"
+        "Exit status: 0 holds, 1 refuted, 2 bad input or unwritable output, 3 unknown, 4 a fault of kernelproofs, "
+        "130 interrupted, 141 closed pipe. Set KERNELPROOFS_TRACEBACK=1 to see a fault's traceback."
+    ),
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

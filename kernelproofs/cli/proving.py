@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from kernelproofs.cli import shared
+from kernelproofs.cli import exits, shared
 from kernelproofs.cli.shared import AsJson, Assume, Dim, Domain, KernelText, Plot, Timeout
 from kernelproofs.errors import InputError
 
@@ -47,7 +47,7 @@ def verify(
     if not report:
         undecided = {id(result.entry) for result in report.surprises if result.status == "unknown"}
         is_wrong = any(r.status == "refuted" or id(r.entry) not in undecided for r in report.surprises)
-        raise typer.Exit(shared.REFUTED if is_wrong else shared.UNKNOWN)
+        raise typer.Exit(exits.REFUTED if is_wrong else exits.UNKNOWN)
 
 
 def prove(
@@ -115,8 +115,9 @@ def replay(
     as_json: AsJson = False,
     page: shared.Report = None,
 ) -> None:
-    """Check stored records again, without searching."""
-    from kernelproofs.checker.replay import objection
+    """Check stored records again, without searching. Exits with 1 if one is rejected, and 3 if time ran out."""
+    from kernelproofs.checker.records import Disagreement, OutOfTime
+    from kernelproofs.checker.replay import rejection
 
     shared.check_outputs(page, inputs=[file])
     try:
@@ -125,9 +126,12 @@ def replay(
         raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not (records := stored if isinstance(stored, list) else [stored]):
         raise InputError(f"{file} holds no record")
-    outcomes = []
+    outcomes, statuses = [], set()
     for record in records:
-        reason = objection(record, timeout=timeout)
+        reason = None
+        if (rejected := rejection(record, timeout=timeout)) is not None:
+            reason = str(rejected)
+            statuses.add({OutOfTime: exits.UNKNOWN, Disagreement: exits.FAULT}.get(type(rejected), exits.REFUTED))
         name, status = record.get("id", record.get("claim")), record.get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:
@@ -140,7 +144,7 @@ def replay(
 
         replayed = [Replayed(record, found["objection"]) for record, found in zip(records, outcomes, strict=True)]
         shared.save_report(page, replayed, f"Replay of {file.name}")
-    raise typer.Exit(shared.HOLDS if all(found["replays"] for found in outcomes) else shared.REFUTED)
+    raise typer.Exit(min(statuses, key=(exits.FAULT, exits.REFUTED, exits.UNKNOWN).index, default=exits.HOLDS))
 
 
 def rules(as_json: AsJson = False) -> None:

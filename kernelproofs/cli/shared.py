@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ParamSpec
 
 import typer
 
+from kernelproofs.cli.exits import BAD_INPUT, HOLDS, REFUTED, UNKNOWN
 from kernelproofs.errors import InputError
 from kernelproofs.outputs import check_writable, one_line, replacing
 
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from kernelproofs.checker.records import Verdict
     from kernelproofs.psd.features import FeatureMap
 
-HOLDS, REFUTED, BAD_INPUT, UNKNOWN = range(4)
 EXIT_STATUS = {"proved": HOLDS, "refuted": REFUTED, "unknown": UNKNOWN}
 
 Arguments = ParamSpec("Arguments")
