@@ -4,12 +4,13 @@ import re
 from pathlib import Path
 
 from kernelproofs.checker import records
+from kernelproofs.checker.features import size
 from kernelproofs.checker.identity import points
 from kernelproofs.checker.kernel import witness
 from kernelproofs.checker.shattering import sample
 from kernelproofs.derivations import reader
 from kernelproofs.formula import balls, evaluate, limits, setting, shapes
-from kernelproofs.psd.features import independence, size
+from kernelproofs.psd.features import independence
 
 LIMITS = {
     "Characters in a formula": limits.MAX_CHARACTERS,

@@ -13,6 +13,7 @@ from kernelproofs.formula.quoting import quoted
 
 # Each module has `check_record(record)`, which returns only if the evidence establishes the status.
 _CHECKERS = {
+    "features": "kernelproofs.checker.features.record",
     "identity": "kernelproofs.checker.identity.record",
     "kernel": "kernelproofs.checker.kernel.record",
     "shattering": "kernelproofs.checker.shattering",
@@ -36,6 +37,7 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     """The objection as an exception, whose class says what went wrong."""
     if not isinstance(record, Mapping):
         raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
+    record = with_head(record)
     version = record.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         newest = f"this release reads up to {FORMAT_VERSION}"
@@ -55,6 +57,12 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     return OutOfTime("the time limit ran out")
 
 
+def with_head(record: Record) -> Record:
+    """Release 0.2.0 wrote a feature map with no version, kind or status."""
+    is_bare_map = "features" in record and "kind" not in record
+    return {"version": 1, "kind": "features", "status": "proved", **record} if is_bare_map else record
+
+
 def upgraded(record: Record) -> Record:
     """The record, with its question spelled as today's parser needs it in order to mean the same."""
 
@@ -63,7 +71,7 @@ def upgraded(record: Record) -> Record:
             return list(map(spelled, field))
         return with_products_marked(field) if isinstance(field, str) and "[" in field else field
 
-    fields = {key: spelled(record[key]) for key in ("claim", "assume") if key in record}
+    fields = {key: spelled(record[key]) for key in ("claim", "kernel", "features", "assume") if key in record}
     match record.get("proof"):
         case {"data": {"given": given} as data}:
             fields["proof"] = {**record["proof"], "data": {**data, "given": spelled(given)}}

@@ -117,7 +117,7 @@ def replay(
 ) -> None:
     """Check stored records again, without searching. Exits with 1 if one is rejected, and 3 if time ran out."""
     from kernelproofs.checker.records import Disagreement, OutOfTime
-    from kernelproofs.checker.replay import rejection
+    from kernelproofs.checker.replay import rejection, with_head
 
     shared.check_outputs(page, inputs=[file])
     try:
@@ -132,7 +132,7 @@ def replay(
         if (rejected := rejection(record, timeout=timeout)) is not None:
             reason = str(rejected)
             statuses.add({OutOfTime: exits.UNKNOWN, Disagreement: exits.FAULT}.get(type(rejected), exits.REFUTED))
-        name, status = record.get("id", record.get("claim")), record.get("status")
+        name, status = record.get("id", record.get("claim", record.get("kernel"))), with_head(record).get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:
             outcome = "replays" if reason is None else f"does not replay: {reason}"

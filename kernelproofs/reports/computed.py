@@ -7,26 +7,35 @@ from typing import TYPE_CHECKING
 
 from kernelproofs.reports.cards import MAX_ROWS, Card, Line, Panel, Table
 from kernelproofs.reports.prose import Prose
-from kernelproofs.reports.verdicts import verdict_card
+from kernelproofs.reports.stored import Replayed
+from kernelproofs.reports.verdicts import record_card, verdict_card
 
 if TYPE_CHECKING:
+    from kernelproofs.checker.records import Verdict
     from kernelproofs.estimators.certificate.audit import Certificate
     from kernelproofs.psd.features import FeatureMap
+    from kernelproofs.psd.features.wording import Wording
 
-_FEATURE = re.compile(r"phi\d+ = ")
 _FIGURE = re.compile(r"  (\w.*?)  +(.*)")
 
 
 def feature_card(phi: FeatureMap) -> Card:
+    return map_card(phi.wording, phi.proof)
+
+
+def map_card(words: Wording, proof: Verdict | None = None) -> Card:
     prose = Prose()
-    heading, *lines = (line.strip() for line in str(phi).splitlines())
-    features = [line for line in lines if _FEATURE.match(line)]
-    card = Card("feature map", heading, prose(heading))
-    card.scope = [prose(line) for line in lines if not _FEATURE.match(line)]
-    rows = [list(map(prose, line.split(" = ", 1))) for line in features[:MAX_ROWS]]
-    card.panels.append(Panel("Features", [Table((), rows, len(features) - len(rows))]))
-    card.panels.append(Panel("The identity behind the map", [verdict_card(phi.proof, prose)], folds=True))
+    card = Card("feature map", words.heading, prose(words.heading), list(map(prose, words.given + words.guarantees)))
+    rows = [[prose(f"phi{k}"), prose(text)] for k, text in enumerate(words.features[:MAX_ROWS], 1)]
+    card.panels.append(Panel("Features", [Table((), rows, len(words.features) - len(rows))]))
+    if proof is not None:
+        card.panels.append(Panel("The identity behind the map", [verdict_card(proof, prose)], folds=True))
     return card
+
+
+def replayed_card(replayed: Replayed) -> Card:
+    """The card of any stored record."""
+    return map_card(replayed.wording()) if replayed.is_map else record_card(replayed)
 
 
 def certificate_card(certificate: Certificate) -> Card:

@@ -16,10 +16,10 @@ from kernelproofs.derivations.report import Report, Result
 from kernelproofs.errors import InputError
 from kernelproofs.outputs import check_writable, replacing
 from kernelproofs.reports.cards import Card, Heading, Listing
-from kernelproofs.reports.computed import certificate_card, feature_card
+from kernelproofs.reports.computed import certificate_card, feature_card, replayed_card
 from kernelproofs.reports.prose import plain
 from kernelproofs.reports.stored import Replayed
-from kernelproofs.reports.verdicts import file_names, record_card, result_cards, verdict_card
+from kernelproofs.reports.verdicts import file_names, result_cards, verdict_card
 
 _SHORT = 3  # items that need no summary, and whose proofs start unfolded
 _STATUSES = ("proved", "refuted", "unknown", "rejected")
@@ -84,9 +84,9 @@ def _block(item: object) -> Card | Heading | Listing:
         case Verdict():
             return verdict_card(item)
         case Replayed():
-            return record_card(item)
+            return replayed_card(item)
         case Mapping():
-            return record_card(Replayed.of(item))
+            return replayed_card(Replayed.of(item))
     from kernelproofs.psd.features import FeatureMap
 
     if isinstance(item, FeatureMap):

@@ -8,17 +8,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from kernelproofs.checker.features.record import check_record as checked_map
 from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.kernel.witness import describe_witness
 from kernelproofs.checker.records import Record, Step, Verdict
-from kernelproofs.checker.replay import objection, upgraded
+from kernelproofs.checker.replay import objection, upgraded, with_head
 from kernelproofs.checker.shattering.record import ANY
 from kernelproofs.checker.shattering.sample import Sample
+from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.identities import explain
 from kernelproofs.psd import argument
+from kernelproofs.psd.features.wording import Wording, wording
 
 _Words = tuple[tuple[str, ...], tuple[str, ...]]  # the reading and the argument
 
@@ -34,8 +37,18 @@ class Replayed:
     def of(cls, record: Record, timeout: float | None = 60) -> Replayed:
         return cls(record, objection(record, timeout=timeout))
 
+    @property
+    def is_map(self) -> bool:
+        """Whether this is a feature map that replays."""
+        return self.objection is None and with_head(self.record)["kind"] == "features"
+
+    def wording(self) -> Wording:
+        return wording(checked_map(upgraded(with_head(self.record))))
+
     def verdict(self) -> Verdict:
         assert self.objection is None
+        if self.is_map:
+            raise InputError("the record is a feature map, not a verdict")
         record = upgraded(self.record)
         reading, lines = {"identity": _identity, "kernel": _kernel, "shattering": _shattering}[record["kind"]](record)
         keys = ("proof",) if record["status"] == "proved" else ("witness", "nearby")

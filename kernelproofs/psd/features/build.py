@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
@@ -12,23 +12,28 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Scalar, Stuck
+from kernelproofs.checker.features.problem import NoMap, Problem, read_order, read_radius
+from kernelproofs.checker.features.record import Map, multiplies_out, second_opinion
+from kernelproofs.checker.features.region import THIN_DOMAINS, covering_radius, require_points_within
+from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.series import Truncation
+from kernelproofs.checker.records import Disagreement, Rejected, Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.given import as_text
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.quoting import quoted
-from kernelproofs.formula.tree import Apply
-from kernelproofs.psd.features import size
+from kernelproofs.formula.setting import strings
+from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.psd.features.identity import proved_identity
 from kernelproofs.psd.features.independence import independent
-from kernelproofs.psd.features.problem import NoMap, Problem, read_rational
 from kernelproofs.psd.features.result import FeatureMap
-from kernelproofs.psd.features.separation import Separator
-from kernelproofs.psd.features.series import Truncation
 from kernelproofs.psd.features.squares import Indefinite, Square, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
+from kernelproofs.psd.witnesses.parameters import instances
 
 _EXAMPLES = 30
+_DEFAULT_RADII = [Fraction(1, 2**k) for k in range(12)]
 
 
 def feature_map(
@@ -48,10 +53,10 @@ def feature_map(
     the degree `order`, and a bound on the error for points no longer than `radius`. `params` gives values to
     parameters; the others stay symbolic, under the conditions in `assume`.
     """
-    seconds, order, reach = budget.read_timeout(timeout), _read_order(order), _read_radius(radius)
+    seconds, order, reach = budget.read_timeout(timeout), read_order(order), read_radius(radius)
     with budget.within(seconds):
-        problem = Problem(kernel, dim, domain, assume, params)
-        size.require_small(size.products(problem.tree, problem.dim), "lower the degree or the dimension")
+        text, implied = as_text(kernel)
+        problem = Problem(text, dim, domain, [*strings("assume", assume), *implied], params)
         separator = Separator(problem)
         try:
             value = separator.normal_form(problem.flat)
@@ -68,14 +73,10 @@ def feature_map(
 
 
 def _exact(separator: Separator, value: Scalar) -> FeatureMap:
-    if any(relation != "!=" for _, relation in separator.provisos):
-        about, relation = next(proviso for proviso in separator.provisos if proviso[1] != "!=")
-        raise NoMap(
-            f"the kernel needs {display.as_text(about)} {relation} 0 to be defined; choose a domain where it is"
-        )
+    separator.require_only_divisors()
     form = separator.bilinear(value)
     failure = NoMap("no parameter values were found that meet the assumptions and keep every feature nonzero")
-    for example in islice(separator.problem.examples(), _EXAMPLES):
+    for example in islice(_examples(separator.problem), _EXAMPLES):
         try:
             reduced, reason = independent(form, separator, example)
         except NoMap as undecided:
@@ -86,8 +87,35 @@ def _exact(separator: Separator, value: Scalar) -> FeatureMap:
         except Indefinite as indefinite:
             raise InputError(f"{NOT_PSD}: {indefinite}") from None
         if _are_positive(found, example):
-            return FeatureMap(separator, found, proved_identity(separator, None, found), minimality=reason)
+            exact, proof = Map(separator, _features(found, separator)), proved_identity(separator, None, found)
+            _check(exact, value, proof)
+            return FeatureMap(exact, found, proof, reason)
     raise failure
+
+
+def _examples(problem: Problem) -> Iterator[dict[str, Any]]:
+    """Values of the symbolic parameters that meet the assumptions."""
+    if not problem.symbolic:
+        yield {}
+        return
+    for instance in instances(problem.kernel, problem.dim):
+        yield {name: balls.exact(v) for name, v in instance.params.items() if isinstance(v, Fraction)}
+
+
+def _features(found: list[Square], separator: Separator) -> list[Node]:
+    return [square.feature(separator.facts) for square in found]
+
+
+def _check(found: Map, target: Scalar, proof: Verdict) -> None:
+    """What replay does, except that the series and its bound, which the checker made, are not made again."""
+    if not multiplies_out(found, target):
+        raise NoMap(f"a map of {len(found.features):,} features was found, but the checker did not accept it")
+    try:
+        second_opinion(found, proof.to_dict())
+    except Disagreement as fault:
+        raise RuntimeError(str(fault)) from None
+    except Rejected as rejected:
+        raise NoMap(str(rejected)) from None
 
 
 def _are_positive(found: list[Square], example: Mapping[str, Any]) -> bool:
@@ -109,37 +137,46 @@ def _refuse_symbolic_degree(separator: Separator) -> None:
 def _truncated(separator: Separator, order: int | None, radius: Fraction | None) -> FeatureMap:
     if order is None or not separator.provisos:
         _refuse_symbolic_degree(separator)
+    if radius is not None:
+        require_points_within(separator.problem, radius)
     series, found = _cut_off(separator, order)
     if not separator.provisos:
         refuse_invalid(separator.problem)
-    bound, radius = (None, radius) if separator.problem.symbolic else series.bound(radius)
+    bound, radius = (None, radius) if separator.problem.symbolic else _bound(series, radius)
     if separator.provisos and bound is not None and radius is not None:
         refuse_invalid_within(separator.problem, radius)
     proof = proved_identity(separator, series.tree, found)
-    return FeatureMap(separator, found, proof, order=order, radius=radius, error_bound=bound)
+    truncated = Map(separator, _features(found, separator), order, radius, bound)
+    _check(truncated, series.value, proof)
+    return FeatureMap(truncated, found, proof)
+
+
+def _bound(series: Truncation, radius: Fraction | None) -> tuple[float, Fraction]:
+    """The default radius covers a bounded domain. Near the origin of a solid one, a smaller radius is of use too."""
+    problem = series.profile.separator.problem
+    whole = covering_radius(problem)
+    if radius is not None:
+        radii, advice = [radius], "try a smaller one"
+    elif whole is not None and problem.domain in THIN_DOMAINS:
+        radii, advice = [whole], f"a smaller one does not cover the domain {problem.domain}, so scale the kernel"
+    else:
+        radii, advice = list(dict.fromkeys([whole or Fraction(1), *_DEFAULT_RADII])), "try a smaller one"
+    for tried in radii:
+        if math.isfinite(bound := series.bound(tried)):
+            return bound, tried
+    raise InputError(f"no finite error bound was found for the radius {tried}: the series may diverge there; {advice}")
 
 
 def _cut_off(separator: Separator, order: int | None) -> tuple[Truncation, list[Square]]:
     """Cutting through a polynomial factor with cross terms can break definiteness; then it is kept whole."""
     with suppress(Indefinite):
-        return (series := Truncation(separator, order)), series.squares()
+        return (series := Truncation(separator, order)), _squares(series)
     try:
-        return (series := Truncation(separator, order, whole_factors=True)), series.squares()
+        return (series := Truncation(separator, order, whole_factors=True)), _squares(series)
     except Indefinite as indefinite:
         raise NoMap(f"the series up to order {order} is not positive semidefinite: {indefinite}") from None
 
 
-def _read_order(order: object) -> int | None:
-    if order is None:
-        return None
-    if isinstance(order, bool) or not isinstance(order, numbers.Integral) or not 0 <= int(order) <= size.MAX_ORDER:
-        raise InputError(f"order must be a whole number from 0 to {size.MAX_ORDER}, not {quoted(order)}")
-    return int(order)
-
-
-def _read_radius(radius: object) -> Fraction | None:
-    if radius is None:
-        return None
-    if (value := read_rational(radius, "radius")) <= 0:
-        raise InputError(f"radius must be positive, not {quoted(radius)}")
-    return value
+def _squares(series: Truncation) -> list[Square]:
+    separator = series.profile.separator
+    return squares(separator.bilinear(series.value), separator.facts)

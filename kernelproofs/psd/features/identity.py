@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kernelproofs.checker.algebra import display
+from kernelproofs.checker.features.coordinates import in_small_powers, joined
+from kernelproofs.checker.features.problem import NoMap
+from kernelproofs.checker.features.separation import Separator
 from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.kernel import POINTS
@@ -13,9 +16,6 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import MAX_ASSUMPTIONS
 from kernelproofs.formula.tree import ONE, Apply, Name, Node, apply, substitute
 from kernelproofs.identities.prove import prove
-from kernelproofs.psd.features.coordinates import in_small_powers, joined
-from kernelproofs.psd.features.problem import NoMap
-from kernelproofs.psd.features.separation import Separator
 from kernelproofs.psd.features.squares import Square
 
 _MAX_PLAIN = 2_000  # the size up to which features are written out one by one

@@ -11,20 +11,19 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display, zero
 from kernelproofs.checker.algebra.terms import ZERO, Scalar, total
+from kernelproofs.checker.features.problem import NoMap
+from kernelproofs.checker.features.region import THIN_DOMAINS, random_point
+from kernelproofs.checker.features.separation import Bilinear, Rows, Separator, term
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.psd.features.problem import NoMap
-from kernelproofs.psd.features.separation import Bilinear, Rows, Separator, term
 
 MAX_COMPARED = 400
-_THIN_DOMAINS = ("sphere", "simplex", "binary")
-_GRID = 2**20
 
 Combination = dict[int, Fraction]
 
@@ -50,7 +49,7 @@ def independent(form: Bilinear, separator: Separator, example: Mapping[str, Any]
 def _are_monomials(form: Bilinear, separator: Separator, example: Mapping[str, Any]) -> bool:
     """The common factor must be nonzero on an open set: it is continuous, and nonzero at an inner point."""
     others = {separator.monomial_part(factors)[1] for function in form.basis for factors in function.terms}
-    if len(others) > 1 or separator.problem.domain in _THIN_DOMAINS:
+    if len(others) > 1 or separator.problem.domain in THIN_DOMAINS:
         return False
     common = term(next(iter(others), ()))
     if any(atom.kind == "sign" for atom in common.atoms()) or any(e.free for b, e in common.factors() if b.free):
@@ -64,28 +63,10 @@ def _values(functions: list[Scalar], separator: Separator, example: Mapping[str,
     problem, source, columns = separator.problem, random.Random(0), []
     trees = list(map(display.as_tree, functions))
     for _ in range(count):
-        point = dict(zip(problem.xs, _point(problem.domain, problem.dim, source), strict=True))
+        point = dict(zip(problem.xs, random_point(problem.domain, problem.dim, source), strict=True))
         with suppress(ArithmeticError):
             columns.append(list(map(Evaluator(problem.dim, {**example, **point}), trees)))
     return [[arb(column[k]) for column in columns] for k in range(len(trees))]
-
-
-def _point(domain: str, dim: int, source: random.Random) -> list[Any]:
-    unit = [fmpq(source.randrange(1, _GRID), _GRID) for _ in range(dim)]
-    signed, scale = [2 * u - 1 for u in unit], source.choice((1, 2, 2, 4, 16, 128))
-    match domain:
-        case "binary":
-            density = fmpq(source.randrange(1, 8), 8)
-            return [fmpq(int(u < density)) for u in unit]
-        case "simplex":
-            return [u / sum(unit) for u in unit]
-        case "sphere":
-            # The reflection of a pole in a random plane is rational.
-            step = 2 * signed[0] / sum(s * s for s in signed)
-            return [(int(k == 0) - step * s) * source.choice((1, -1)) for k, s in enumerate(signed)]
-        case "ball":
-            return [s / dim for s in signed]
-    return unit if domain == "unit" else [scale * entry for entry in (signed if domain == "real" else unit)]
 
 
 def _combinations(values: list[list[Any]]) -> Iterator[Combination]:

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import math
+import copy
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
-from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from kernelproofs.checker.algebra import display, powers
-from kernelproofs.checker.algebra.terms import constant
-from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.features.record import Map
+from kernelproofs.checker.records import FORMAT_VERSION, Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import ONE, Node, apply, number
-from kernelproofs.psd.features.arrays import Array, ArrayMap
-from kernelproofs.psd.features.coordinates import joined
-from kernelproofs.psd.features.separation import Separator
 from kernelproofs.psd.features.squares import Square
+from kernelproofs.psd.features.wording import wording, written_parameters
+
+if TYPE_CHECKING:
+    from kernelproofs.psd.features.arrays import Array, ArrayMap
 
 
 class FeatureMap:
@@ -30,28 +27,14 @@ class FeatureMap:
     is None while a parameter has no value. `proof` is the verdict on the identity behind the map.
     """
 
-    def __init__(
-        self,
-        separator: Separator,
-        squares: Sequence[Square],
-        proof: Verdict,
-        *,
-        minimality: str | None = None,
-        order: int | None = None,
-        radius: Fraction | None = None,
-        error_bound: float | None = 0.0,
-    ) -> None:
-        problem = separator.problem
+    def __init__(self, checked: Map, squares: Sequence[Square], proof: Verdict, minimality: str | None = None) -> None:
+        problem = checked.separator.problem
         self.proof, self.minimality, self.dim = proof, minimality, problem.dim
-        self.order, self.radius, self.error_bound = order, radius, error_bound
+        self.order, self.radius, self.error_bound = checked.order, checked.radius, checked.error_bound
+        self.wording = wording(checked, minimality)
         self._squares, self._given, self._names, self._symbolic = squares, problem.given, problem.xs, problem.symbolic
-        self._domain_conditions = problem.membership("x")
-        self._params = {
-            name: list(map(str, v)) if isinstance(v, list) else str(v) for name, v in problem.params.items()
-        }
-        self._assumed = list(map(show, problem.assumed))
-        self._provisos = [f"{display.as_text(about)} {relation} 0" for about, relation in separator.provisos]
-        self._trees = [_feature(square, separator) for square in squares]
+        self._domain_conditions, self._trees = problem.membership("x"), checked.features
+        self._params, self._assumed = written_parameters(problem), list(map(show, problem.assumed))
 
     def __len__(self) -> int:
         return len(self._squares)
@@ -75,12 +58,15 @@ class FeatureMap:
 
     @cached_property
     def _on_arrays(self) -> ArrayMap:
+        from kernelproofs.psd.features.arrays import ArrayMap  # it loads SciPy
+
         return ArrayMap(self._squares, self._names, self._domain_conditions)
 
     def to_dict(self) -> dict[str, Any]:
-        """A JSON record. The features are formulas, and `kernelproofs.replay` checks its "proof"."""
+        """A JSON record. The features are formulas, and `kernelproofs.replay` checks them and the bound."""
+        head = {"version": FORMAT_VERSION, "kind": "features", "status": "proved"}
         question = {"kernel": show(self._given.tree), "dim": self.dim, "domain": self._given.domain}
-        values = {"params": dict(self._params), "assume": list(self._assumed)}
+        values = {"params": copy.deepcopy(self._params), "assume": list(self._assumed)}
         radius = None if self.radius is None else str(self.radius)
         accuracy = {
             "minimality": self.minimality,
@@ -89,49 +75,23 @@ class FeatureMap:
             "error_bound": self.error_bound,
         }
         return {
+            **head,
             **question,
             **values,
-            "features": list(map(show, self._trees)),
+            "features": list(self.wording.features),
             **accuracy,
             "proof": self.proof.to_dict(),
         }
 
     def __repr__(self) -> str:
-        return f"<FeatureMap: {self._heading()}>"
+        return f"<FeatureMap: {self.wording.heading}>"
 
     def __str__(self) -> str:
-        given = [f"{name} = {value}" for name, value in self._params.items()] + self._assumed
-        lines = [f"with {', '.join(given)}"] if given else []
-        lines += [f"phi{k + 1} = {show(tree)}" for k, tree in enumerate(self._trees)]
-        return "\n  ".join([self._heading(), *lines, *self._guarantees()])
+        words = self.wording
+        features = [f"phi{k} = {text}" for k, text in enumerate(words.features, 1)]
+        return "\n  ".join([words.heading, *words.given, *features, *words.guarantees])
 
     def _repr_html_(self) -> str:
         from kernelproofs.reports import fragment
 
         return fragment(self)
-
-    def _heading(self) -> str:
-        domain = "" if self._given.domain == "real" else f", on the domain {self._given.domain}"
-        return (
-            f"{len(self)} feature{'s' * (len(self) != 1)} of {show(self._given.tree)} in dimension {self.dim}{domain}"
-        )
-
-    def _guarantees(self) -> list[str]:
-        if self.order is None:
-            where = f" where {' and '.join(self._provisos)}" if self._provisos else ""
-            scope = " serves all these parameter values" if self._symbolic else " exists"
-            return [f"Proved: k(x, z) = <phi(x), phi(z)>{where}.", f"No shorter map{scope}: {self.minimality}."]
-        identity = f"Proved: <phi(x), phi(z)> is the kernel's series up to order {self.order}."
-        if self.error_bound is None:
-            return [identity, f"An error bound needs a value for {' and '.join(self._symbolic)}."]
-        bound = Context(prec=3, rounding=ROUND_CEILING).create_decimal(self.error_bound)
-        return [identity, f"|k(x, z) - <phi(x), phi(z)>| <= {bound:g} for norm(x), norm(z) <= {self.radius}."]
-
-
-def _feature(square: Square, separator: Separator) -> Node:
-    if (weight := square.weight.value) is None:
-        root = display.as_tree(powers.power(square.weight, constant(Fraction(1, 2)), separator.facts))
-    else:
-        exact = Fraction(math.isqrt(weight.numerator), math.isqrt(weight.denominator))
-        root = number(exact) if exact**2 == weight else apply("sqrt", number(weight))
-    return joined("*", [root] * (root != ONE) + list(square.factors))

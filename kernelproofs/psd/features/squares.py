@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, lru_cache
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import conditions, display, factoring, powers, zero
 from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import ONE, ZERO, E, Scalar, collect, monomial, total
-from kernelproofs.formula import tree
-from kernelproofs.formula.tree import Apply, Node
-from kernelproofs.psd.features.problem import NoMap
-from kernelproofs.psd.features.separation import Bilinear, Rows
+from kernelproofs.checker.algebra.terms import HALF, ONE, ZERO, E, Scalar, collect, monomial, total
+from kernelproofs.checker.features.coordinates import factors_of, joined
+from kernelproofs.checker.features.problem import NoMap
+from kernelproofs.checker.features.separation import Bilinear, Rows
+from kernelproofs.formula.tree import Node, apply, number
 
 
 class Indefinite(Exception):
@@ -32,12 +34,16 @@ class Square:
         function = total(coefficient * function for coefficient, function in self.terms)
         (exponent, rest), *others = collect(function, E).items()
         if others or not exponent:
-            return _factors(display.as_tree(function))
-        return *_factors(display.as_tree(rest)), _exponential(exponent)
+            return factors_of(display.as_tree(function))
+        return *factors_of(display.as_tree(rest)), _exponential(exponent)
 
-
-def _factors(node: Node) -> tuple[Node, ...]:
-    return node.args if isinstance(node, Apply) and node.op == "*" else () if node == tree.ONE else (node,)
+    def feature(self, facts: Facts) -> Node:
+        if (weight := self.weight.value) is None:
+            root = display.as_tree(powers.power(self.weight, HALF, facts))
+        else:
+            exact = Fraction(math.isqrt(weight.numerator), math.isqrt(weight.denominator))
+            root = number(exact) if exact**2 == weight else apply("sqrt", number(weight))
+        return joined("*", list(self.factors) if root == number(1) else [root, *self.factors])
 
 
 @lru_cache(maxsize=16)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 
 from kernelproofs import budget
+from kernelproofs.checker.features.problem import Problem
 from kernelproofs.checker.records import Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
@@ -13,7 +14,6 @@ from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node, number, substitute
-from kernelproofs.psd.features.problem import Problem
 from kernelproofs.psd.question import Question
 
 NOT_PSD = "the kernel is not positive semidefinite, so it has no feature map"

@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from flint import arb
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -15,6 +16,7 @@ from kernelproofs.estimators.certificate import profiles
 from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import Interval, point
 from kernelproofs.estimators.certificate.matrix import KernelMatrix, formula_matrix, kernel_matrix
+from kernelproofs.formula.balls import precision
 from kernelproofs.formula.kernel import read_kernel
 from tests.codegen import cases
 from tests.codegen.reference import mp, value_at
@@ -157,12 +159,10 @@ def test_products_with_weights_that_cancel(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "order", "size"),
-    [("besselj", "0", 3e16), ("besselj", "1/64", 1e-307), ("besselk", "1/4", 1e-307), ("besselk", "5000", 3300.0)],
+    ("name", "order", "size"), [("j", 0, 3e16), ("j", 1 / 64, 1e-307), ("k", 1 / 4, 1e-307), ("k", 5000, 3300.0)]
 )
 def test_bessel_functions_where_scipy_is_inexact(name, order, size):
-    kernel = read_kernel(f"{name}({order}, x)", 1)
-    with mp.workdps(30):
-        true = getattr(mp, name)(mp.mpf(Fraction(order).numerator) / Fraction(order).denominator, size)
-    for K in enclosures(kernel, {}, np.array([[size], [size]]))[0]:
+    with precision(30_000):
+        true = float(getattr(arb(size), f"bessel_{name}")(order))
+    for K in enclosures(read_kernel(f"bessel{name}({order}, x)", 1), {}, np.array([[size], [size]]))[0]:
         assert K.lo[0, 1] <= true <= K.hi[0, 1]

@@ -53,7 +53,9 @@ def test_the_map_is_exact_and_minimal(kernel, dim, rank, gram):
     assert features.shape == (30, rank) == (30, len(phi))
     np.testing.assert_allclose(features @ features.T, gram(X), rtol=1e-9, atol=1e-11)
     assert (phi.error_bound, phi.order, phi.radius) == (0, None, None)
-    assert kp.replay(json.loads(json.dumps(phi.to_dict()))["proof"])
+    record = json.loads(json.dumps(phi.to_dict()))
+    assert kp.replay(record)
+    assert kp.replay(record["proof"])
 
 
 @settings(max_examples=12, deadline=None)

@@ -81,6 +81,7 @@ def test_other_series_within_the_default_radius(kernel, params, gram):
     assert (phi.radius, phi.order) == (1, 5)
     assert abs(features @ features.T - gram(X)).max() <= phi.error_bound < 0.02
     assert kp.replay(phi.proof.to_dict())
+    assert kp.replay(phi.to_dict())
 
 
 def test_the_default_radius_shrinks_to_where_the_series_converges():
@@ -94,3 +95,27 @@ def test_a_symbolic_series_has_features_but_no_bound():
     phi = kp.feature_map("(1-x*z)^(-a)", 1, order=2, assume=["a > 0"])
     assert phi.error_bound is None
     assert [(f**2).subs({"a": 3, "x": 1}) for f in phi.features] == [1, 3, 6]
+
+
+@pytest.mark.parametrize(
+    ("domain", "farthest"), [("sphere", [1, 0, 0]), ("simplex", [1, 0, 0]), ("binary", [1, 1, 1]), ("unit", [1, 1, 1])]
+)
+def test_the_default_radius_covers_a_bounded_domain(domain, farthest):
+    phi = kp.feature_map("exp(dot(x,z))", 3, order=3, domain=domain)
+    features = phi.transform([farthest])[0]
+    assert sum(farthest) <= phi.radius**2
+    assert abs(np.exp(sum(farthest)) - features @ features) <= phi.error_bound
+    assert kp.replay(phi.to_dict())
+
+
+@pytest.mark.parametrize("domain", ["sphere", "simplex", "binary"])
+def test_a_bound_that_would_miss_the_domain_is_refused(domain):
+    with pytest.raises(kp.InputError, match=r"does not cover the domain|not positive semidefinite"):
+        kp.feature_map("asin(dot(x,z))", 2, order=3, domain=domain)
+    with pytest.raises(kp.InputError, match="covers no nonzero point"):
+        kp.feature_map("exp(dot(x,z))", 2, order=3, domain=domain, radius=0.7)
+
+
+def test_a_radius_may_cover_part_of_a_domain():
+    assert kp.feature_map("1/(1-dot(x,z))", 2, order=3, domain="ball").radius == 0.5
+    assert kp.replay(kp.feature_map("exp(dot(x,z))", 9, order=1, domain="simplex", radius="1/3").to_dict())

@@ -8,8 +8,8 @@ from functools import cache, reduce
 from kernelproofs.checker.algebra import elementary, powers
 from kernelproofs.checker.algebra.facts import Facts
 from kernelproofs.checker.algebra.terms import HALF, ONE, PI, ZERO, Scalar, Stuck, symbol, total
+from kernelproofs.checker.features.profile import Profile
 from kernelproofs.formula.tree import Apply, Name, Node
-from kernelproofs.psd.features.profile import Profile
 
 Series = Callable[[int], Scalar]  # the coefficient of each power of t; ask for them in increasing order
 

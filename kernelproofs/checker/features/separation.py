@@ -13,8 +13,8 @@ from typing import NamedTuple
 from kernelproofs.checker.algebra import conditions, display, factoring, rebuild, trigonometry
 from kernelproofs.checker.algebra.matrices import Matrix
 from kernelproofs.checker.algebra.terms import ZERO, Atom, Monomial, Scalar, Stuck, product, symbol, total
+from kernelproofs.checker.features.problem import NoMap, Problem
 from kernelproofs.formula.tree import Node
-from kernelproofs.psd.features.problem import NoMap, Problem
 
 FIRST, SECOND, BOTH = 1, 2, 3  # the points that a factor involves, as bits
 _MAX_PROVISOS = 200
@@ -81,6 +81,13 @@ class Separator:
             )
         self.provisos.append((about, relation))
         self.facts.assume(about, relation)
+
+    def require_only_divisors(self) -> None:
+        """An exact map may leave out the zeros of a divisor, but no larger part of the domain."""
+        for about, relation in self.provisos:
+            if relation != "!=":
+                need = f"{display.as_text(about)} {relation} 0"
+                raise NoMap(f"the kernel needs {need} to be defined; choose a domain where it is")
 
     def _holds_near_origin(self, about: Scalar, relation: str) -> bool:
         with suppress(Stuck):

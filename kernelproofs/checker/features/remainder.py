@@ -19,11 +19,11 @@ from flint import arb
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra.terms import Scalar
+from kernelproofs.checker.features.profile import Profile
+from kernelproofs.checker.features.separation import term
+from kernelproofs.checker.features.shells import Shells, ball, enclosure
 from kernelproofs.formula import balls
 from kernelproofs.formula.tree import Apply, Name, Node
-from kernelproofs.psd.features.profile import Profile
-from kernelproofs.psd.features.separation import term
-from kernelproofs.psd.features.shells import Shells, ball, enclosure
 
 _SPLITS = 60
 _STRETCHES = [1 + 2.0 ** (k / 2) for k in range(-24, 60)]

@@ -24,6 +24,12 @@ def joined(op: str, parts: Sequence[Node]) -> Node:
     return apply(op, *parts) if len(parts) > 1 else parts[0] if parts else ONE if op == "*" else ZERO
 
 
+def factors_of(node: Node) -> tuple[Node, ...]:
+    """The inverse of `joined` for a product."""
+    is_product = isinstance(node, Apply) and node.op == "*" and all(arg.shape == SCALAR for arg in node.args)
+    return node.children if is_product else () if node == ONE else (node,)
+
+
 def in_small_powers(node: Node) -> Node:
     """Whole powers as products of those that normal forms multiply out."""
     match node := map_children(node, in_small_powers):

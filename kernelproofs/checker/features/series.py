@@ -10,19 +10,17 @@ from functools import cached_property
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Monomial, Scalar, Stuck, total
+from kernelproofs.checker.features import size
+from kernelproofs.checker.features.coordinates import in_small_powers
+from kernelproofs.checker.features.problem import NoMap
+from kernelproofs.checker.features.profile import Profile
+from kernelproofs.checker.features.remainder import error_bound
+from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.taylor import taylor
 from kernelproofs.errors import InputError
 from kernelproofs.formula.tree import Node, substitute
-from kernelproofs.psd.features import size
-from kernelproofs.psd.features.coordinates import in_small_powers
-from kernelproofs.psd.features.problem import NoMap
-from kernelproofs.psd.features.profile import Profile
-from kernelproofs.psd.features.remainder import error_bound
-from kernelproofs.psd.features.separation import Separator
-from kernelproofs.psd.features.squares import Square, squares
-from kernelproofs.psd.features.taylor import taylor
 
 _EXACT_BEYOND, _MAX_TERMS_BEYOND = 12, 100
-_DEFAULT_RADII = [Fraction(1, 2**k) for k in range(12)]
 
 
 class Truncation:
@@ -54,21 +52,20 @@ class Truncation:
         pieces = {name: display.as_tree(piece.value) for name, piece in self.profile.pieces.items()}
         return in_small_powers(substitute(display.as_tree(total(self._kept)), pieces))
 
-    def squares(self) -> list[Square]:
-        separator = self.profile.separator
-        return squares(separator.bilinear(separator.normal_form(self.tree)), separator.facts)
+    @cached_property
+    def value(self) -> Scalar:
+        return self.profile.separator.normal_form(self.tree)
 
-    def bound(self, radius: Fraction | None) -> tuple[float, Fraction]:
-        """Without a radius, the largest of 1, 1/2, 1/4, ... at which the series is shown to converge."""
+    def bound(self, radius: Fraction) -> float:
+        """On the error for points no longer than the radius. Infinite if the series is not shown to converge."""
+        return error_bound(self.profile, self._omitted, self.order, radius)
+
+    @cached_property
+    def _omitted(self) -> list[Scalar]:
         omitted: list[Scalar] = []
         while len(omitted) < _EXACT_BEYOND and sum(len(c.terms) for c in omitted) < _MAX_TERMS_BEYOND:
             omitted.append(self._series(self.order + len(omitted) + 1))
-        for tried in _DEFAULT_RADII if radius is None else [radius]:
-            if math.isfinite(bound := error_bound(self.profile, omitted, self.order, tried)):
-                return bound, tried
-        raise InputError(
-            f"no finite error bound was found for the radius {tried}: the series may diverge there; try a smaller one"
-        )
+        return omitted
 
     def _count(self, coefficient: Scalar, degree: int) -> int:
         """At most how many features one degree has. Polynomial pieces share the monomials of that degree."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from kernelproofs.checker.algebra import display, elementary
 from kernelproofs.checker.algebra.terms import ONE, Atom, E, Monomial, Scalar, constant, monomial, total
+from kernelproofs.checker.features.coordinates import joined
+from kernelproofs.checker.features.problem import NoMap
+from kernelproofs.checker.features.separation import BOTH, Separator, degree, term
 from kernelproofs.formula import tree
 from kernelproofs.formula.tree import Apply, Name, Node, apply
-from kernelproofs.psd.features.coordinates import joined
-from kernelproofs.psd.features.problem import NoMap
-from kernelproofs.psd.features.separation import BOTH, Separator, degree, term
 
 ANALYTIC = ("log", "sin", "cos", "asin", "atan", "erf")
 

@@ -11,9 +11,9 @@ from flint import arb
 
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import ONE, Atom, E, Monomial, Scalar
+from kernelproofs.checker.features.separation import Separator, degree, term
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.psd.features.separation import Separator, degree, term
 
 Shell = tuple[Any, Any]  # the least and the greatest length
 Shells = tuple[Shell, Shell]

@@ -14,21 +14,19 @@ from typing import Any
 from kernelproofs.checker.algebra import conditions
 from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.checker.features.coordinates import Coordinates, in_small_powers, names
+from kernelproofs.checker.features.size import MAX_FEATURES, MAX_ORDER, products, require_small
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import POINTS, Kernel, read_kernel
 from kernelproofs.formula.limits import MAX_DIGITS, constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.quoting import quoted
-from kernelproofs.formula.setting import declare, strings
+from kernelproofs.formula.setting import declare
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply, map_children, number, substitute
-from kernelproofs.psd.features.coordinates import Coordinates, in_small_powers, names
-from kernelproofs.psd.features.size import MAX_FEATURES
-from kernelproofs.psd.witnesses.parameters import instances
 
 
 class NoMap(InputError):
@@ -38,9 +36,8 @@ class NoMap(InputError):
 class Problem:
     """`tree` is the kernel as written, with the values put in. `flat` is the same in coordinates."""
 
-    def __init__(self, kernel: object, dim: Any, domain: str, assume: Iterable[str], params: object) -> None:
-        text, implied = as_text(kernel)
-        self.given = read_kernel(text, dim, domain, [*strings("assume", assume), *implied])
+    def __init__(self, text: str, dim: Any, domain: str, assume: Iterable[str], params: object) -> None:
+        self.given = read_kernel(text, dim, domain, assume)
         if self.given.dim == "n":
             raise InputError("a feature map needs a whole number for dim")
         self.dim, self.domain = int(dim), domain
@@ -52,6 +49,7 @@ class Problem:
         self._values, self._coordinates = {**scalars, "n": number(self.dim)}, Coordinates(self.dim, members)
         self.assumed = list(self._open_assumptions())
         self.tree = substitute(self.given.tree, self._values)
+        require_small(products(self.tree, self.dim), "lower the degree or the dimension")
 
     def _open_assumptions(self) -> Iterator[Node]:
         for condition in self.given.setting.conditions:
@@ -71,7 +69,10 @@ class Problem:
 
     @cached_property
     def flat(self) -> Node:
-        return in_small_powers(self._factors_apart(self._coordinates(self.tree)))
+        return in_small_powers(self._factors_apart(self.in_coordinates(self.tree)))
+
+    def in_coordinates(self, node: Node) -> Node:
+        return self._coordinates(node)
 
     def _factors_apart(self, node: Node) -> Node:
         """Divides by, and takes the root of, each factor alone. Multiplied out, f(x) f(z) is too large to factor."""
@@ -93,6 +94,11 @@ class Problem:
         """The parameters that have no value."""
         return [name for name in self.given.parameters if name not in self.params]
 
+    @cached_property
+    def free_parameters(self) -> frozenset[str]:
+        """The names that the kernel and its assumptions leave open, with l[i] as l_1, l_2, ..."""
+        return self.flat.names.union(*(condition.names for condition in self.assumed)) - {*self.xs, *self.zs}
+
     @property
     def kernel(self) -> Kernel:
         """The kernel in the parameters that are left, none with an index."""
@@ -110,14 +116,6 @@ class Problem:
     @cached_property
     def translator(self) -> Translator:
         return conditions.scope(self.dim, {}, self.conditions)
-
-    def examples(self) -> Iterator[dict[str, Any]]:
-        """Values of the symbolic parameters that meet the assumptions."""
-        if not self.symbolic:
-            yield {}
-            return
-        for instance in instances(self.kernel, self.dim):
-            yield {name: balls.exact(v) for name, v in instance.params.items() if isinstance(v, Fraction)}
 
 
 def _are_scalars(nodes: Iterable[Node]) -> bool:
@@ -139,6 +137,22 @@ def read_rational(value: object, place: str) -> Fraction:
                     return exact
     need = f'a finite number or a rational string such as "2/3", of at most {MAX_DIGITS:,} digits'
     raise InputError(f"{place} must be {need}, not {quoted(value)}")
+
+
+def read_order(order: object) -> int | None:
+    if order is None:
+        return None
+    if isinstance(order, bool) or not isinstance(order, numbers.Integral) or not 0 <= int(order) <= MAX_ORDER:
+        raise InputError(f"order must be a whole number from 0 to {MAX_ORDER}, not {quoted(order)}")
+    return int(order)
+
+
+def read_radius(radius: object) -> Fraction | None:
+    if radius is None:
+        return None
+    if (value := read_rational(radius, "radius")) <= 0:
+        raise InputError(f"radius must be positive, not {quoted(radius)}")
+    return value
 
 
 def _read_params(params: object, kernel: Kernel) -> dict[str, Fraction | list[Fraction]]:

@@ -1,0 +1,120 @@
+"""Checks the record of a feature map.
+
+The question is `kernel`, `dim`, `domain`, `params`, `assume`, `order` and `radius`; the answer is `features` and
+`error_bound`. The series and the bound are worked out afresh. `minimality` is not checked, and `proof` only supplies
+values of the symbolic parameters that meet the assumptions.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+
+from kernelproofs.checker.algebra import zero
+from kernelproofs.checker.algebra.terms import Scalar, Stuck, product, total
+from kernelproofs.checker.features import size
+from kernelproofs.checker.features.comparison import compare
+from kernelproofs.checker.features.coordinates import factors_of, in_small_powers
+from kernelproofs.checker.features.problem import Problem, read_order, read_radius, read_rational
+from kernelproofs.checker.features.region import require_points_within
+from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.series import Truncation
+from kernelproofs.checker.records import Record, Rejected, require
+from kernelproofs.errors import InputError
+from kernelproofs.formula import balls
+from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.tree import SCALAR, Name, Node, substitute
+
+
+@dataclass(frozen=True)
+class Map:
+    """The features are formulas in the coordinates of x. An exact map has no order or radius, and the bound 0."""
+
+    separator: Separator
+    features: Sequence[Node]
+    order: int | None = None
+    radius: Fraction | None = None
+    error_bound: float | None = 0.0
+
+
+def check_record(record: Record) -> Map:
+    """Return only if the features and the bound are right for the record's question; else raise `Rejected`."""
+    require(record["status"] == "proved", "a feature map is never refuted")
+    found = _read(record)
+    separator = found.separator
+    try:
+        value = separator.normal_form(separator.problem.flat)
+        if found.order is None:
+            require(found.radius is None and found.error_bound == 0, "an exact map has no radius, and the bound 0")
+            separator.require_only_divisors()
+            require(multiplies_out(found, value), "the features do not multiply out to the kernel")
+        else:
+            require(not separator.is_finite(value), "a kernel of finite rank has no order")
+            _check_bound(found, _series_of(found))
+    except (InputError, Stuck) as error:
+        raise Rejected(str(error)) from None
+    second_opinion(found, record["proof"] if separator.problem.symbolic else {})
+    return found
+
+
+def _read(record: Record) -> Map:
+    problem = Problem(record["kernel"], record["dim"], record["domain"], record["assume"], record["params"])
+    texts, bound = record["features"], record["error_bound"]
+    require(isinstance(texts, list) and len(texts) <= size.MAX_FEATURES, "the features are no list, or too many")
+    is_number = isinstance(bound, int | float) and not isinstance(bound, bool) and 0 <= bound < math.inf
+    require(bound is None or is_number, "the error bound is not a finite, nonnegative number")
+    features = [problem.in_coordinates(problem.given.setting.read(text)) for text in texts]
+    allowed = {*problem.xs, *problem.free_parameters}
+    for k, feature in enumerate(features, 1):
+        require(feature.shape == SCALAR and feature.names <= allowed, f"feature {k} is not a function of x alone")
+    return Map(Separator(problem), features, read_order(record["order"]), read_radius(record["radius"]), bound)
+
+
+def multiplies_out(found: Map, target: Scalar) -> bool:
+    """Whether <phi(x), phi(z)> is the target. Raises `Stuck` if a feature may be undefined where the kernel is not."""
+    problem = found.separator.problem
+    to_second = dict(zip(problem.xs, map(Name, problem.zs), strict=True))
+
+    @cache
+    def at_both(factor: Node) -> Scalar:
+        factor = in_small_powers(factor)
+        return problem.translator.scalar(factor) * problem.translator.scalar(substitute(factor, to_second))
+
+    inner = total(product(map(at_both, factors_of(feature))) for feature in found.features)
+    return zero.is_zero(target - inner, found.separator.facts)
+
+
+def _series_of(found: Map) -> Truncation:
+    """A polynomial factor is either cut with the rest or kept whole, and the features show which."""
+    for whole_factors in (False, True):
+        series = Truncation(found.separator, found.order, whole_factors=whole_factors)
+        if multiplies_out(found, series.value):
+            return series
+    raise Rejected(f"the features do not multiply out to the kernel's series up to order {found.order}")
+
+
+def _check_bound(found: Map, series: Truncation) -> None:
+    problem, radius = found.separator.problem, found.radius
+    if problem.symbolic:
+        require(found.error_bound is None, "a series with a symbolic parameter has no error bound")
+    elif found.error_bound is None or radius is None:
+        raise Rejected("a series needs a radius and an error bound")
+    else:
+        require_points_within(problem, radius)
+        bound = series.bound(radius)
+        require(bound <= found.error_bound, f"the error bound that holds for the radius {radius} is {bound!r}")
+
+
+def second_opinion(found: Map, proof: Record) -> None:
+    """Evaluates the map. `proof` is the record of its identity, and is read only if a parameter has no value."""
+    problem = found.separator.problem
+    given = proof["proof"]["data"]["example"]["values"] if problem.symbolic else {}
+    example = {name: read_rational(given.get(name, 1), name) for name in problem.free_parameters}
+    with balls.precision(256):
+        at_example = Evaluator(problem.dim, {name: balls.exact(value) for name, value in example.items()})
+        require(all(map(at_example.holds, problem.assumed)), "the example does not meet the assumptions")
+    if found.error_bound is not None:
+        compare(problem, example, found.features, found.radius, found.error_bound)
