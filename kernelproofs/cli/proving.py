@@ -116,7 +116,7 @@ def replay(
     page: shared.Report = None,
 ) -> None:
     """Check stored records again, without searching. Exits with 1 if one is rejected, and 3 if time ran out."""
-    from kernelproofs.checker.records import Disagreement, OutOfTime
+    from kernelproofs.checker.records import Disagreement, OutOfTime, Rejected
     from kernelproofs.checker.replay import rejection, with_head
 
     shared.check_outputs(page, inputs=[file])
@@ -126,12 +126,13 @@ def replay(
         raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not (records := stored if isinstance(stored, list) else [stored]):
         raise InputError(f"{file} holds no record")
+    meanings = {Disagreement: exits.FAULT, OutOfTime: exits.UNKNOWN, Rejected: exits.REFUTED}
     outcomes, statuses = [], set()
     for record in records:
         reason = None
         if (rejected := rejection(record, timeout=timeout)) is not None:
             reason = str(rejected)
-            statuses.add({OutOfTime: exits.UNKNOWN, Disagreement: exits.FAULT}.get(type(rejected), exits.REFUTED))
+            statuses.add(next(status for kind, status in meanings.items() if isinstance(rejected, kind)))
         name, status = record.get("id", record.get("claim", record.get("kernel"))), with_head(record).get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:

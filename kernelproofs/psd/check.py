@@ -16,6 +16,7 @@ from kernelproofs.formula.setting import strings
 from kernelproofs.psd import held
 from kernelproofs.psd.callables import search_callable
 from kernelproofs.psd.nearby import Remark, nearby
+from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.psd.question import Question
 
 # The steps for a proof, and then the effort for a counterexample.
@@ -43,14 +44,16 @@ def check_psd(
     seconds = budget.read_timeout(timeout)
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
+    question: Question
     if (text := held.formula_of(kernel)) is not None:
         dim = _fixed_dimension(held.dimension_of(kernel), "length scales", dim)
-        kernel, domain = text, held.domain_of(kernel) if domain == "real" else domain
+        question, kernel = ObjectQuestion(kernel, text, dim, domain, strings("assume", assume), kind), text
     elif callable(kernel) and not hasattr(kernel, "free_symbols"):
         return _search_function(kernel, dim, domain, assume, timeout, kind)
-    text, implied = as_text(kernel)
-    dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
-    question = Question(text, dim, domain, [*strings("assume", assume), *implied], kind)
+    else:
+        text, implied = as_text(kernel)
+        dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
+        question = Question(text, dim, domain, [*strings("assume", assume), *implied], kind)
     verdict, remarks = None, list[Remark]()
     with budget.within(seconds) as limit:
         verdict = _decide(question)
@@ -62,7 +65,8 @@ def check_psd(
     if verdict.witness and (doubt := doubt_about(kernel, _by_name(verdict.witness))):
         return verdict.withdrawn(doubt)
     records = {"nearby": [remark.proof.to_dict() for remark in remarks if remark.proof]} if remarks else {}
-    return replace(verdict, evidence={**verdict.evidence, **records}, notes=tuple(remark.text for remark in remarks))
+    notes = (*verdict.notes, *(remark.text for remark in remarks))
+    return replace(verdict, evidence={**verdict.evidence, **records}, notes=notes)
 
 
 def _decide(question: Question) -> Verdict | None:

@@ -1,6 +1,8 @@
 """The formula of a `sklearn.gaussian_process.kernels` object, at its present hyperparameters.
 
-Each number is written as the shortest decimal that rounds to it.
+Each number is written as the shortest decimal that rounds to it. Where a formula is singular, the language takes the
+limit of the whole of it, and so loses any jump there. Beside a part that jumps, singular parts are therefore written
+with their value in place.
 """
 
 from __future__ import annotations
@@ -16,9 +18,16 @@ import numpy as np
 from kernelproofs.errors import InputError
 
 _MODULE = "sklearn.gaussian_process.kernels"
+_APART = "sign(norm(x - z))"
+_SAME = f"(1 - {_APART})"
 _CHI_SQUARED = "sum((x[i] - z[i])^2/(x[i] + z[i]))"
+_FILLED_CHI_SQUARED = "sum((x[i] - z[i])^2/(x[i] + z[i] + 1 - sign(x[i] + z[i])))"
+_MAX_EXPANDED = 30
 # scikit-learn leaves a zero vector as it is, so its cosine kernel is 0 there, not undefined.
 _COSINE = "dot(x, z)/((norm(x) + 1 - sign(norm(x)))*(norm(z) + 1 - sign(norm(z))))"
+_OPERANDS = {"Sum": ("k1", "k2"), "Product": ("k1", "k2"), "Exponentiation": ("kernel",)}
+# These are positive everywhere, and 1 on the diagonal.
+_NORMALISED = ("RBF", "Matern", "RationalQuadratic", "ExpSineSquared", "rbf", "laplacian", "chi2")
 _METRICS = {
     "linear": "dot(x, z)",
     "poly": "({gamma}*dot(x, z) + {coef0})^{degree}",
@@ -26,8 +35,8 @@ _METRICS = {
     "rbf": "exp(-{gamma}*norm(x - z)^2)",
     "laplacian": "exp(-{gamma}*norm1(x - z))",
     "sigmoid": "tanh({gamma}*dot(x, z) + {coef0})",
-    "chi2": f"exp(-{{gamma}}*{_CHI_SQUARED})",
-    "additive_chi2": f"-{_CHI_SQUARED}",
+    "chi2": "exp(-{gamma}*{chi_squared})",
+    "additive_chi2": "-{chi_squared}",
     "cosine": _COSINE,
 }
 
@@ -37,7 +46,27 @@ def formula_of(obj: object) -> str | None:
 
     `WhiteKernel` is the noise level where x = z and 0 elsewhere, as `kernel(X)` is on distinct rows.
     """
-    return _formula(obj) if all(_class_of(part) for part in _parts(obj)) else None
+    if not all(_class_of(part) for part in _parts(obj)):
+        return None
+    has_jump = any(_class_of(part) == "WhiteKernel" or _metric(part) == "cosine" for part in _parts(obj))
+    return _formula(obj, _filled if has_jump else _plain)
+
+
+def without_noise(obj: object) -> str:
+    """The formula of `kernel(X, Y)`, in which white noise is 0. Its singular parts stand for their limits."""
+    return _noiseless(obj) or "0"
+
+
+def noise_of(obj: object) -> str | None:
+    """The formula of what `kernel(X)` adds to that on the diagonal, or None if the object has no white noise."""
+    added = _added(obj)
+    return None if added is None else f"({added})*{_SAME}"
+
+
+def may_divide_by_zero(obj: object) -> bool:
+    """Whether it has a negative power of something that is not plainly positive."""
+    powers = [part for part in _parts(obj) if _class_of(part) == "Exponentiation" and part.exponent < 0]
+    return any(not _is_positive(part) for power in powers for part in _parts(power.kernel))
 
 
 def dimension_of(obj: object) -> int | None:
@@ -51,8 +80,7 @@ def dimension_of(obj: object) -> int | None:
 
 def domain_of(obj: object) -> str:
     """The inputs that the object accepts: the chi-squared kernels refuse negative ones."""
-    metrics = [part.metric for part in _parts(obj) if _class_of(part) == "PairwiseKernel"]
-    return "nonnegative" if {"chi2", "additive_chi2"} & set(metrics) else "real"
+    return "nonnegative" if {"chi2", "additive_chi2"} & set(map(_metric, _parts(obj))) else "real"
 
 
 def _class_of(obj: Any) -> str | None:
@@ -61,31 +89,104 @@ def _class_of(obj: Any) -> str | None:
     module = sys.modules.get(_MODULE)
     if module is None or not isinstance(obj, module.Kernel):
         return None
-    name = next((name for name in _WRITERS if type(obj).__call__ is getattr(module, name).__call__), None)
+    name = next(
+        (name for name in (*_OPERANDS, *_WRITERS) if type(obj).__call__ is getattr(module, name).__call__), None
+    )
     return name if name != "PairwiseKernel" or (isinstance(obj.metric, str) and obj.metric in _METRICS) else None
+
+
+def _metric(obj: Any) -> str | None:
+    return obj.metric if _class_of(obj) == "PairwiseKernel" else None
+
+
+def _operands(obj: Any) -> list[Any]:
+    return [getattr(obj, attribute) for attribute in _OPERANDS.get(_class_of(obj) or "", ())]
 
 
 def _parts(obj: Any) -> Iterator[Any]:
     yield obj
-    for attribute in {"Sum": ("k1", "k2"), "Product": ("k1", "k2"), "Exponentiation": ("kernel",)}.get(
-        _class_of(obj) or "", ()
-    ):
-        yield from _parts(getattr(obj, attribute))
+    for operand in _operands(obj):
+        yield from _parts(operand)
 
 
-def _formula(obj: Any) -> str:
+def _is_positive(part: Any) -> bool:
+    """Of a sum, product or power: given that its operands are."""
+    name = _metric(part) or _class_of(part)
+    return name in (*_OPERANDS, *_NORMALISED) or (name == "ConstantKernel" and part.constant_value > 0)
+
+
+def _formula(obj: Any, leaf: Callable[[Any], str]) -> str:
+    operands = [_formula(operand, leaf) for operand in _operands(obj)]
+    return _joined(obj, operands) if operands else leaf(obj)
+
+
+def _joined(obj: Any, operands: list[str]) -> str:
+    if _class_of(obj) == "Sum":
+        return " + ".join(operands)
+    if _class_of(obj) == "Exponentiation":
+        return f"({operands[0]})^{_number(obj.exponent, 'exponent')}"
+    are_bare = [_class_of(operand) in ("ConstantKernel", "RBF") for operand in _operands(obj)]
+    return "*".join(text if is_bare else f"({text})" for text, is_bare in zip(operands, are_bare, strict=True))
+
+
+def _plain(obj: Any) -> str:
     return _WRITERS[_class_of(obj) or ""](obj)
 
 
-def _factor(obj: Any) -> str:
-    """The formula, in brackets unless it is a product or a single number."""
-    return _formula(obj) if _class_of(obj) in ("Product", "ConstantKernel", "RBF") else f"({_formula(obj)})"
+def _filled(obj: Any) -> str:
+    """With no singular point."""
+    if _class_of(obj) == "Matern":
+        return _matern(obj, is_filled=True)
+    return _pairwise(obj, _FILLED_CHI_SQUARED) if _metric(obj) else _plain(obj)
+
+
+def _noiseless(obj: Any) -> str | None:
+    """None stands for 0. A factor beside 0 stays if it has a power, which may be undefined."""
+    if not (operands := list(map(_noiseless, _operands(obj)))):
+        return None if _class_of(obj) == "WhiteKernel" else _plain(obj)
+    if _class_of(obj) == "Sum":
+        return " + ".join(filter(None, operands)) or None
+    if None in operands and all(_class_of(part) != "Exponentiation" for part in _parts(obj)):
+        return None
+    return _joined(obj, [operand or "0" for operand in operands])
+
+
+def _on_diagonal(obj: Any) -> str:
+    """A formula with no singular part that has, where x = z, the value without noise."""
+
+    def leaf(part: Any) -> str:
+        name = _metric(part) or _class_of(part)
+        return "1" if name in _NORMALISED else "0" if name in ("WhiteKernel", "additive_chi2") else _plain(part)
+
+    return f"({_formula(obj, leaf)})"
+
+
+def _added(obj: Any) -> str | None:
+    """What white noise adds on the diagonal. It is multiplied out, so that a proof can see the sign of each term."""
+    if _class_of(obj) == "WhiteKernel":
+        return _number(obj.noise_level, "noise_level")
+    added = list(map(_added, _operands(obj)))
+    if _class_of(obj) == "Sum" or not any(added):
+        return " + ".join(filter(None, added)) or None
+    if _class_of(obj) == "Product":
+        (first, second), (to_first, to_second) = map(_on_diagonal, _operands(obj)), added
+        pairs = [(to_first, second), (first, to_second), (to_first, to_second)]
+        return " + ".join(f"({left})*({right})" for left, right in pairs if left and right)
+    base, noise, exponent = _on_diagonal(obj.kernel), f"({added[0]})", _number(obj.exponent, "exponent")
+    if not (exponent.isdecimal() and 1 <= (count := int(exponent)) <= _MAX_EXPANDED):
+        return f"({base} + {noise})^{exponent} - {base}^{exponent}"
+    mixed = [f"{math.comb(count, k)}*{base}^{count - k}*{noise}^{k}" for k in range(1, count)]
+    return " + ".join([*mixed, f"{noise}^{count}"])
 
 
 def _number(value: Any, name: str) -> str:
     entries = np.ravel(value)
     if len(entries) != 1 or not isinstance(entries[0], numbers.Real) or not math.isfinite(entries[0]):
         raise InputError(f"the kernel's {name} must be one finite number, not {value!r}")
+    if name == "nu" and entries[0] <= 0:
+        raise InputError(f"the kernel's nu must be positive, not {value!r}")
+    if name in ("length_scale", "periodicity", "alpha") and entries[0] == 0:
+        raise InputError(f"the kernel divides by its {name}, which must not be 0")
     text = repr(float(entries[0])).removesuffix(".0")
     return f"({text})" if text.startswith("-") else text
 
@@ -112,7 +213,7 @@ def _rbf(obj: Any) -> str:
     return f"exp(-{_squared_distance(obj)}/2)"
 
 
-def _matern(obj: Any) -> str:
+def _matern(obj: Any, *, is_filled: bool = False) -> str:
     if obj.nu == math.inf:
         return _rbf(obj)
     scales, nu = _length_scales(obj), _number(obj.nu, "nu")
@@ -123,22 +224,26 @@ def _matern(obj: Any) -> str:
         "1.5": f"(1 + sqrt(3)*{r})*exp(-sqrt(3)*{r})",
         "2.5": f"(1 + sqrt(5)*{r} + 5*{_squared_distance(obj)}/3)*exp(-sqrt(5)*{r})",
     }
-    return closed_forms.get(nu, f"2^(1 - {nu})/gamma({nu})*(sqrt(2*{nu})*{r})^{nu}*besselk({nu}, sqrt(2*{nu})*{r})")
+    if is_filled and nu not in closed_forms:
+        return f"{_APART}*{_bessel_form(nu, f'({r} + {_SAME})')} + {_SAME}"
+    return closed_forms.get(nu, _bessel_form(nu, r))
 
 
-def _pairwise(obj: Any) -> str:
+def _bessel_form(nu: str, r: str) -> str:
+    return f"2^(1 - {nu})/gamma({nu})*(sqrt(2*{nu})*{r})^{nu}*besselk({nu}, sqrt(2*{nu})*{r})"
+
+
+def _pairwise(obj: Any, chi_squared: str = _CHI_SQUARED) -> str:
     given = {"coef0": 1, "degree": 3, **(obj.pairwise_kernels_kwargs or {})}
     values = {name: _number(given[name], name) for name in ("coef0", "degree")}
     by_default = obj.gamma is None and obj.metric != "chi2"
-    return _METRICS[obj.metric].format(gamma="(1/n)" if by_default else _number(obj.gamma, "gamma"), **values)
+    gamma = "(1/n)" if by_default else _number(obj.gamma, "gamma")
+    return _METRICS[obj.metric].format(gamma=gamma, chi_squared=chi_squared, **values)
 
 
 _WRITERS: dict[str, Callable[[Any], str]] = {
-    "Sum": lambda obj: f"{_formula(obj.k1)} + {_formula(obj.k2)}",
-    "Product": lambda obj: f"{_factor(obj.k1)}*{_factor(obj.k2)}",
-    "Exponentiation": lambda obj: f"({_formula(obj.kernel)})^{_number(obj.exponent, 'exponent')}",
     "ConstantKernel": _template("{}", "constant_value"),
-    "WhiteKernel": _template("{}*(1 - sign(norm(x - z)))", "noise_level"),
+    "WhiteKernel": _template(f"{{}}*{_SAME}", "noise_level"),
     "DotProduct": _template("dot(x, z) + {}^2", "sigma_0"),
     "RationalQuadratic": _template("(1 + norm(x - z)^2/(2*{0}*{1}^2))^(-{0})", "alpha", "length_scale"),
     "ExpSineSquared": _template("exp(-2*sin(pi*norm(x - z)/{})^2/{}^2)", "periodicity", "length_scale"),

@@ -1,0 +1,160 @@
+"""A question about a scikit-learn kernel object. Its verdict is about the matrices that `kernel(X)` returns.
+
+White noise goes to each row, not to each point, so two equal rows do not share it. Every matrix, with or without equal
+rows, is positive semidefinite exactly if the kernel without noise is, and the noise adds nothing negative.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain
+from typing import Any, Literal
+
+import numpy as np
+
+from kernelproofs import budget
+from kernelproofs.checker.kernel.record import check_proof, check_refutation
+from kernelproofs.checker.kernel.witness import describe_witness
+from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.errors import InputError
+from kernelproofs.formula.printer import show
+from kernelproofs.psd import held
+from kernelproofs.psd.callables import MAX_DIMENSION
+from kernelproofs.psd.question import Question
+from kernelproofs.psd.witnesses import pointsets, spectra
+from kernelproofs.psd.witnesses.floats import Array
+from kernelproofs.psd.witnesses.spaces import exact_points
+
+_DIMENSIONS = (1, 2, 3, 5)
+_SEARCH_STEPS = 300_000
+_GRID, _MAX_WEIGHT = Fraction(1, 2**20), 10**6
+_CLEARLY = 1e-8  # an eigenvalue below this share of the largest entry is not rounding error
+
+
+class ObjectQuestion(Question):
+    """`claim` is the formula that has the object's values on distinct rows."""
+
+    def __init__(self, obj: Any, claim: str, dim: object, domain: str, assume: Sequence[str], kind: str) -> None:
+        if held.domain_of(obj) == "nonnegative" and domain in ("sphere", "ball"):
+            raise InputError(f"a chi-squared kernel refuses negative coordinates, which the domain {domain} has")
+        super().__init__(claim, dim, held.domain_of(obj) if domain == "real" else domain, assume, kind)
+        self.obj, self.was_unconfirmed = obj, False
+        self._smooth, self._noise = held.without_noise(obj), held.noise_of(obj)
+        self._parts: dict[tuple[str, str], Question] = {}
+        self._proved: dict[tuple[str, str], Verdict] = {}
+        try:
+            self._gram(np.eye(2, held.dimension_of(obj) or 1))
+        except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
+            raise InputError(f"scikit-learn cannot run this kernel: {error}") from None
+
+    def proved(self, steps: int) -> Verdict | None:
+        smooth, noise = self._smooth, self._noise
+        if noise is None:
+            return self._proof(smooth, self.kind, steps)
+        weaker = "psd" if self.kind == "strict" else self.kind
+        if not (self._proof(smooth, weaker, steps) and (of_noise := self._proof(noise, "psd", steps))):
+            return None
+        if not self._takes_limits(smooth, weaker):
+            # The exponent keeps the proof search from taking the noise apart.
+            if whole := self._proof(noise if smooth == "0" else f"{smooth} + ({noise})^1", self.kind, steps):
+                return whole
+        # A limit on the diagonal would leave the noise out of one formula, so there are two proofs.
+        if part := self._proof(smooth, self.kind, steps):
+            added = show(self._part(noise, "psd").kernel.tree)
+            note = f"The object adds the white noise {added}, which is proved positive semidefinite too."
+            return replace(part, evidence={**part.evidence, "noise": of_noise.to_dict()}, notes=(note,))
+        return None
+
+    def _proof(self, claim: str, kind: str, steps: int) -> Verdict | None:
+        if (claim, kind) not in self._proved:
+            with suppress(*SETBACKS):
+                if verdict := self._part(claim, kind).proved(steps):
+                    self._proved[claim, kind] = verdict
+        # Where it divides by zero, the formula may have a limit, but the object has NaN.
+        if (claim, kind) in self._proved and held.may_divide_by_zero(self.obj) and self._takes_limits(claim, kind):
+            return None
+        return self._proved.get((claim, kind))
+
+    def _takes_limits(self, claim: str, kind: str) -> bool:
+        return bool(check_proof(self._part(claim, kind).kernel, kind, self._proved[claim, kind].evidence).generic)
+
+    def refuted(self, effort: Literal["quick", "full"]) -> Verdict | None:
+        if (verdict := super().refuted(effort)) is not None:
+            if self._shows(verdict.evidence["witness"]):
+                return verdict
+            self.was_unconfirmed = True
+        if effort == "quick":
+            with spectra.one_thread(), budget.within(steps=_SEARCH_STEPS):
+                for witness in filter(self._shows, self._witnesses()):
+                    with suppress(*SETBACKS):
+                        check_refutation(self.kernel, self.kind, witness)
+                        return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
+        return None
+
+    def unknown(self, *, timed_out: bool) -> Verdict:
+        if self.was_unconfirmed:
+            line = "The formula has a counterexample, but the object does not show it when it is run in float64."
+            return self._verdict("unknown", {}, [line])
+        asked = [question for key, question in self._parts.items() if key not in self._proved]
+        if asked:
+            return self._verdict("unknown", {}, asked[0].unknown(timed_out=timed_out).argument)
+        if timed_out:
+            return super().unknown(timed_out=True)
+        return self._verdict("unknown", {}, ["No counterexample was found, but the object may divide by zero."])
+
+    def _part(self, claim: str, kind: str) -> Question:
+        """Kept, so that its search goes on where it stopped."""
+        if (claim, kind) not in self._parts:
+            self._parts[claim, kind] = self.but(claim=claim, kind=kind)
+        return self._parts[claim, kind]
+
+    def _gram(self, points: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray(self.obj(points), dtype=float)
+
+    def _shows(self, witness: Record) -> bool:
+        """Whether the witness holds when the object is run, in any order of summation."""
+        with np.errstate(all="ignore"), suppress(ArithmeticError, ValueError):
+            gram = self._gram(np.array([_floats(point) for point in witness["points"]]))
+            if "weights" not in witness:
+                return bool(witness.get("undefined")) and not np.isfinite(gram).all()
+            weights = _floats(witness["weights"])
+            rounding = 4 * len(weights) * np.finfo(float).eps * (abs(weights) @ abs(gram) @ abs(weights))
+            return bool(weights @ gram @ weights < -rounding)
+        return False
+
+    def _witnesses(self) -> Iterator[Record]:
+        """Negative directions of the object's own matrices, which rounding cannot hide."""
+        domain, dim = self.kernel.domain, self.kernel.dim
+        dimensions = [n for n in (_DIMENSIONS if dim == "n" else [dim]) if n <= MAX_DIMENSION]
+        for batches in (pointsets.medium, pointsets.large):
+            for n in dimensions:
+                for points in chain.from_iterable(batches(domain, n)):
+                    budget.tick(50 + len(points) ** 2 // 20)
+                    if witness := self._witness_on(np.unique(points, axis=0)):
+                        yield witness
+
+    def _witness_on(self, points: Array) -> Record | None:
+        gram = self._gram(points)
+        if not np.isfinite(gram).all():
+            return None
+        if self.kind == "conditional":
+            gram = gram - gram.mean(axis=0) - gram.mean(axis=1, keepdims=True) + gram.mean()
+        values, vectors = np.linalg.eigh(gram)
+        if not values[0] < -_CLEARLY * abs(gram).max():
+            return None
+        weights = [round(weight) for weight in _MAX_WEIGHT * vectors[:, 0]]
+        if self.kind == "conditional":
+            weights[0] -= sum(weights)
+        if (exact := exact_points(self.kernel.domain, points, _GRID)) is None:
+            return None
+        listed = [list(map(str, point)) for point in exact]
+        return {"n": points.shape[1], "params": {}, "points": listed, "weights": list(map(str, weights))}
+
+
+def _floats(texts: Sequence[str]) -> Array:
+    return np.array([float(Fraction(text)) for text in texts])
