@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kernelproofs.reports.cards import MAX_ROWS, Card, Line, Panel, Table
@@ -35,7 +36,10 @@ def map_card(words: Wording, proof: Verdict | None = None) -> Card:
 
 def replayed_card(replayed: Replayed) -> Card:
     """The card of any stored record."""
-    return map_card(replayed.wording()) if replayed.is_map else record_card(replayed)
+    if replayed.is_map:
+        return map_card(replayed.wording())
+    # A rejected map is shown by its kernel.
+    return record_card(replace(replayed, record={"claim": replayed.record.get("kernel"), **replayed.record}))
 
 
 def certificate_card(certificate: Certificate) -> Card:

@@ -144,6 +144,7 @@ _ELEMENTARY: dict[str, Callable[..., Any]] = {
 }
 _SPECIAL: dict[str, Callable[..., Any]] = {
     "gamma": special.gamma,
+    "factorial": lambda t: special.gamma(t + 1),
     "besselj": _bessel(special.jv),
     "besselk": _bessel(special.kv),
 }
