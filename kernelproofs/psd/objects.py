@@ -51,6 +51,15 @@ class ObjectQuestion(Question):
         except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"scikit-learn cannot run this kernel: {error}") from None
 
+    def but(self, **changes: Any) -> Question:
+        """Still about the object, unless the formula changes. So a remark holds for the object too."""
+        changed = super().but(**changes)
+        if "claim" in changes:
+            return changed
+        return ObjectQuestion(
+            self.obj, self.claim, changed.kernel.dim, changed.kernel.domain, changed.assume, changed.kind
+        )
+
     def proved(self, steps: int) -> Verdict | None:
         smooth, noise = self._smooth, self._noise
         if noise is None:

@@ -131,6 +131,10 @@ def test_white_noise_counts(obj, options, status):
     assert_true_of(obj, verdict)
 
 
+def test_a_remark_is_about_the_object():
+    assert "valid for n = 1" in str(kp.check_psd(ExpSineSquared() + WhiteKernel(0.1), timeout=60))
+
+
 def test_noise_beside_a_limit_has_a_proof_of_its_own():
     verdict = kp.check_psd(Matern(nu=1.2) + WhiteKernel(0.5), timeout=60)
     assert "adds the white noise 0.5*" in str(verdict)

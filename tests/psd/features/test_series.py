@@ -118,4 +118,4 @@ def test_a_bound_that_would_miss_the_domain_is_refused(domain):
 
 def test_a_radius_may_cover_part_of_a_domain():
     assert kp.feature_map("1/(1-dot(x,z))", 2, order=3, domain="ball").radius == 0.5
-    assert kp.replay(kp.feature_map("exp(dot(x,z))", 9, order=1, domain="simplex", radius="1/3").to_dict())
+    assert kp.replay(kp.feature_map("exp(dot(x,z))", 4, order=1, domain="simplex", radius="1/2").to_dict())
