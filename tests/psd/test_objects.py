@@ -131,8 +131,11 @@ def test_white_noise_counts(obj, options, status):
     assert_true_of(obj, verdict)
 
 
-def test_a_remark_is_about_the_object():
-    assert "valid for n = 1" in str(kp.check_psd(ExpSineSquared() + WhiteKernel(0.1), timeout=60))
+def test_a_nearby_question_is_still_about_the_object():
+    obj = ADDITIVE + WhiteKernel(0.1)
+    question = ObjectQuestion(obj, held.formula_of(obj), 2, "real", [], "psd")
+    assert_true_of(obj, question.but(kind="conditional").proved(200_000))
+    assert "conditionally positive" in str(kp.check_psd(ConstantKernel(-1) + RBF(), timeout=60))
 
 
 def test_noise_beside_a_limit_has_a_proof_of_its_own():

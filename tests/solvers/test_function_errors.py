@@ -74,7 +74,9 @@ def test_a_bessel_function(step, function, rng):
     # The methods change where the argument passes the order, and half its square.
     turning = orders(rng, 2 * COUNT)
     changes = np.r_[turning[:COUNT], turning[COUNT:] ** 2 / 2] * rng.uniform(0.3, 3, 2 * COUNT)
-    values = enclosed(step, np.r_[orders(rng, len(sizes)), turning], np.r_[sizes, changes])
+    # At a high order, besselk fits in float64 only where the argument is near 0.6627 times the order.
+    high = np.rint(10 ** rng.uniform(2, 4.5, COUNT // 10))
+    values = enclosed(step, np.r_[orders(rng, len(sizes)), turning, high], np.r_[sizes, changes, 0.6627 * high])
     assert_all_hold(lambda order, size: function(size, order), values)
 
 
