@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from flint import arb
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -15,6 +16,8 @@ from kernelproofs.estimators.certificate import profiles
 from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import Interval, point
 from kernelproofs.estimators.certificate.matrix import KernelMatrix, formula_matrix, kernel_matrix
+from kernelproofs.formula.balls import precision
+from kernelproofs.formula.kernel import read_kernel
 from tests.codegen import cases
 from tests.codegen.reference import mp, value_at
 
@@ -153,3 +156,13 @@ def test_products_with_weights_that_cancel(rng):
     for i in range(5):
         true = sum(Fraction(k) * Fraction(w) for k, w in zip(K[i], weights[:, 0], strict=True))
         assert float(found.lo[i, 0]) < true < float(found.hi[i, 0]) < true + 1e-7
+
+
+@pytest.mark.parametrize(
+    ("name", "order", "size"), [("j", 0, 3e16), ("j", 1 / 64, 1e-307), ("k", 1 / 4, 1e-307), ("k", 5000, 3300.0)]
+)
+def test_bessel_functions_where_scipy_is_inexact(name, order, size):
+    with precision(30_000):
+        true = float(getattr(arb(size), f"bessel_{name}")(order))
+    for K in enclosures(read_kernel(f"bessel{name}({order}, x)", 1), {}, np.array([[size], [size]]))[0]:
+        assert K.lo[0, 1] <= true <= K.hi[0, 1]
