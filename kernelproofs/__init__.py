@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from kernelproofs.capacity.verdicts import realises as realises
     from kernelproofs.capacity.verdicts import shatters as shatters
     from kernelproofs.checker.records import Verdict as Verdict
-    from kernelproofs.checker.replay import replay as replay
     from kernelproofs.derivations.report import verify as verify
     from kernelproofs.errors import FormulaError as FormulaError
     from kernelproofs.errors import InputError as InputError
@@ -36,12 +35,13 @@ if TYPE_CHECKING:
     from kernelproofs.estimators.svr import SVR as SVR
     from kernelproofs.estimators.svr import NuSVR as NuSVR
     from kernelproofs.identities.prove import prove as prove
+    from kernelproofs.migration import replay as replay
     from kernelproofs.psd.check import check_psd as check_psd
     from kernelproofs.psd.features import FeatureMap as FeatureMap
     from kernelproofs.psd.features import feature_map as feature_map
     from kernelproofs.reports import write_report as write_report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 _HOMES = {
     "verify": "derivations.report",
     "vc_dimension": "capacity.dimension",
@@ -61,7 +61,7 @@ _HOMES = {
     "shatters": "capacity.verdicts",
     "Verdict": "checker.records",
     "prove": "identities.prove",
-    "replay": "checker.replay",
+    "replay": "migration",
     "Certificate": "estimators.certificate.audit",
     "FormulaError": "errors",
     "InputError": "errors",

@@ -9,7 +9,19 @@ import kernelproofs as kp
 
 ROOT = Path(__file__).parents[1]
 # A part may import only those before it.
-ORDER = ["errors", "outputs", "budget", "cluster", "formula", "checker", "identities", "psd", "codegen", "capacity"]
+ORDER = [
+    "errors",
+    "outputs",
+    "budget",
+    "cluster",
+    "formula",
+    "checker",
+    "reading",
+    "identities",
+    "psd",
+    "codegen",
+    "capacity",
+]
 ORDER += ["datafiles", "derivations", "ledger", "estimators", "reports", "plots", "testing", "cli", "__main__"]
 ORDER += ["__init__"]
 # The solver's count of labelings is a cross-check, which loads the estimator when it is asked for.

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 FORMAT_VERSION = 1
+READING_VERSION = 1  # of the rules that looked for other readings of the question
+VERSIONS = {"version": FORMAT_VERSION, "reading_version": READING_VERSION}
 MAX_PROOF_DEPTH = 100
 
 Status = Literal["proved", "refuted", "unknown"]
@@ -109,6 +111,6 @@ class Verdict:
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON record that `kernelproofs.replay` checks."""
-        head = {"version": FORMAT_VERSION, "kind": self.kind, "status": self.status}
+        head = {**VERSIONS, "kind": self.kind, "status": self.status}
         text = {"reading": list(self.reading), "notes": list(self.notes)}
         return copy.deepcopy({**head, **self.question, **self.evidence, **text})

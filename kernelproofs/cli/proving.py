@@ -115,9 +115,9 @@ def replay(
     as_json: AsJson = False,
     page: shared.Report = None,
 ) -> None:
-    """Check stored records again, without searching. Exits with 1 if one is rejected, and 3 if time ran out."""
+    """Check stored records again. Exits with 1 if one is rejected, and 3 if time ran out."""
     from kernelproofs.checker.records import Disagreement, OutOfTime, Rejected
-    from kernelproofs.checker.replay import rejection, with_head
+    from kernelproofs.migration import rejection, upgraded
 
     shared.check_outputs(page, inputs=[file])
     try:
@@ -133,7 +133,7 @@ def replay(
         if (rejected := rejection(record, timeout=timeout)) is not None:
             reason = str(rejected)
             statuses.add(next(status for kind, status in meanings.items() if isinstance(rejected, kind)))
-        name, status = record.get("id", record.get("claim", record.get("kernel"))), with_head(record).get("status")
+        name, status = record.get("id", record.get("claim", record.get("kernel"))), upgraded(record).get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:
             outcome = "replays" if reason is None else f"does not replay: {reason}"

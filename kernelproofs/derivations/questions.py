@@ -11,7 +11,7 @@ from kernelproofs.checker.records import Verdict
 from kernelproofs.derivations.reader import Entry, located
 from kernelproofs.derivations.relevance import names_in, relevant
 from kernelproofs.errors import FormulaError, InputError
-from kernelproofs.formula.kernel import NAMED_KERNELS, POINTS, read_kernel
+from kernelproofs.formula.kernel import NAMED_KERNELS, POINTS
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.parser import parse, words
 from kernelproofs.formula.printer import show
@@ -108,8 +108,7 @@ def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
         from kernelproofs.capacity.verdicts import shatters
 
         return partial(shatters, read_points(entry.options["points"]), text, domain=context.domain)
-    question = {"claim": text, "dim": context.dim, "domain": context.domain, "assume": assume}
-    read_kernel(*resolution.clarified(Asked.of(question)).question.values())
+    resolution.clarified(Asked.kernel(text, context.dim, context.domain, assume))
     if entry.kind == "shatters":
         from kernelproofs.capacity.strict import shatters_every_set
 

@@ -102,14 +102,6 @@ def _reading(text: str) -> Iterator[None]:
         raise FormulaError(f"'{error.token[:40]}' cannot come here", error.token.start_pos, text) from None
 
 
-def with_products_marked(text: str) -> str:
-    """With `*` before each square bracket that follows a closing one. In a stored record it is a factor."""
-    for before, word in reversed(list(pairwise(words(text)))):
-        if word.kind == "OPEN_LIST" and before.kind in ("_CLOSE", "_CLOSE_LIST", "TRANSPOSE"):
-            text = f"{text[: word.start]}*{text[word.start :]}"
-    return text
-
-
 @cache
 def _parser() -> Lark:
     grammar = files(__package__).joinpath("formula.lark").read_text(encoding="utf-8")

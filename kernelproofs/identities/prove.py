@@ -9,18 +9,21 @@ from typing import Any
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.identity.record import check_record, read_question
+from kernelproofs.checker.identity.record import check_record
 from kernelproofs.checker.records import Record, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim
-from kernelproofs.formula.given import as_text, doubt_about
+from kernelproofs.formula.given import as_text, doubt_about, symbols_in
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting, read_dim, strings
+from kernelproofs.formula.tree import Apply
 from kernelproofs.identities import explain
 from kernelproofs.identities.diagnosis import diagnose
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import NoExample, Unproved, find_proof
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
 
 _QUICK_DRAWS, _LONG_DRAWS = 10, 600
 
@@ -49,18 +52,21 @@ def prove(
         from kernelproofs.formula.sympy_symbols import with_matrix_symbols
 
         question = with_matrix_symbols(question, claim)
-    read = read_question(question)
-    question |= {key: dict(question[key]) for key in ("matrices", "functions") if key in question}
-    verdict = decide(read, question, budget.read_timeout(timeout))
+    asked = Asked.of(question, symbols_in(claim, text))
+    verdict = resolution.decided(asked, decide_literally, budget.read_timeout(timeout))
     if (witness := verdict.witness) and (doubt := doubt_about(claim, {**witness["values"], "n": witness["n"]})):
         return verdict.withdrawn(doubt)
     return verdict
 
 
-def decide(claim: Claim, question: Record, seconds: float) -> Verdict:
-    search = _Search(claim, question, seconds)
+def decide_literally(asked: Asked, seconds: float, *, with_remarks: bool) -> Verdict:
+    tree, setting = asked.literal
+    assert isinstance(tree, Apply)
+    search = _Search(Claim(tree, setting), asked.question, seconds)
     with budget.within(seconds), suppress(*SETBACKS):
         search.run()
+        if with_remarks:
+            search.explain_refutation()
     return search.verdict
 
 
@@ -82,6 +88,8 @@ class _Search:
         for setting in dict.fromkeys([failed_in.conditions, self.claim.setting.conditions]):
             if self.verdict.status == "unknown":
                 self.refute(_LONG_DRAWS, 2048, setting)
+
+    def explain_refutation(self) -> None:
         if (witness := self.verdict.witness) is not None:
             self.verdict = replace(self.verdict, argument=tuple(explain.counterexample_lines(witness, self.claim)))
             self.verdict = replace(self.verdict, notes=tuple(diagnose(self.claim, self.question, witness)))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.record import KINDS
 from kernelproofs.checker.records import Record, Verdict
 from kernelproofs.errors import InputError
-from kernelproofs.formula.given import as_text, dimension_in, doubt_about
+from kernelproofs.formula.given import as_text, dimension_in, doubt_about, symbols_in
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import strings
 from kernelproofs.psd import held
@@ -18,6 +19,8 @@ from kernelproofs.psd.callables import search_callable
 from kernelproofs.psd.nearby import Remark, nearby
 from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.psd.question import Question
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
 
 # The steps for a proof, and then the effort for a counterexample.
 _ROUNDS: tuple[tuple[int, Literal["quick", "full"]], ...] = ((60_000, "quick"), (200_000, "full"))
@@ -44,26 +47,33 @@ def check_psd(
     seconds = budget.read_timeout(timeout)
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
-    question: Question
     if (text := held.formula_of(kernel)) is not None:
         dim = _fixed_dimension(held.dimension_of(kernel), "length scales", dim)
-        question, kernel = ObjectQuestion(kernel, text, dim, domain, strings("assume", assume), kind), text
-    elif callable(kernel) and not hasattr(kernel, "free_symbols"):
+        return _verdict(ObjectQuestion(kernel, text, dim, domain, strings("assume", assume), kind), seconds, True)
+    if callable(kernel) and not hasattr(kernel, "free_symbols"):
         return _search_function(kernel, dim, domain, assume, timeout, kind)
-    else:
-        text, implied = as_text(kernel)
-        dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
-        question = Question(text, dim, domain, [*strings("assume", assume), *implied], kind)
+    text, implied = as_text(kernel)
+    dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
+    asked = Asked.kernel(text, dim, domain, strings("assume", assume) + implied, symbols_in(kernel, text))
+    verdict = resolution.decided(asked, partial(decide_literally, kind=kind), seconds)
+    if verdict.witness and (doubt := doubt_about(kernel, _by_name(verdict.witness))):
+        return verdict.withdrawn(doubt)
+    return verdict
+
+
+def decide_literally(asked: Asked, seconds: float, *, with_remarks: bool, kind: str) -> Verdict:
+    return _verdict(Question(**asked.question, kind=kind), seconds, with_remarks)
+
+
+def _verdict(question: Question, seconds: float, with_remarks: bool) -> Verdict:
     verdict, remarks = None, list[Remark]()
     with budget.within(seconds) as limit:
         verdict = _decide(question)
-        if verdict is not None and verdict.witness:
+        if verdict is not None and verdict.witness and with_remarks:
             for remark in nearby(question, verdict.witness):
                 remarks.append(remark)
     if verdict is None:
         return question.unknown(timed_out=limit.reached)
-    if verdict.witness and (doubt := doubt_about(kernel, _by_name(verdict.witness))):
-        return verdict.withdrawn(doubt)
     records = {"nearby": [remark.proof.to_dict() for remark in remarks if remark.proof]} if remarks else {}
     notes = (*verdict.notes, *(remark.text for remark in remarks))
     return replace(verdict, evidence={**verdict.evidence, **records}, notes=notes)

@@ -11,6 +11,7 @@ from typing import Any
 from kernelproofs.errors import InputError
 from kernelproofs.formula import setting as settings
 from kernelproofs.formula.claim import read_claim
+from kernelproofs.formula.domains import read_domain
 from kernelproofs.formula.functions import CONSTANTS, SCALAR_FUNCTIONS
 from kernelproofs.formula.kernel import POINTS, read_kernel, second_point
 from kernelproofs.formula.parser import Word, parse, words
@@ -66,6 +67,10 @@ class Asked:
         matrices, functions = (tuple((question.get(key) or {}).items()) for key in ("matrices", "functions"))
         assume, domain = tuple(settings.assumptions(question.get("assume"))), question.get("domain")
         return cls(question["claim"], assume, dim, tuple(vectors), matrices, functions, domain, frozenset(symbols))
+
+    @classmethod
+    def kernel(cls, text: str, dim: object, domain: object, assume: object, symbols: Iterable[str] = ()) -> Asked:
+        return cls.of({"claim": text, "dim": dim, "domain": read_domain(domain), "assume": assume}, symbols)
 
     @property
     def question(self) -> dict[str, Any]:

@@ -67,7 +67,15 @@ _OF_MEANING: tuple[Rule, ...] = (
     joined.twins,
     joined.partial_products,
 )
-_RULES = (*_OF_SPELLING, *_OF_MEANING)
+
+
+def _literal(asked: Asked) -> Iterator[Doubt]:
+    """Raises if the question does not read."""
+    asked.literal  # noqa: B018
+    return iter(())
+
+
+_RULES = (*_OF_SPELLING, _literal, *_OF_MEANING)
 _MAX_DOUBTS = 30  # of one rule
 _MAX_READINGS = 12
 _REMOTE_STEPS = 150_000
@@ -75,11 +83,9 @@ _REMOTE_STEPS = 150_000
 
 def doubts(asked: Asked, rules: tuple[Rule, ...] = _RULES) -> Iterator[Doubt]:
     if asked.is_kernel and asked.claim in NAMED_KERNELS:
-        return
+        rules = (shorthand.lists_of_conditions, _literal)
     try:
         for rule in rules:
-            if rule in _OF_MEANING:
-                asked.literal  # noqa: B018 (it raises if the question does not read)
             yield from islice(rule(asked), _MAX_DOUBTS)
     except RecursionError:
         raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None

@@ -13,13 +13,13 @@ from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.kernel.witness import describe_witness
 from kernelproofs.checker.records import Record, Step, Verdict
-from kernelproofs.checker.replay import objection, upgraded, with_head
 from kernelproofs.checker.shattering.record import ANY
 from kernelproofs.checker.shattering.sample import Sample
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.identities import explain
+from kernelproofs.migration import rejection, upgraded
 from kernelproofs.psd import argument
 from kernelproofs.psd.features.wording import Wording, wording
 
@@ -35,15 +35,16 @@ class Replayed:
 
     @classmethod
     def of(cls, record: Record, timeout: float | None = 60) -> Replayed:
-        return cls(record, objection(record, timeout=timeout))
+        rejected = rejection(record, timeout=timeout)
+        return cls(record, None if rejected is None else str(rejected))
 
     @property
     def is_map(self) -> bool:
         """Whether this is a feature map that replays."""
-        return self.objection is None and with_head(self.record)["kind"] == "features"
+        return self.objection is None and upgraded(self.record)["kind"] == "features"
 
     def wording(self) -> Wording:
-        return wording(checked_map(upgraded(with_head(self.record))))
+        return wording(checked_map(upgraded(self.record)))
 
     def verdict(self) -> Verdict:
         assert self.objection is None

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kernelproofs.checker.features.record import Map
-from kernelproofs.checker.records import FORMAT_VERSION, Verdict
+from kernelproofs.checker.records import VERSIONS, Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
@@ -64,7 +64,7 @@ class FeatureMap:
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON record. The features are formulas, and `kernelproofs.replay` checks them and the bound."""
-        head = {"version": FORMAT_VERSION, "kind": "features", "status": "proved"}
+        head = {**VERSIONS, "kind": "features", "status": "proved"}
         question = {"kernel": show(self._given.tree), "dim": self.dim, "domain": self._given.domain}
         values = {"params": copy.deepcopy(self._params), "assume": list(self._assumed)}
         radius = None if self.radius is None else str(self.radius)

@@ -1,0 +1,101 @@
+"""Replays a stored record, whichever release made it.
+
+Releases before 0.3 decided the literal reading of a question, whatever was meant. Their records have no
+`reading_version`. Such a record stands if its evidence holds and every other reading gets the same verdict.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+from kernelproofs import budget
+from kernelproofs.checker import replay as checker
+from kernelproofs.checker.records import OutOfTime, Record, Rejected
+from kernelproofs.errors import InputError
+from kernelproofs.formula.parser import words
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
+from kernelproofs.reading.doubts import Doubt, Weight
+
+_TEXTS = ("claim", "kernel", "features", "assume")
+_GAMMA_DEFINED = re.compile(r"^(\s*γ\w*\s*):?=(?!=)")
+
+
+def replay(record: object, *, timeout: float | None = 60) -> bool:
+    """Whether the record's evidence establishes its status for the question that it states."""
+    return rejection(record, timeout=timeout) is None
+
+
+def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
+    """Why the record does not replay, or None if it does."""
+    if not isinstance(record, Mapping) or "reading_version" in record:
+        return checker.rejection(record, timeout=timeout)
+    deadline, current = time.monotonic() + budget.read_timeout(timeout), upgraded(record)
+    if (rejected := checker.rejection(current, timeout=timeout)) is not None:
+        return rejected
+    if current["kind"] not in ("identity", "kernel"):
+        return None
+    try:
+        return _misreading(record, current, deadline)
+    except InputError as error:
+        return Rejected(f"the question is no longer read: {error}")
+
+
+def upgraded(record: Record) -> Record:
+    """The record, spelled so that today's reader gives it the meaning that it was made with."""
+    if "reading_version" in record:
+        return record
+
+    def spelled(field: object) -> object:
+        if isinstance(field, list):
+            return list(map(spelled, field))
+        return _GAMMA_DEFINED.sub(r"\1==", _with_products_marked(field)) if isinstance(field, str) else field
+
+    fields = {key: spelled(record[key]) for key in _TEXTS if key in record}
+    match record.get("proof"):
+        case {"data": {"given": given} as data}:
+            fields["proof"] = {**record["proof"], "data": {**data, "given": spelled(given)}}
+    # A feature map had no version, kind or status.
+    head = {"version": 1, "kind": "features", "status": "proved"} if "features" in record else {}
+    return {**head, **record, **fields}
+
+
+def _with_products_marked(text: str) -> str:
+    """A square bracket after a closing one was a factor, and is now an index."""
+    with suppress(InputError):
+        pairs = pairwise(words(text) if "[" in text else ())
+        closers = ("_CLOSE", "_CLOSE_LIST", "TRANSPOSE")
+        cuts = [word.start for before, word in pairs if word.kind == "OPEN_LIST" and before.kind in closers]
+        return "*".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+    return text
+
+
+def _misreading(stored: Record, current: Record, deadline: float) -> Rejected | None:
+    """Why the verdict may not be on what its author meant. Only a question with a doubt takes a search."""
+    asked = Asked.of(current)
+    found = list(resolution.doubts(asked))
+    if defining := next((text for text in stored["assume"] if _GAMMA_DEFINED.match(text)), None):
+        meant = replace(asked, assume=tuple(map(_with_products_marked, stored["assume"])))
+        found.append(Doubt(Weight.MEANT, words(defining)[0], meant, "γ = ... defines γ", "for an equation, write =="))
+    if not found or (dissent := resolution.dissent(found, current["status"], _decider(current), deadline)) is None:
+        return None
+    if dissent.status == "unknown" and time.monotonic() > deadline:
+        return OutOfTime("the time limit ran out")
+    outcome = {None: "cannot be stated", "unknown": "is not decided"}.get(dissent.status, f"is {dissent.status}")
+    return Rejected(f"the question has another reading, which {outcome}: {dissent.doubt.readings}")
+
+
+def _decider(record: Record) -> resolution.Decide:
+    if record["kind"] == "identity":
+        from kernelproofs.identities import prove
+
+        return prove.decide_literally
+    from kernelproofs.psd import check
+
+    return partial(check.decide_literally, kind=record.get("definiteness", "psd"))
