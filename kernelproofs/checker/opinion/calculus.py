@@ -57,7 +57,7 @@ class CalculusEvaluator(Evaluator):
     def _derivative(self, body: Node, variable: Name) -> Entries:
         point, columns = _entries(self(variable)), self._size(variable.shape[1])
         step = fmpq(1, 2 ** (self.bits + 20))
-        inner, slopes = replace(self, bits=2 * self.bits + 24), []
+        inner, slopes = replace(self, bits=2 * self.bits + 24), list[Real]()
         with balls.precision(max(ctx.prec, 2 * inner.bits + 64)):
             here = _entries(inner(body))
             for position in range(len(point)):
