@@ -32,6 +32,7 @@ def shatters_every_set(
 
     The options are those of `check_psd`, and the record embeds its proof of strict positive definiteness.
     """
+    from kernelproofs.psd.argument import proviso
     from kernelproofs.psd.question import Question
 
     claim, implied = as_text(kernel)
@@ -41,10 +42,13 @@ def shatters_every_set(
     statement = f"k(x, z) = {show(asked.kernel.tree)} shatters any m distinct points"
     with budget.within(budget.read_timeout(timeout)):
         if strict := asked.proved(_STEPS):
+            statement += proviso(asked.excluded)
             proof, argument = shattering_proof(strict, statement)
             verdict = Verdict("shattering", "proved", question, (statement, *strict.reading[1:]), proof, argument)
             check_record(verdict.to_dict())
             return verdict
+    if asked.disagreement:
+        return Verdict("shattering", "unknown", question, (statement,), notes=(str(asked.disagreement),))
     notes = (
         "The kernel was not proved strictly positive definite. Assumptions such as gamma > 0 may help,",
         "and vc_dimension decides kernels with finitely many features.",

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from kernelproofs import budget
+from kernelproofs.checker.kernel.exclusions import divisors, without_zeros
 from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
 from kernelproofs.checker.records import Rejected, Verdict
 from kernelproofs.codegen import memory
@@ -64,14 +65,18 @@ def _kept(region: object) -> tuple[Verdict, Kernel] | None:
 
 
 def allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
-    """Whether these values meet the kernel's assumptions. One number stands for each entry of a parameter like l[i]."""
+    """Whether these values meet the kernel's assumptions, and are not among those that a proof may leave out.
+
+    One number stands for each entry of a parameter like l[i].
+    """
     values: dict[str, Parameter] = {}
     for name in kernel.parameters:
         entries = tuple(map(Fraction, np.ravel(numbers[name]).tolist()))
         copies = 1 if np.ndim(numbers[name]) else features
         values[name] = entries * copies if name in kernel.per_feature else entries[0]
     with balls.precision(128), suppress(ArithmeticError, Rejected):
-        return parameters_of(kernel).keys() == values.keys() and Instance(kernel, features, values).is_allowed()
+        covered = without_zeros(kernel, divisors(kernel))
+        return parameters_of(kernel).keys() == values.keys() and Instance(covered, features, values).is_allowed()
     return False
 
 

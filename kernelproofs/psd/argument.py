@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from kernelproofs.checker.kernel.exclusions import left_out
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.trees import has_points
+from kernelproofs.formula.families import members_in
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Node
+from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.psd.proofs.search import ProofSearch
 
 PROPERTIES = {
@@ -28,11 +32,30 @@ PLACES = {
 _MAX_HINTS = 3
 
 
-def reading(kernel: Kernel, kind: str) -> tuple[str, ...]:
+def reading(kernel: Kernel, kind: str, excluded: Sequence[Node] | None = None) -> tuple[str, ...]:
+    """The question in words. `excluded` saves working out again what it leaves out."""
+    excluded = left_out(kernel) if excluded is None else excluded
     where = "every dimension" if kernel.dim == "n" else f"dimension {kernel.dim}"
     assumed = ", ".join(map(show, kernel.setting.conditions))
-    head = f"k(x, z) = {show(kernel.tree)} is {PROPERTIES[kind]}"
-    return head, f"on {PLACES[kernel.domain]} in {where}{f', assuming {assumed}' * bool(assumed)}"
+    head = f"k(x, z) = {show(kernel.tree)} is {PROPERTIES[kind]}{proviso(excluded)}"
+    lines = [head, f"on {PLACES[kernel.domain]} in {where}" + (f", assuming {assumed}" if assumed else "")]
+    if excluded:
+        zeros = " or ".join(_compared(divisor, "=", "some") for divisor in excluded)
+        lines.append(f"except on the thin set where {zeros}, as the formula has no value there for any pair of points")
+    return tuple(lines)
+
+
+def proviso(excluded: Sequence[Node], opening: str = " for ") -> str:
+    """Such as " for sigma != 0", or nothing."""
+    return opening + " and ".join(_compared(divisor, "!=", "every") for divisor in excluded) if excluded else ""
+
+
+def _compared(divisor: Node, relation: str, quantifier: str) -> str:
+    match divisor:
+        case Apply("prod", (term, index, first, last)):
+            indices = f"{quantifier} {show(index)} from {show(first)} to {show(last)}"
+            return f"{_compared(term, relation, quantifier)} ({indices})"
+    return f"{show(divisor)} {relation} 0"
 
 
 def argument(theorem: Theorem, kernel: Kernel, kind: str) -> tuple[str, ...]:
@@ -79,17 +102,31 @@ def _place(step: Theorem, root: Theorem) -> str:
 def obstacles(proofs: ProofSearch) -> list[str]:
     """The smallest part that resisted, and the side conditions that a theorem was missing."""
     if proofs.is_only_psd:
-        return ["The kernel is positive semidefinite, but no rule shows that it is strictly so, and it may not be."]
+        known = f"The kernel is positive semidefinite{proviso(proofs.excluded)}"
+        return [f"{known}, but no rule was found to show that it is strictly so, and it may not be."]
     search, written = proofs.search, set(proofs.kernel.tree.walk())
     lines = []
     if resisted := [goal for goal in search.resisted if goal[1] in written and has_points(goal[1])] or search.resisted:
         wanted, part = min(resisted, key=lambda goal: goal[1].size)
         name = "positive semidefinite" if wanted == "psd" else "conditionally negative definite"
         lines.append(f"No rule shows that {show(part)} is {name}.")
-    unmet: dict[Node, str] = {condition: rule for rule, condition in reversed(search.unmet) if condition.free}
+    unmet = {condition: rule for rule, condition in reversed(search.unmet) if _remedy(condition, proofs.kernel)}
     for condition in sorted(unmet, key=lambda c: (has_points(c), c.size))[:_MAX_HINTS]:
-        remedy = "a smaller domain" if has_points(condition) else "an assumption"
-        lines.append(f"The rule {unmet[condition]} needs {show(condition)}, which {remedy} could give.")
+        remedy = _remedy(condition, proofs.kernel)
+        lines.append(f"The rule {unmet[condition]} needs {show(condition)}, which is not shown; {remedy} may help.")
     if not unmet:
-        lines.append("A fixed dimension, a smaller domain or values for the parameters may decide it.")
+        changes = ["a fixed dimension"] if proofs.kernel.dim == "n" else []
+        changes += ["values for the parameters"] if proofs.kernel.parameters else []
+        others = f"{', '.join(changes)} or " if changes else ""
+        lines.append(f"{others}another domain may decide it.".capitalize())
     return lines
+
+
+def _remedy(condition: Node, kernel: Kernel) -> str | None:
+    """What the user could change to meet the condition. Nothing helps one on a constant or on a rule's own variable."""
+    if has_points(condition):
+        return "another domain"
+    subscripts = frozenset[str]().union(*(member.args[1].names for member in members_in(condition)))
+    if not condition.names or not condition.names <= {*kernel.parameters, *subscripts, "n"}:
+        return None
+    return "another dimension" if condition.names == {"n"} and kernel.dim != "n" else "an assumption"

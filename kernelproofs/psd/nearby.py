@@ -19,8 +19,8 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import declare, define
-from kernelproofs.formula.tree import Apply, Node
-from kernelproofs.psd.argument import PLACES
+from kernelproofs.formula.tree import ZERO, Apply, Node, Number, apply
+from kernelproofs.psd.argument import PLACES, PROPERTIES, proviso
 from kernelproofs.psd.question import Question
 
 _EACH_STEPS, _KIND_STEPS = 12_000, 25_000
@@ -47,27 +47,40 @@ def nearby(question: Question, witness: Record) -> Iterator[Remark]:
             yield remark
 
 
-def _proved(question: Question, **changes: Any) -> Verdict | None:
+def _holds(question: Question, where: str) -> str:
+    """A remark's opening. It names the property that was asked, and what this question leaves out."""
+    name = "valid" if question.kind == "psd" else PROPERTIES[question.kind]
+    return f"It is {name}{where}{proviso(question.excluded, ', provided that ' if where else ' for ')}"
+
+
+def _remark(question: Question, where: str, ending: str = "", **changes: Any) -> Remark | None:
+    """If the changed question is proved."""
     try:
-        return question.but(**changes).proved(_EACH_STEPS)
+        changed = question.but(**changes)
+        # In another dimension the text may read as another formula: x^T is a power in dimension 1.
+        proof = changed.proved(_EACH_STEPS) if changed.kernel.parameters == question.kernel.parameters else None
     except InputError:  # such as a coordinate that fewer dimensions lack
         return None
+    return Remark(f"{_holds(changed, where)}{ending}.", proof) if proof else None
 
 
 def _off_the_origin(question: Question, witness: Record) -> Remark | None:
     at_origin = any(not any(map(Fraction, point)) for point in witness["points"])
     if witness.get("undefined") and at_origin and question.proofs and question.proofs.holds_off_the_origin():
-        return Remark("It is valid away from the origin.")
+        return Remark(f"{_holds(question, ' away from the origin')}.")
     return None
 
 
 def _fewer_dimensions(question: Question, witness: Record) -> Remark | None:
-    fails = f"it fails at n = {witness['n']}"
+    fails = f"; it fails at n = {witness['n']}"
+    about_n = [show(condition) for condition in question.kernel.setting.conditions if "n" in condition.names]
     for n in sorted({witness["n"] - 1, 3, 2, 1} & {*range(1, witness["n"])}, reverse=True):
-        if n > 1 and (proof := _proved(question, dim="n", assume=[*question.assume, f"n <= {n}"])):
-            return Remark(f"It is valid for n <= {n}; {fails}.", proof)
-        if proof := _proved(question, dim=n):
-            return Remark(f"It is valid for n = {n}; {fails}.", proof)
+        bound = f"n <= {n}"
+        up_to, only = (f" for {' and '.join([*about_n, size])}" for size in (bound, f"n = {n}"))
+        if n > 1 and (remark := _remark(question, up_to, fails, dim="n", assume=[*question.assume, bound])):
+            return remark
+        if remark := _remark(question, only, fails, dim=n):
+            return remark
     return None
 
 
@@ -81,7 +94,8 @@ def _other_parameters(question: Question, witness: Record) -> Remark | None:
             for _ in range(_MAX_ADDED + 1):
                 attempt = question if assume == question.assume else question.but(assume=assume)
                 if attempt is not question and (proof := attempt.proved(_EACH_STEPS)):
-                    return Remark(f"It is valid for {', '.join(map(show, attempt.kernel.setting.conditions))}.", proof)
+                    listed = ", ".join(map(show, attempt.kernel.setting.conditions))
+                    return Remark(f"{_holds(attempt, f' for {listed}' if listed else '')}.", proof)
                 if not (missing := [c for c in attempt.missing_conditions() if c.names != {"n"}]):
                     break
                 assume = [*assume, solved(missing[0])]
@@ -89,8 +103,11 @@ def _other_parameters(question: Question, witness: Record) -> Remark | None:
 
 
 def solved(condition: Node) -> str:
-    """A comparison as text, solved for its variable if it is linear in one."""
+    """A comparison as text, solved for its variable if it is linear in one or in its reciprocal."""
     assert isinstance(condition, Apply)
+    match condition:
+        case Apply(">=" | ">", (Apply("/", (Number(top), bottom)), Number(0))) if top:
+            return solved(apply(">", bottom, ZERO))
     if condition.op in _REVERSED and len(condition.names) == 1:
         with suppress(Stuck):
             scope = conditions.scope("n", {}, [])
@@ -107,14 +124,13 @@ def _smaller_domain(question: Question, witness: Record) -> Remark | None:
     for domain in (domain for domain in _SMALLER if question.kernel.domain in WIDER[domain]):
         place = Instance(question.but(domain=domain).kernel, witness["n"], {})
         if not all(map(place.contains, points)) and (domain != "sphere" or question.kernel.dim != 1):
-            if proof := _proved(question, domain=domain):
-                return Remark(f'It is valid on {PLACES[domain]} (domain="{domain}").', proof)
+            if remark := _remark(question, f' on {PLACES[domain]} (domain="{domain}")', domain=domain):
+                return remark
     return None
 
 
 def _conditionally(question: Question, witness: Record) -> Remark | None:
     total = sum((Fraction(weight) for weight in witness.get("weights", ())), Fraction(0))
     if question.kind == "psd" and total:
-        if proof := _proved(question, kind="conditional"):
-            return Remark("It is conditionally positive semidefinite, which is enough for an SVM with a bias.", proof)
+        return _remark(question, "", ", which is enough for an SVM with a bias", kind="conditional")
     return None

@@ -8,9 +8,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 from kernelproofs import budget
+from kernelproofs.checker.kernel.exclusions import left_out, without_zeros
 from kernelproofs.checker.kernel.witness import describe_witness
+from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.records import Record, Status, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.argument import argument, obstacles, reading
@@ -24,6 +27,7 @@ class Question:
     def __init__(self, claim: str, dim: object, domain: str, assume: Sequence[str], kind: str = "psd") -> None:
         self.kernel = read_kernel(claim, dim, domain, assume)
         self.claim, self.assume, self.kind = claim, list(assume), kind
+        self.disagreement: Disagreement | None = None  # once there is one, the question stays unknown
 
     def but(self, **changes: Any) -> Question:
         kernel = self.kernel
@@ -37,18 +41,32 @@ class Question:
         return Question(**{**own, **changes})
 
     @cached_property
+    def excluded(self) -> list[Node]:
+        """The question leaves out the parameters at which one of these is 0."""
+        return left_out(self.kernel)
+
+    @cached_property
     def proofs(self) -> ProofSearch | None:
         with suppress(*SETBACKS):
-            if example := find_example(self.kernel):
-                return ProofSearch(self.kernel, self.kind, example)
+            example = find_example(self.kernel)
+            if example and self.excluded:
+                try:
+                    example = find_example(without_zeros(self.kernel, self.excluded))
+                except InputError:  # the user's own assumptions can be met
+                    return None
+            if example:
+                return ProofSearch(self.kernel, self.kind, example, self.excluded)
         return None
 
     def proved(self, steps: int) -> Verdict | None:
         """A checked proof, if the search finds one in this many more steps."""
         proofs = self.proofs
         with budget.within(steps=steps), suppress(*SETBACKS):
-            if proofs and (found := proofs.run()):
-                return self._verdict("proved", found[0], argument(found[1], self.kernel, self.kind))
+            try:
+                if proofs and not self.disagreement and (found := proofs.run()):
+                    return self._verdict("proved", found[0], argument(found[1], self.kernel, self.kind))
+            except Disagreement as disagreement:
+                self.disagreement = disagreement
         return None
 
     def missing_conditions(self) -> list[Node]:
@@ -56,12 +74,16 @@ class Question:
 
     def refuted(self, effort: Literal["quick", "full"]) -> Verdict | None:
         search = find_conditional_witness if self.kind == "conditional" else find_witness
+        if self.disagreement:
+            return None
         with suppress(*SETBACKS):
-            if (witness := search(self.kernel, effort)) is not None:
+            if (witness := search(without_zeros(self.kernel, self.excluded), effort)) is not None:
                 return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
         return None
 
     def unknown(self, *, timed_out: bool) -> Verdict:
+        if self.disagreement:
+            return self._verdict("unknown", {}, [str(self.disagreement)])
         lines = (
             ["The time limit ran out; a longer timeout may help."] if timed_out else ["No counterexample was found."]
         )
@@ -76,4 +98,6 @@ class Question:
         kernel = self.kernel
         question = {"claim": self.claim, "dim": kernel.dim, "domain": kernel.domain, "assume": self.assume}
         question["definiteness"] = self.kind
-        return Verdict("kernel", status, question, reading(kernel, self.kind), evidence, tuple(lines))
+        # Once time has run out, nothing more may be worked out.
+        read = reading(kernel, self.kind, vars(self).get("excluded", []))
+        return Verdict("kernel", status, question, read, evidence, tuple(lines))

@@ -84,7 +84,10 @@ def _attempt(formula: str, dim: Size, domain: str, assume: tuple[str, ...], kind
     """A proof with all its conditions, or none with the conditions that were missed."""
     try:
         question = Question(formula, dim, domain, assume, kind)
-        verdict = question.proved(_STEPS)
+        # A fit has values, so what a proof would leave out becomes an assumption that they must meet.
+        if nonzero := [f"{show(divisor)} != 0" for divisor in question.excluded]:
+            question = question.but(assume=[*assume, *nonzero])
+        verdict = None if question.excluded else question.proved(_STEPS)
     except InputError:  # an added assumption may be beyond the limits on formulas
         return None, ()
     if verdict:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from kernelproofs.checker.algebra import zero
-from kernelproofs.checker.algebra.facts import EVERY, Facts
+from kernelproofs.checker.algebra.facts import EVERY, Facts, Quantified
 from kernelproofs.checker.algebra.matrices import Matrix
 from kernelproofs.checker.algebra.terms import Scalar, Stuck
 from kernelproofs.checker.algebra.translate import Translator
-from kernelproofs.formula import limits
+from kernelproofs.formula import families, limits
 from kernelproofs.formula.shapes import build
-from kernelproofs.formula.tree import BINDERS, ZERO, Apply, Name, Node, Size, apply, substitute
+from kernelproofs.formula.tree import BINDERS, DIMENSION, ONE, ZERO, Apply, Name, Node, Size, apply, substitute
 
 NEGATIONS = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 
@@ -38,11 +39,14 @@ def _assumed(condition: Node, translator: Translator) -> bool:
         match condition:
             case Apply("and", parts):
                 assume_all(parts, translator)
-            case Apply("forall", (Apply(op) as part, Name(index))) if op != "forall":
-                general = substitute(part, {index: Name(EVERY)})
-                value = subject(general, translator.within(facts.copy()))
-                if isinstance(value, Scalar):
-                    facts.assume_for_every_index(value, op, on_coordinates=part.uses("coordinate"))
+            case Apply("forall", (Apply(op) as part, Name() as index)) if op != "forall":
+                is_uniform = families.is_uniform(part, index)
+                everywhere = is_uniform and not part.uses("coordinate")
+                assume_between(part, index, None if everywhere else (ONE, DIMENSION), translator, is_uniform=is_uniform)
+            case Apply("!=", (Apply("prod", (term, Name() as index, first, last)), right)) if right == ZERO:
+                facts.assume(translator.scalar(condition.args[0]), "!=")
+                with suppress(Stuck):
+                    assume_between(apply("!=", term, ZERO), index, (first, last), translator)
             case Apply(op) if op != "forall":
                 value = subject(condition, translator)
                 if isinstance(value, Scalar):
@@ -52,6 +56,17 @@ def _assumed(condition: Node, translator: Translator) -> bool:
     except Stuck:
         return False
     return True
+
+
+def assume_between(
+    condition: Apply, index: Name, ends: tuple[Node, Node] | None, translator: Translator, *, is_uniform: bool = False
+) -> None:
+    """Assume the condition at each index from one end to the other, or at every index if there are no ends."""
+    facts = translator.facts
+    value = subject(substitute(condition, {index.name: Name(EVERY)}), translator.within(facts.copy()))
+    if isinstance(value, Scalar):
+        between = (translator.scalar(ends[0]), translator.scalar(ends[1])) if ends else None
+        facts.assume_for_every_index(value, Quantified(condition.op, between, is_uniform))
 
 
 def subject(condition: Node, translator: Translator) -> Scalar | Matrix:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelproofs.checker.algebra import bounds, equations, factoring, matrices, rebuild, signs
 from kernelproofs.checker.algebra.intervals import NONNEGATIVE, REAL, SIGNS, Interval, Signs, sign_product
@@ -15,6 +15,17 @@ from kernelproofs.formula.tree import Size
 
 EVERY = "#every"  # the index of a fact that holds for every index
 _MARGIN = Fraction(1, 10**30)
+
+
+class Quantified(NamedTuple):
+    """A relation to 0 that holds at each index within `limits`, or at every index if there are none.
+
+    It `is_uniform` if the index serves only as a subscript.
+    """
+
+    relation: str
+    limits: tuple[Scalar, Scalar] | None
+    is_uniform: bool = False
 
 
 @dataclass
@@ -27,7 +38,7 @@ class Facts:
     integers: dict[Scalar, None] = field(default_factory=dict)
     zeros: dict[Scalar | matrices.Matrix, None] = field(default_factory=dict)
     definite: dict[matrices.Matrix, bool] = field(default_factory=dict)  # semidefinite; True if definite
-    quantified: dict[Scalar, list[tuple[str, bool]]] = field(default_factory=dict)  # (relation, on coordinates)
+    quantified: dict[Scalar, list[Quantified]] = field(default_factory=dict)
     given: dict[Scalar, tuple[str, ...]] = field(default_factory=dict)  # what the assumptions compare with 0
     shadowed: frozenset[str] = frozenset()  # names that mean something else here than in the assumptions
     enclosures: dict[Scalar, Interval] = field(default_factory=dict)  # ranges worked out so far
@@ -140,23 +151,30 @@ class Facts:
             size = (interval & NONNEGATIVE).power(1 / exponent)
             self.note(inner, size if is_nonnegative else size | -size)
 
-    def assume_for_every_index(self, value: Scalar, relation: str, *, on_coordinates: bool) -> None:
-        self.quantified.setdefault(value, []).append((relation, on_coordinates))
+    def assume_for_every_index(self, value: Scalar, fact: Quantified) -> None:
+        self.quantified.setdefault(value, []).append(fact)
         self.memo.clear()
 
     def instantiate(self, index: Scalar) -> None:
         """Add what holds for every index, at this one."""
-        if EVERY in index.free:
-            return
-        for value, relations in self.quantified.items():
-            instance = _instance(value, index)
-            for relation, on_coordinates in relations:
-                if relation not in self.given.get(instance, ()) and (not on_coordinates or self._is_coordinate(index)):
-                    self.assume(instance, relation)
+        if EVERY not in index.free:
+            self._instantiate(index, lambda fact: self._covers(fact, index, index))
 
-    def _is_coordinate(self, index: Scalar) -> bool:
-        last = matrices.size_of(self.dim)
-        return self.is_integer(index) and self.shows(index - 1, ">=") and self.shows(last - index, ">=")
+    def _instantiate(self, index: Scalar, applies: Callable[[Quantified], bool]) -> None:
+        for value, known in self.quantified.items():
+            instance = _instance(value, index)
+            for fact in known:
+                if fact.relation not in self.given.get(instance, ()) and applies(fact):
+                    self.assume(instance, fact.relation)
+
+    def _covers(self, fact: Quantified, first: Scalar, last: Scalar) -> bool:
+        """Whether the fact holds at each index from `first` to `last`."""
+        if fact.limits is None:
+            return True
+        low, high = fact.limits
+        if not self.shadowed.isdisjoint(low.free | high.free):
+            return False
+        return self.is_integer(first) and self.shows(first - low, ">=") and self.shows(high - last, ">=")
 
     def copy(self, keep: Callable[[Any], bool] = lambda _: True) -> Facts:
         def kept(entries: dict[Any, Any]) -> dict[Any, Any]:
@@ -200,6 +218,9 @@ class Facts:
         inner.note(index, Interval(self.bounds(first).low, has_low=self.bounds(first).has_low))
         if last is not None and self.shows(last - first, ">="):
             inner.assume(last - index, ">=")
+        elif last is not None:
+            # A uniform fact says nothing of the limits, so it does no harm if the range is empty.
+            inner._instantiate(index, lambda fact: fact.is_uniform and self._covers(fact, first, last))
         inner.instantiate(index)
         return inner
 
@@ -212,12 +233,10 @@ class Facts:
                 inner.ranges[value] = Interval(low, high)
         inner.given = dict.fromkeys(self.given, ()) | inner.given
         inner.nonzeros |= {value: None for value in self.nonzeros if _is_continuous(value, name, self)}
-        for value, relations in self.quantified.items():
-            strict: list[tuple[str, bool]] = [
-                (relation, where) for relation, where in relations if relation in ("<", ">", "!=") and where
-            ]
+        for value, known in self.quantified.items():
+            strict = [fact for fact in known if fact.relation in ("<", ">", "!=") and fact.limits]
             if name in value.free and strict and _is_continuous(value, name, self):
-                inner.quantified[value] = strict  # there are finitely many coordinates
+                inner.quantified[value] = strict  # there are finitely many indices
         return inner
 
     def reduced(self, value: Scalar) -> Scalar:

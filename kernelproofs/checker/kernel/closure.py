@@ -182,7 +182,9 @@ def _need_inside(step: Inference, point: Node, domain: str) -> None:
         return
     scope = step.space.ranging(INDEX, ONE, DIMENSION).translator() if DOMAINS[domain] else step.scope
     for condition in DOMAINS[domain]:
-        need(substitute(step.space.setting.read(condition.format("x")), {"x": point}), scope)
+        inside = substitute(step.space.setting.read(condition.format("x")), {"x": point})
+        need(inside, scope)
+        step.relied_on.append(apply("forall", inside, INDEX) if INDEX in inside.free else inside)
 
 
 @law(

@@ -26,7 +26,7 @@ from kernelproofs.checker.records import Rejected, Rule, require
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import SCALAR, Apply, Node
+from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Node, apply
 
 Data = Mapping[str, Any]  # trees, lists of trees, and under "domain" a domain's name
 ALL = "all"
@@ -50,6 +50,12 @@ class Conclusion:
 
 @dataclass(frozen=True, eq=False)
 class Theorem:
+    """The last three fields are for the second opinion.
+
+    `earlier` holds the formulas that it was about before, from the rule's own on. `relied_on` holds its side
+    conditions; one with "if" is about a profile's variable. `is_radial` marks a rule that limits the dimension.
+    """
+
     law: Law
     space: Space
     premises: tuple[Theorem, ...]
@@ -58,7 +64,13 @@ class Theorem:
     generic: tuple[Node, ...]
     continuous: bool
     facts: Facts
-    is_restated: bool = False
+    earlier: tuple[Node, ...] = ()
+    relied_on: tuple[Node, ...] = ()
+    is_radial: bool = False
+
+    @property
+    def is_restated(self) -> bool:
+        return bool(self.earlier)
 
     @property
     def tree(self) -> Node:
@@ -90,6 +102,8 @@ class Inference:
     premises: Sequence[Theorem]
     data: Data
     generic: list[Node] = field(default_factory=list)
+    relied_on: list[Node] = field(default_factory=list)
+    is_radial: bool = False
     scope: Translator = field(init=False)
 
     def __post_init__(self) -> None:
@@ -144,21 +158,28 @@ class Inference:
         return int(value)
 
     def shows(self, text: str, **parts: Node | int) -> bool:
-        return follows(formula(text, **parts), self.scope)
+        condition = formula(text, **parts)
+        if is_shown := follows(condition, self.scope):
+            self.relied_on.append(condition)
+        return is_shown
 
     def need(self, text: str, **parts: Node | int) -> None:
-        need(formula(text, **parts), self.scope)
+        condition = formula(text, **parts)
+        need(condition, self.scope)
+        self.relied_on.append(condition)
 
     def learn(self, value: Node, relation: str) -> None:
         """Note a sign that the rule's theorem gives, so that later steps see that the formula is defined."""
         with suppress(Stuck):
             self.scope.facts.learn(self.scope.scalar(value), relation)
+            self.relied_on.append(apply(relation, value, ZERO))
 
     def is_above(self, value: Node, *, strictly: bool) -> bool:
         """Whether the value, or its diagonal, is positive or nonnegative, its limits at singular points included."""
         for node in [value] if any(map(is_mixed, self.generic)) else [diagonal(value), value]:
             if strictly and self.generic:
                 if self.scope.facts.bounds(self.scope.scalar(node)).low > 0:
+                    self.relied_on.append(apply(">", node, ZERO))
                     return True
             elif self.shows("v > 0" if strictly else "v >= 0", v=node):
                 return True
@@ -207,7 +228,19 @@ def derive(law: Law, space: Space, premises: Sequence[Theorem], data: Data, clai
     trees = [says.tree, *(n for v in data.values() for n in (v if isinstance(v, list) else [v]) if isinstance(n, Node))]
     continuous = all(premise.continuous for premise in premises) and all(map(is_continuous, trees))
     generic = tuple(dict.fromkeys(step.generic))
-    theorem = Theorem(law, space, tuple(premises), data, says, generic, continuous, step.scope.facts)
+    theorem = Theorem(
+        law,
+        space,
+        tuple(premises),
+        data,
+        says,
+        generic,
+        continuous,
+        step.scope.facts,
+        (),
+        tuple(step.relied_on),
+        step.is_radial,
+    )
     return restated(theorem, claim or says.tree)
 
 
@@ -220,8 +253,10 @@ def restated(theorem: Theorem, claim: Node) -> Theorem:
     scope = Translator(theorem.facts.copy(), {})
     if not is_equal(claim, theorem.tree, scope):
         raise Rejected(f"{show(claim)} is not shown to equal {show(theorem.tree)}")
-    says, changed = replace(theorem.says, tree=claim), theorem.is_restated or claim != theorem.tree
-    return replace(theorem, says=says, continuous=continuous, facts=scope.facts, is_restated=changed)
+    earlier = theorem.earlier if claim == theorem.tree else (*theorem.earlier, theorem.tree)
+    return replace(
+        theorem, says=replace(theorem.says, tree=claim), continuous=continuous, facts=scope.facts, earlier=earlier
+    )
 
 
 def laws_into(table: list[Law]) -> Callable[..., Callable[[Callable[[Inference], Conclusion]], Law]]:

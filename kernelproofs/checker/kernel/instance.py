@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
 
 from kernelproofs.checker.records import require
-from kernelproofs.formula import balls
+from kernelproofs.formula import balls, families
 from kernelproofs.formula.balls import Real, Undefined
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
 from kernelproofs.formula.kernel import POINTS, Kernel
-from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.formula.tree import Apply, Name, Node
 
 Point = tuple[Fraction, ...]
 Parameter = Fraction | tuple[Fraction, ...]
@@ -22,10 +22,24 @@ Parameter = Fraction | tuple[Fraction, ...]
 def parameters_of(kernel: Kernel) -> dict[str, bool]:
     """Each name in the formula or its assumptions that needs a value, and whether it takes an index."""
     trees = [kernel.tree, *kernel.setting.conditions]
-    members = [node for tree in trees for node in tree.walk() if isinstance(node, Apply) and node.op == "member"]
-    indexed = {name for member in members for name in member.args[0].names}
+    indexed = {name for tree in trees for member in families.members_in(tree) for name in member.args[0].names}
     names = {name for tree in trees for name in tree.names} - {*POINTS, "n"}
     return {name: name in indexed for name in sorted(names)}
+
+
+def beyond_coordinates(kernel: Kernel) -> list[tuple[Apply, Name, families.Members]]:
+    """Each assumption such as `l[i] > i` with its index, and members that it covers because the question reads them."""
+    found = []
+    for condition in kernel.setting.conditions:
+        match condition:
+            case Apply("forall", (Apply() as part, Name() as index)) if not part.uses("forall", "coordinate"):
+                if not families.is_uniform(part, index):
+                    own = {min(member.args[0].names) for member in families.members_in(part) if member.args[1] == index}
+                    read = (
+                        m for tree in (kernel.tree, *kernel.setting.conditions) for m in families.members_read(tree)
+                    )
+                    found += [(part, index, members) for members in dict.fromkeys(read) if members.family in own]
+    return found
 
 
 @dataclass(frozen=True)
@@ -37,7 +51,7 @@ class Instance:
     @cached_property
     def values(self) -> dict[str, Value]:
         return {
-            name: partial(_member, value) if isinstance(value, tuple) else balls.exact(value)
+            name: partial(member_at, [*map(balls.exact, value)]) if isinstance(value, tuple) else balls.exact(value)
             for name, value in self.params.items()
         }
 
@@ -50,13 +64,23 @@ class Instance:
         """The value of every name, with x and z at these points."""
         return {**self.values, "x": self.point(first), "z": self.point(second)}
 
+    @property
+    def length(self) -> int:
+        """Of each family."""
+        return max((len(value) for value in self.params.values() if isinstance(value, tuple)), default=self.n)
+
     def is_allowed(self) -> bool:
         """Whether the dimension and the parameters meet every assumption."""
-        length = max((len(value) for value in self.params.values() if isinstance(value, tuple)), default=self.n)
         try:
-            return all(Evaluator(self.n, self.values).holds(c, length) for c in self.kernel.setting.conditions)
+            return all(Evaluator(self.n, self.values).holds(c, self.length) for c in self.kernel.setting.conditions)
         except Undefined:
             return False
+
+    def has_every_member(self) -> bool:
+        """Whether the families reach every index at which a proof may use an assumption that depends on the index."""
+        evaluate = Evaluator(self.n, self.values)
+        ranges = [(evaluate(read.first), evaluate(read.last)) for _, _, read in beyond_coordinates(self.kernel)]
+        return all(first > last or (first >= 1 and last <= self.length) for first, last in ranges)
 
     def contains(self, point: Point) -> bool:
         return all(map(Evaluator(self.n, {"x": self.point(point)}).holds, self._membership))
@@ -66,7 +90,7 @@ class Instance:
         return membership(self.kernel.domain, "x", self.kernel.setting)
 
 
-def _member(values: tuple[Fraction, ...], index: Real) -> Real:
+def member_at(values: Sequence[Real], index: Real) -> Real:
     position = balls.whole(index) or 0
     require(1 <= position <= len(values), f"the witness gives no parameter at index {index}")
-    return balls.exact(values[position - 1])
+    return values[position - 1]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from kernelproofs.checker.kernel.inference import Conclusion, Data, Inference, Law, laws_into, need
+from kernelproofs.checker.kernel.inference import Conclusion, Inference, Law, laws_into
 from kernelproofs.checker.kernel.space import SOLID, Space
 from kernelproofs.checker.kernel.trees import diagonal, formula, mirrored, replaced
 from kernelproofs.checker.records import require
@@ -19,8 +19,8 @@ def _nonzero(point: Node) -> list[Node]:
     return [formula("p != 0", p=p if p.shape[0] == 1 else build("dot", p, p)) for p in (point, mirrored(point))]
 
 
-def _punctured(space: Space, data: Data, _: int) -> Space:
-    point = data["point"]
+def punctured(space: Space, point: Node) -> Space:
+    """Without the points at which x, or this coordinate of it, is 0."""
     whole = point.args[0] if isinstance(point, Apply) and point.op == "coordinate" else point
     require(whole == space.x and point.names <= {*space.constants, "x"}, "the point must be x or a coordinate of it")
     space.require_coordinates(point)
@@ -32,7 +32,7 @@ def _punctured(space: Space, data: Data, _: int) -> Space:
     "Let k be PSD where x (or one coordinate of it) is not 0, and k(x, x) = b(x) for a continuous b that vanishes "
     "there. As k(x, z)^2 <= b(x) b(z), k has the limit 0 at those points, and with that value it is PSD.",
     "the Cauchy-Schwarz inequality",
-    _punctured,
+    lambda space, data, _: punctured(space, data["point"]),
 )
 def vanishing_limit(step: Inference) -> Conclusion:
     (k,), point, bound = step.given("psd"), step.data["point"], step.feature("b")
@@ -42,5 +42,5 @@ def vanishing_limit(step: Inference) -> Conclusion:
     step.exclude(*_nonzero(point))
     step.scope.facts.ranges |= step.premises[0].facts.ranges
     step.scope.facts.memo.clear()
-    need(formula("d == b", d=diagonal(k.tree), b=bound), step.scope)
+    step.need("d == b", d=diagonal(k.tree), b=bound)
     return Conclusion("psd", k.tree)

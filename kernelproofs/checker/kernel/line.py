@@ -7,14 +7,13 @@ import math
 from flint import fmpq_poly
 
 from kernelproofs.checker.algebra import derivatives
-from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.kernel.closure import BCR
 from kernelproofs.checker.kernel.inference import Conclusion, Inference, Law, laws_into, need
 from kernelproofs.checker.kernel.radial import euclidean, polynomial_text
 from kernelproofs.checker.kernel.transforms import Transform
 from kernelproofs.checker.kernel.trees import formula, mirrored
 from kernelproofs.checker.records import require
-from kernelproofs.formula.tree import Node, number, substitute
+from kernelproofs.formula.tree import ZERO, Node, apply, number, substitute
 
 _WAHBA = "Wahba (1990), Spline Models for Observational Data"
 
@@ -77,12 +76,14 @@ def pinned_power(step: Inference) -> Conclusion:
     return Conclusion("psd", formula("abs(u)^a + abs(v)^a - abs(u - v)^a", u=u, v=mirrored(u), a=a))
 
 
-def _need_slope(value: Node, order: int, relation: str, inside: Translator, t: str) -> None:
-    """A sign of a derivative on an open interval."""
+def _need_slope(step: Inference, value: Node, order: int, relation: str, interval: list[Node]) -> None:
+    """A sign of a derivative, on the open interval where the conditions hold."""
+    inside, t = step.space.translator(interval), step.space.t
     rate = inside.scalar(value)
     for _ in range(order):
-        rate = derivatives.derivative(rate, t, inside.facts)
+        rate, value = derivatives.derivative(rate, t.name, inside.facts), apply("diff", value, t)
     inside.facts.require(rate, relation, "a derivative")
+    step.relied_on.append(apply("if", apply(relation, value, ZERO), apply("and", *interval)))
 
 
 @law(
@@ -97,11 +98,13 @@ def gauss_markov(step: Inference) -> Conclusion:
     reach = step.scope.facts.bounds(step.scope.scalar(u))
     require(reach.low < reach.high, "the feature must vary")
     ends = [(side, number(e), has) for side, (e, has) in zip("><", reach.ends, strict=True) if not isinstance(e, float)]
-    closed = step.space.translator(formula(f"t {side}{'=' * has} e", t=t, e=end) for side, end, has in ends)
-    inside = step.space.translator(formula(f"t {side} e", t=t, e=end) for side, end, _ in ends)
-    closed(formula("p*q", p=p, q=q))
-    need(formula("p >= 0 and q > 0", p=p, q=q), inside)
-    _need_slope(formula("p/q", p=p, q=q), 1, ">=", inside, t.name)
+    within = [formula(f"t {side}{'=' * has} e", t=t, e=end) for side, end, has in ends]
+    interval = [formula(f"t {side} e", t=t, e=end) for side, end, _ in ends]
+    step.space.translator(within)(formula("p*q", p=p, q=q))
+    signs = formula("p >= 0 and q > 0", p=p, q=q)
+    need(signs, step.space.translator(interval))
+    step.relied_on += [apply("if", signs, apply("and", *interval)), *(substitute(c, {t.name: u}) for c in within)]
+    _need_slope(step, formula("p/q", p=p, q=q), 1, ">=", interval)
     low, high = (formula(f"{op}(u, v)", u=u, v=mirrored(u)) for op in ("min", "max"))
     return Conclusion("psd", formula("p*q", p=substitute(p, {t.name: low}), q=substitute(q, {t.name: high})))
 
@@ -117,9 +120,8 @@ def polya(step: Inference) -> Conclusion:
     r, d = euclidean(step, g)
     step.need("d <= 1", d=d)
     step.space.translator([formula("t >= 0", t=t)])(f)
-    inside = step.space.translator([formula("t > 0", t=t)])
-    _need_slope(f, 1, "<=", inside, t.name)
-    _need_slope(f, 2, ">=", inside, t.name)
+    _need_slope(step, f, 1, "<=", [formula("t > 0", t=t)])
+    _need_slope(step, f, 2, ">=", [formula("t > 0", t=t)])
     return Conclusion("psd", formula("max(f, 0)", f=substitute(f, {t.name: r})))
 
 

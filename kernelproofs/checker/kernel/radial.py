@@ -93,6 +93,7 @@ def euclidean(step: Inference, distance: Conclusion) -> tuple[Node, Node]:
     if rank is None:
         raise Rejected("the premise must be a squared Euclidean distance")
     step.learn(distance.tree, ">=")
+    step.is_radial = True
     # An empty sum is a distance in every dimension from 1 on.
     return root(distance.tree), rank if step.shows("d >= 1", d=rank) else formula("max(d, 1)", d=rank)
 

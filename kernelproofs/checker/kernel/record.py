@@ -1,7 +1,8 @@
 """Checks a stored verdict about a kernel.
 
 A proved record holds a `proof`, the `proof_domain` on which it is made (the record's domain or a larger one), and an
-`example` of values that meet the assumptions. Each step's claim is a property, a colon and a formula.
+`example` of values that meet the assumptions. Each step's claim is a property, a colon and a formula. The record may
+list `excluded` formulas in the parameters; the proof leaves out the thin set where one of them is 0.
 """
 
 from __future__ import annotations
@@ -10,12 +11,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from kernelproofs.checker.kernel.exclusions import read_excluded, without_zeros
 from kernelproofs.checker.kernel.inference import Theorem, derive, restated
 from kernelproofs.checker.kernel.instance import Instance
+from kernelproofs.checker.kernel.limits import punctured
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import WIDER, Space
 from kernelproofs.checker.kernel.trees import negated
 from kernelproofs.checker.kernel.witness import check_witness, read_parameters
+from kernelproofs.checker.opinion import kernels
 from kernelproofs.checker.records import Record, Step, require
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel
@@ -41,14 +45,20 @@ def check_refutation(kernel: Kernel, kind: str, witness: Record) -> None:
         require(sum(map(Fraction, witness["weights"])) == 0, "the weights must add to 0")
 
 
-def check_proof(kernel: Kernel, kind: str, evidence: Record) -> Theorem:
-    _check_example(kernel, evidence["example"])
+def check_proof(kernel: Kernel, kind: str, evidence: Record, *, off_the_origin: bool = False) -> Theorem:
+    """With `off_the_origin`, the proof is for the domain without the point 0, which no record can state."""
+    excluded = read_excluded(kernel, evidence.get("excluded", []))
+    covered = without_zeros(kernel, excluded)
+    example = _checked_example(covered, evidence["example"])
     domain = evidence["proof_domain"]
     require(domain in (kernel.domain, *WIDER[kernel.domain]), "the proof's domain does not contain the kernel's")
+    space = Space.of(covered).on(domain)
+    space = punctured(space, space.x) if off_the_origin else space
     wanted, tree = goal(kernel, kind)
-    theorem = restated(read_proof(Step.from_dict(evidence["proof"]), Space.of(kernel).on(domain)), tree)
+    theorem = restated(read_proof(Step.from_dict(evidence["proof"]), space), tree)
     require(theorem.says.property == wanted, f"the proof must end in the property {wanted}")
     require(kind != "strict" or theorem.says.strict, "the proof does not show strictness")
+    kernels.confirm_proof(kernel, kind, theorem, example, excluded)
     return theorem
 
 
@@ -56,12 +66,13 @@ def goal(kernel: Kernel, kind: str) -> tuple[str, Node]:
     return ("cnd", negated(kernel.tree)) if kind == "conditional" else ("psd", kernel.tree)
 
 
-def _check_example(kernel: Kernel, example: Record) -> None:
+def _checked_example(kernel: Kernel, example: Record) -> Instance:
     n = example["n"]
     require(type(n) is int and n >= 1 and kernel.dim in ("n", n), "the example is not in an allowed dimension")
     with balls.precision(128):
         instance = Instance(kernel, n, read_parameters(kernel, n, example["params"]))
         require(instance.is_allowed(), "the example does not meet the assumptions")
+    return instance
 
 
 def read_proof(step: Step, space: Space) -> Theorem:

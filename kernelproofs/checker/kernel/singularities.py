@@ -8,21 +8,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 from flint import arb, fmpq
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.expansions import EXPANSIONS
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
+from kernelproofs.checker.kernel.instance import Instance, Point
+from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.checker.kernel.series import UNIT, Series
-from kernelproofs.checker.records import Rejected, require
+from kernelproofs.checker.kernel.trees import has_points
+from kernelproofs.checker.records import Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
+from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import ONE, Apply, Name, Node, apply
+from kernelproofs.formula.tree import ONE, Apply, Node, apply
 
 Moving = Series | tuple[Series, ...]
 # For x and for z: the anchor that it comes from, and the power of t at which it arrives.
@@ -30,11 +33,22 @@ _PATHS = (((0, 1), (1, 1)), ((1, 1), (0, 1)), ((2, 1), (0, 1)), ((0, 1), (2, 1))
 
 
 class _DefinedNowhere(Undefined):
-    """The parameters alone leave the formula without a value, at every pair of points."""
+    """The parameters alone leave the formula without a value, at every pair of points. `values` has the indices too."""
 
-    def __init__(self, part: Node) -> None:
+    def __init__(self, part: Node, values: Mapping[str, Value]) -> None:
         super().__init__(show(part))
-        self.part = part
+        self.part, self.values = part, values
+
+
+class PerhapsThin(Rejected):
+    """The formula has no value at these parameters, but is not shown to have none at those nearby."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            f"at the witness's parameters {why}. They may lie in a thin set, such as a length scale of 0, "
+            "which a verdict leaves out and which refutes nothing; check the kernel again"
+        )
+        self.why = why
 
 
 def limit_if_any(instance: Instance, first: Point, second: Point) -> Real:
@@ -49,23 +63,37 @@ def limit_if_any(instance: Instance, first: Point, second: Point) -> Real:
 
 def why_undefined(instance: Instance, first: Point, second: Point) -> str:
     """Why the kernel has neither a real value nor a finite limit at this pair. Raises unless that is certain."""
+    values = instance.at(first, second)
     try:
-        Evaluator(instance.n, instance.at(first, second))(instance.kernel.tree)
+        Evaluator(instance.n, values)(instance.kernel.tree)
     except Singular as error:
-        return f"the formula meets {error}, and {_why_no_limit(instance, first, second)}"
+        try:
+            return f"the formula meets {error}, and {_disagreement(_along_paths(instance, first, second))}"
+        except _DefinedNowhere as nowhere:
+            why = f"the formula meets {error}, and does so at every point, because of {nowhere}"
+            if not _is_undefined_nearby(instance, nowhere.part, nowhere.values):
+                raise PerhapsThin(why) from None
+            return f"{why}; an assumption can exclude this case"
     except Undefined as error:
+        if not _is_undefined_nearby(instance, instance.kernel.tree, values):
+            raise PerhapsThin(f"the formula meets {error}") from None
         return f"the formula meets {error}"
     raise Rejected("the kernel is defined at these points")
 
 
-def _why_no_limit(instance: Instance, first: Point, second: Point) -> str:
+def _is_undefined_nearby(instance: Instance, part: Node, values: Mapping[str, Value]) -> bool:
+    """Whether the part has no value at any parameters near the instance's. A removable singularity does not count."""
+    # A sum's index may have taken a parameter's name.
+    near = {name: value for name, value in around(instance).items() if values[name] is instance.values[name]}
     try:
-        return _disagreement(_along_paths(instance, first, second))
-    except _DefinedNowhere as error:
-        # As sin(a r)/a shows, the parameters too may have a removable singularity.
-        if moving := _parameter_paths(instance, error.part):
-            _disagreement(_along_paths(instance, first, second, moving))
-        return f"does so at every point, because of {error}; an assumption can exclude this case"
+        Evaluator(instance.n, {**values, **near})(part)
+    except Singular:
+        return not has_points(part)
+    except Undefined:
+        return True
+    except Undecided:
+        pass
+    return False
 
 
 def _disagreement(expansions: Iterator[Series]) -> str:
@@ -83,56 +111,18 @@ def _disagreement(expansions: Iterator[Series]) -> str:
     raise Rejected("the singularity may be removable")
 
 
-def _parameter_paths(instance: Instance, part: Node) -> dict[str, Value]:
-    """Paths to the part's parameters, from sides that the assumptions allow together. Isolated values stay."""
-    paths, nudged = {}, instance
-    names = [name for name in sorted(part.names & instance.params.keys()) if not _is_isolated(instance, name)]
-    for name in names:
-        for side in (1, -1):
-            params = {**nudged.params, name: _shifted(instance.params[name], Fraction(side, 2**64))}
-            if replace(instance, params=params).is_allowed():
-                paths[name], nudged = _drifting(instance.values[name], side), replace(instance, params=params)
-                break
-    require(paths or not names, "the singularity may be removable")
-    return paths
-
-
-def _is_isolated(instance: Instance, name: str) -> bool:
-    """Whether an assumption makes the parameter a whole number, or equal to a constant."""
-    for condition in instance.kernel.setting.conditions:
-        match condition.args[0] if isinstance(condition, Apply) and condition.op == "forall" else condition:
-            case Apply("integer" | "==", (Name(own) | Apply("member", (Name(own), _)), *value)) if own == name:
-                if not any(part.free for part in value):
-                    return True
-    return False
-
-
-def _shifted(value: Parameter, step: Fraction) -> Parameter:
-    return tuple(entry + step for entry in value) if isinstance(value, tuple) else value + step
-
-
-def _drifting(value: Value, side: int) -> Value:
-    """value + side t, for a number or for each member of a family."""
-    if callable(value):
-        return lambda index: _drifting(value(index), side)
-    return Series.of([(UNIT, value), ((Fraction(1), 0), fmpq(side))])
-
-
-def _along_paths(
-    instance: Instance, first: Point, second: Point, parameters: Mapping[str, Value] | None = None
-) -> Iterator[Series]:
+def _along_paths(instance: Instance, first: Point, second: Point) -> Iterator[Series]:
     if instance.n == 1 and instance.kernel.domain in ("sphere", "simplex"):
         return  # These points are isolated.
     ends = instance.at(first, second)
     for path in _PATHS:
         try:
             x, z = (_approach(instance, point, *way) for point, way in zip((first, second), path, strict=True))
-            moving = {**(parameters or {}), "x": x, "z": z}
-            along = _Along(instance.n, {**instance.values, **moving}, {name: ends[name] for name in moving})
+            along = _Along(instance.n, {**instance.values, "x": x, "z": z}, {name: ends[name] for name in POINTS})
             series = _lifted(along(instance.kernel.tree))
-        except (Undecided, Undefined) as error:
-            if isinstance(error, _DefinedNowhere) and not parameters:
-                raise
+        except _DefinedNowhere:
+            raise
+        except (Undecided, Undefined):
             continue
         assert isinstance(series, Series)
         yield series
@@ -194,9 +184,9 @@ class _Along(Evaluator):
                 try:
                     return Evaluator(self.n, self.values)(node)
                 except Undefined:
-                    raise _DefinedNowhere(node) from None
+                    raise _DefinedNowhere(node, self.values) from None
             case Apply("/", (_, bottom)) if not self._moves(bottom) and self(bottom) == 0:
-                raise _DefinedNowhere(apply("/", ONE, bottom))
+                raise _DefinedNowhere(apply("/", ONE, bottom), self.values)
             case Apply("member" | "sum" | "prod", (_, *indices)) if any(map(self._moves, indices)):
                 raise Undecided("an index varies along the path")
         value = self._value(node)

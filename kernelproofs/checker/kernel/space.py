@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kernelproofs.checker.algebra import conditions
 from kernelproofs.checker.algebra.intervals import NONNEGATIVE
+from kernelproofs.checker.algebra.terms import Stuck, symbol
 from kernelproofs.checker.algebra.translate import Translator
-from kernelproofs.checker.kernel.instance import parameters_of
+from kernelproofs.checker.kernel.instance import beyond_coordinates, parameters_of
 from kernelproofs.checker.kernel.thrift import ThriftyFacts
 from kernelproofs.checker.kernel.trees import has_dimension, has_points
 from kernelproofs.checker.records import require
 from kernelproofs.formula.domains import membership
+from kernelproofs.formula.families import Members
 from kernelproofs.formula.kernel import POINTS, Kernel
-from kernelproofs.formula.limits import constant
+from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import DIMENSION, SCALAR, Name, Node, Size, open_coordinates, unused
+from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, open_coordinates, unused
 
 # The domains that contain each one, largest first.
 WIDER = {
@@ -54,7 +57,10 @@ _BOUNDED_COORDINATES = {"sphere": ("<= 1", ">= -1"), "ball": ("< 1", "> -1"), "s
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """`indices` are the (name, first, last) of enclosing sums. `excluded` are conditions that shrink the domain."""
+    """`indices` are the (name, first, last) of enclosing sums. `excluded` are conditions that shrink the domain.
+
+    `beyond` says where an assumption that depends on its index holds, besides at the coordinates.
+    """
 
     setting: Setting
     domain: str
@@ -62,10 +68,12 @@ class Space:
     indices: tuple[tuple[str, Node, Node], ...] = ()
     excluded: tuple[Node, ...] = ()
     patience: int = _CHECKING
+    beyond: tuple[tuple[Apply, Name, Members], ...] = ()
 
     @classmethod
     def of(cls, kernel: Kernel, patience: int = _CHECKING) -> Space:
-        return cls(kernel.setting, kernel.domain, frozenset(parameters_of(kernel)), patience=patience)
+        parameters, beyond = frozenset(parameters_of(kernel)), tuple(beyond_coordinates(kernel))
+        return cls(kernel.setting, kernel.domain, parameters, patience=patience, beyond=beyond)
 
     @property
     def dim(self) -> Size:
@@ -94,9 +102,15 @@ class Space:
         conditions.assume_all([*self.setting.conditions, *inside, *map(self.setting.read, implied)], known)
         if self.dim != 1:
             known.facts.note(known.scalar(self.setting.read("dot(x, x)*dot(z, z) - dot(x, z)^2")), NONNEGATIVE)
+        for condition, index, members in self.beyond:
+            with suppress(Stuck):
+                conditions.assume_between(condition, index, (members.first, members.last), known)
         for name, *limits in self.indices:
             first, last = known.whole_limits(limits)
             known = known.within(known.facts.ranging(name, first, last))
+            # A theorem about each term says nothing if there is none, so the range may be taken to have one.
+            known.facts.assume(last - symbol(name), ">=")
+            known.facts.instantiate(symbol(name))
         conditions.assume_all(self.excluded, known)
         return known
 
@@ -117,12 +131,8 @@ class Space:
         for coordinate in open_coordinates(node):
             vector, index = coordinate.args
             ranges = [(first, last) for name, first, last in self.indices if index == Name(name)]
-            require(ranges and self._fits(*ranges[0], vector.shape[0]), "an index may leave the coordinates")
-
-    def _fits(self, first: Node, last: Node, length: Size) -> bool:
-        low, high = constant(first), constant(last)
-        ends = (last == DIMENSION and length == self.dim) or (high is not None and length != "n" and high <= length)
-        return low is not None and low >= 1 and ends
+            fits = ranges and stays_within(*ranges[0], vector.shape[0], self.dim)
+            require(fits, "an index may leave the coordinates")
 
     def on(self, domain: str) -> Space:
         require(domain in WIDER, "there is no such domain")

@@ -12,9 +12,10 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
+from kernelproofs.checker.kernel.exclusions import is_pinned
 from kernelproofs.checker.kernel.gram import Gram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
-from kernelproofs.checker.kernel.singularities import why_undefined
+from kernelproofs.checker.kernel.singularities import PerhapsThin, why_undefined
 from kernelproofs.checker.records import Record, Rejected, require
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided, Undefined
@@ -61,6 +62,7 @@ def _violation(kernel: Kernel, witness: Record) -> str:
         try:
             with balls.precision(bits):
                 require(instance.is_allowed(), "the parameters do not meet the assumptions")
+                require(instance.has_every_member(), "the witness lacks a member of a family that the formula reads")
                 require(all(map(instance.contains, points)), f"a point is outside the domain {kernel.domain}")
                 return establish(instance, points, witness)
         except Undecided as error:
@@ -132,7 +134,13 @@ def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> str
 
 def _undefined(instance: Instance, points: list[Point], witness: Record) -> str:
     require(len(points) == 2, "an undefined value takes two points")
-    return f"Then k(p1, p2) is not a real number: {why_undefined(instance, *points)}."
+    try:
+        why = why_undefined(instance, *points)
+    except PerhapsThin as doubt:
+        if not is_pinned(instance):
+            raise
+        why = doubt.why
+    return f"Then k(p1, p2) is not a real number: {why}."
 
 
 def _equals(value: Real) -> str:

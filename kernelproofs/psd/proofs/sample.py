@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 
 from flint import arb
@@ -54,7 +55,11 @@ class Sample:
 
     def __init__(self, space: Space, example: Instance) -> None:
         self.n = example.n if space.dim == "n" else space.dim
-        self.values: dict[str, Value] = {**example.values, **{name: balls.exact(1) for name, _, _ in space.indices}}
+        self.values: dict[str, Value] = dict(example.values)
+        for name, first, _ in space.indices:
+            self.values[name] = balls.exact(1)
+            with balls.precision(192), suppress(ArithmeticError, Rejected):
+                self.values[name] = Evaluator(self.n, self.values)(first)
         points = [sample_point(space.domain, self.n, k) for k in range(_POINTS * (self.n <= _MAX_DIMENSION))]
         columns = [[[balls.exact(entry)] for entry in point] for point in points]
         self._seen: dict[tuple[Node, int, int], float] = {}

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.inference import Theorem, restated
+from kernelproofs.checker.kernel.exclusions import without_zeros
+from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.instance import Instance
-from kernelproofs.checker.kernel.record import check_proof, goal, read_proof
+from kernelproofs.checker.kernel.record import check_proof, goal
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.kernel.trees import has_points
+from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.records import Step
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import Kernel
@@ -76,14 +79,16 @@ _STRATEGIES: dict[str, list[Strategy]] = {
 
 
 class ProofSearch:
-    """Keeps what it has found, so that a run that a budget cuts short can be resumed."""
+    """Keeps what it has found, so that a run that a budget cuts short can be resumed.
 
-    def __init__(self, kernel: Kernel, kind: str, example: Instance) -> None:
-        self.kernel, self.kind, self.search = kernel, kind, Search(_STRATEGIES, example)
+    The proof leaves out the parameters at which one of `excluded` is 0. A `Disagreement` passes to the caller.
+    """
+
+    def __init__(self, kernel: Kernel, kind: str, example: Instance, excluded: Sequence[Node] = ()) -> None:
+        self.kernel, self.kind, self.excluded, self.search = kernel, kind, excluded, Search(_STRATEGIES, example)
         wider = [_SOLID[kernel.domain]] if kernel.domain in _SOLID else []
-        self.provers = [
-            Prover(Space.of(kernel, patience=1).on(domain), self.search) for domain in (*wider, kernel.domain)
-        ]
+        space = Space.of(without_zeros(kernel, excluded), patience=1)
+        self.provers = [Prover(space.on(domain), self.search) for domain in (*wider, kernel.domain)]
         self.is_only_psd = False
 
     def run(self) -> tuple[dict[str, Any], Theorem] | None:
@@ -101,12 +106,7 @@ class ProofSearch:
         """Whether the checker accepts a proof for the domain without the point 0."""
         own = self.provers[-1]
         theorem = self._found(own.inside("vanishing-limit", point=own.space.x))
-        try:
-            return bool(
-                theorem and restated(read_proof(_step(theorem), theorem.space), goal(self.kernel, self.kind)[1])
-            )
-        except SETBACKS:
-            return False
+        return bool(theorem and self._checked(theorem, self.kind, off_the_origin=True))
 
     def missing_conditions(self) -> list[Node]:
         """Conditions on the parameters and the dimension alone that a rule asked for in vain."""
@@ -122,16 +122,25 @@ class ProofSearch:
         if not (theorem := self._found(prover)):
             return None
         if self.kind == "strict" and not theorem.says.strict:
-            self.is_only_psd = True
+            self.is_only_psd = self.is_only_psd or bool(self._checked(theorem, "psd"))
             return None
+        return self._checked(theorem, self.kind)
+
+    def _checked(
+        self, theorem: Theorem, kind: str, *, off_the_origin: bool = False
+    ) -> tuple[dict[str, Any], Theorem] | None:
         example = self.search.example
-        evidence = {
+        evidence: dict[str, Any] = {
             "proof": _step(theorem).to_dict(),
-            "proof_domain": prover.space.domain,
+            "proof_domain": theorem.space.domain,
             "example": {"n": example.n, "params": {name: _texts(value) for name, value in example.params.items()}},
         }
+        if self.excluded:
+            evidence["excluded"] = list(map(show, self.excluded))
         try:
-            return evidence, check_proof(self.kernel, self.kind, evidence)
+            return evidence, check_proof(self.kernel, kind, evidence, off_the_origin=off_the_origin)
+        except Disagreement:
+            raise
         except SETBACKS:
             return None
 
