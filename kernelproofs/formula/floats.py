@@ -60,8 +60,10 @@ class FloatEvaluator:
                 return self._repeated(node)
             case Apply("*", factors) if sum(factor.shape != SCALAR for factor in factors) > 1:
                 product = reduce(self._chain, map(self, factors))
-                # In one dimension the product of shaped factors comes back as a number.
-                return product[None, None] if node.shape != SCALAR and np.ndim(product) == self.axes else product
+                # In one dimension any product of two shaped factors comes back as a number.
+                if np.ndim(product) > self.axes:
+                    return product[0, 0] if node.shape == SCALAR else product
+                return product if node.shape == SCALAR else product[None, None]
             case Apply("list", rows):
                 return self._stacked([self(row) for row in rows], rows[0].shape == SCALAR)
             case Apply("+", terms) if node.shape == SCALAR:

@@ -140,9 +140,10 @@ def _is_settled(divisor: Node, scope: Translator) -> bool:
 def _is_thin(divisor: Node, setting: Setting) -> bool:
     """A finite product vanishes on a thin set if each term does. A member of a family counts as one more scalar."""
     while isinstance(divisor, Apply) and divisor.op == "prod":
-        if any(divisor.args[1] in condition.free for condition in setting.conditions):
+        term, index, *_ = divisor.args
+        if any(index in condition.free for condition in setting.conditions):
             return False
-        divisor, setting = divisor.args[0], setting.assuming(apply("integer", divisor.args[1]))
+        divisor, setting = term, setting.assuming(apply("integer", index))
     given = _at_each_member(divisor, setting.conditions)
     return given is not None and goals.is_thin(
         _as_scalars(divisor), replace(setting, conditions=tuple(map(_as_scalars, given)))

@@ -124,6 +124,7 @@ class Space:
         require(isinstance(index, Name) and index.names.isdisjoint({*self.constants, *POINTS}), "an index must be new")
         require(index.shape == SCALAR, "an index must be a scalar")
         require(first.names | last.names <= self.constants and not has_points(first), "a limit must be a constant")
+        require(not first.uses("oo") and not last.uses("oo"), "a range of indices must be finite")
         return replace(self, indices=(*self.indices, (min(index.names), first, last)))
 
     def require_coordinates(self, node: Node) -> None:

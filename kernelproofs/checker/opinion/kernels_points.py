@@ -71,7 +71,7 @@ def _anywhere(n: int, seed: int) -> Array:
     landmarks += [ones - 2 * last, first / _UNIT]
 
     def cloud(scale: float) -> Array:
-        return random.uniform(-scale, scale, (_SIZE, n)) / n**0.25
+        return random.uniform(-scale / n**0.25, scale / n**0.25, (_SIZE, n))
 
     def line(direction: Array, step: float) -> Array:
         return np.outer(np.arange(_SIZE) - seed % 2 * 4, direction) * step

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -25,11 +25,11 @@ from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
 from kernelproofs.formula.floats import Array, FloatEvaluator
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Number
+from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
 
 Pair = tuple[int, int, int]  # a set of points, and the positions of x and z in it
 
-_SIGNS: dict[str, Callable[[Array, Array], Array]] = {
+_SIGNS: dict[str, Callable[[Array, Any], Array]] = {
     "==": lambda gap, noise: np.abs(gap) <= noise,
     "!=": lambda gap, _: gap != 0,
     ">": lambda gap, _: gap > 0,
@@ -155,10 +155,11 @@ def sites(place: Place, instance: Instance, seed: int, numbering: Numbering) -> 
     kernel = Kernel(instance.kernel.tree, place.setting, place.domain)
     found = [Instance(kernel, n, instance.params)]
     for name, *limits in place.indices:
-        ranges = [(outer, *map(Evaluator(n, outer.values), limits)) for outer in (*found[:2], *found[2:][-2:])]
+        outermost = found if len(found) <= 4 else [*found[:2], *found[-2:]]
+        ranges = [(outer, [*map(Evaluator(n, outer.values), limits)]) for outer in outermost]
         found = [
             replace(outer, params={**outer.params, name: balls.fraction(end)})
-            for outer, first, last in ranges
+            for outer, (first, last) in ranges
             if balls.is_exact(first) and balls.is_exact(last) and first <= last
             for end in ((first,) if first == last else (first, last))
         ]
@@ -261,10 +262,10 @@ class Site:
         match condition:
             case Apply("forall", (part, Name(index))):
                 each = (evaluator.given(index, np.float64(k + 1)) for k in range(self.instance.n))
-                return np.all([self._seems_true(part, one) & self._everywhere for one in each], axis=0)
+                return reduce(np.logical_and, (self._seems_true(part, one) for one in each))
             case Apply(op, (left, right)) if op in _SIGNS and left.shape == SCALAR:
                 a, b = evaluator(left), evaluator(right)
-                return _SIGNS[op](a - b, 0 if isinstance(right, Number) and op != "==" else 1e-12 * (abs(a) + abs(b)))
+                return _SIGNS[op](a - b, 1e-12 * (abs(a) + abs(b)))
         return self._everywhere
 
     def pairs(self, marked: Array, scores: Array | None = None) -> list[Pair]:
@@ -273,8 +274,8 @@ class Site:
             return []
         marked = marked & self.where(self.place.excluded)
         ranks = (marked if scores is None else np.where(marked, scores, -1)).reshape(len(marked), -1)
-        best = [(which, *divmod(int(row.argmax()), marked.shape[1])) for which, row in enumerate(ranks)]
-        return [pair for pair in best if marked[pair]]
+        best = enumerate(divmod(position, marked.shape[1]) for position in ranks.argmax(axis=1).tolist())
+        return [(which, row, column) for which, (row, column) in best if marked[which, row, column]]
 
     def objection(self, what: str, pair: Pair | None = None) -> Disagreement:
         points = dict(zip("xz", self.points_of(pair), strict=True)) if pair else {}

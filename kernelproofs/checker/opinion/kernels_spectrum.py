@@ -26,12 +26,12 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
 
 _REACH = 48
-_WIDTHS = (_REACH // 8, _REACH // 3, 2 * _REACH)
+_WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
 _EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # of the lattice, in units of the distance at which f has halved
-_FREQUENCIES = np.linspace(0, math.pi, 129)
+_FREQUENCIES = np.linspace(0, math.pi, 513)
 _SQUARES = np.arange(_REACH**2 + 1)
 _MAX_DIMENSION = 12
-_SHELLS = 30  # each 9/8 as wide as the last
+_SHELLS = 54  # each 9/8 as wide as the last
 
 
 def confirm_spectrum(statement: Statement, site: Site) -> None:
@@ -42,9 +42,7 @@ def confirm_spectrum(statement: Statement, site: Site) -> None:
     if statement.property != "psd" or not is_unbounded or not is_of_distance or n > _MAX_DIMENSION:
         return
     peak = float(arb(site.beside((ORDINARY, 0, 0), tree)))
-    distances = 2.0 ** np.arange(-16, 16, 0.5)
-    halved = distances[np.argmax(np.abs(_profile(tree, site, distances[None])[0] - peak) > peak / 2)]
-    spacings = halved * _EXTENTS / _REACH
+    spacings = _extents(tree, site, peak) / _REACH
     values = _profile(tree, site, np.outer(spacings, np.sqrt(_SQUARES))).copy()
     values[:, 0] = peak
     windows = np.exp(-_SQUARES / (2.0 * np.array(_WIDTHS)[:, None] ** 2))
@@ -59,10 +57,19 @@ def confirm_spectrum(statement: Statement, site: Site) -> None:
         apart(CONFIRMING_STEPS, _confirm_sum, statement, site, *wave)
 
 
+def _extents(tree: Node, site: Site, peak: float) -> Array:
+    """How far the lattices reach. If the profile vanishes from some distance on, the best one ends just past it."""
+    distances = 2.0 ** np.arange(-16, 16, 1 / 32)
+    values = _profile(tree, site, distances[None])[0]
+    extents = distances[np.argmax(np.abs(values - peak) > peak / 2)] * _EXTENTS
+    end = distances[len(values) - 1 - np.argmax(values[::-1] != 0)]
+    return np.append(extents[extents < end], 1.08 * end) if end < extents[-1] / 4 else np.asarray(extents)
+
+
 def _profile(tree: Node, site: Site, distances: Array) -> Array:
     n = site.instance.n
     values = site.float_evaluator(np.zeros((1, 1, 1, n)), distances[None, :, :, None] * np.eye(1, n)[0])(tree)
-    return np.broadcast_to(values, (1, *distances.shape))[0]
+    return np.broadcast_to(values, (1, *distances.shape)).reshape(distances.shape)
 
 
 @cache
@@ -88,7 +95,7 @@ def _counts(n: int) -> Array:
 
 @cache
 def _cosines() -> Array:
-    return np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES))
+    return np.asarray(np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES)))
 
 
 def _mass(radius: Real, width: int, n: int) -> Real:

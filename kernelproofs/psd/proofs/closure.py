@@ -12,7 +12,7 @@ from kernelproofs.checker.algebra.display import as_tree
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.trees import added, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula.tree import ONE, Apply, Node, apply, number
-from kernelproofs.psd.proofs.parts import MINUS_ONE, Power, factors_of, is_separable, joined, terms_of
+from kernelproofs.psd.proofs.parts import MINUS_ONE, Power, calls, factors_of, is_separable, joined, terms_of
 from kernelproofs.psd.proofs.prover import Candidates, Prover
 
 _MAX_GROUPS = 40
@@ -127,6 +127,5 @@ def by_inner_product(p: Prover, node: Node) -> Candidates:
 
 
 def by_equality(p: Prover, node: Node) -> Candidates:
-    for part in node.walk():
-        if isinstance(part, Apply) and part.op == "sign" and is_mixed(part):
-            yield from (p.apply("equality", [p.cnd(g)]) for g in (part.args[0], apply("abs", part.args[0])))
+    for part in calls(node, "sign"):
+        yield from (p.apply("equality", [p.cnd(g)]) for g in (part.args[0], apply("abs", part.args[0])))

@@ -50,7 +50,7 @@ def profiles(p: Prover, node: Node) -> Iterator[Profile]:
     inners += [call.args[1] for call in calls(node, "/")]
     count, seen = 0, set()
     for inner in filter(is_mixed, inners):
-        if inner != node and (value := p.value(inner)) not in seen and count < _MAX_INNER:
+        if inner != node and inner.shape == SCALAR and (value := p.value(inner)) not in seen and count < _MAX_INNER:
             seen.add(value)
             if outer := in_terms_of(p, node, inner):
                 count += 1

@@ -84,13 +84,13 @@ WAVE, WAVES = "sin(a*x)*sin(a*z)/a^2", "sum(sin(a[i]*x[i])*sin(a[i]*z[i])/a[i]^2
         (WAVES, ["a[i] >= 0"], {"a": ["0"]}, False),
         (WAVE, ["0 <= a <= 1e-30"], {"a": "0"}, False),
         (WAVE, ["a + b == 1"], {"a": "0", "b": "1"}, False),
-        ("sum(x[i]*z[i]/a[i]^2)", ["a[i] >= 0"], {"a": ["0"]}, True),
+        ("sum(x[i]*z[i]/a[i]^2)", ["a[i] >= 0"], {"a": ["0"]}, False),
         (WAVE, ["a integer"], {"a": "0"}, True),
         (WAVE, ["a == 0"], {"a": "0"}, True),
         (WAVES, ["a[i] integer"], {"a": ["0"]}, True),
     ],
 )
-def test_a_removable_singularity_in_a_parameter_refutes_nothing(claim, assume, params, holds):
+def test_a_singularity_in_a_parameter_refutes_only_where_the_value_is_isolated(claim, assume, params, holds):
     witness = {"n": 1, "params": params, "points": [["1"], ["1"]], "undefined": True}
     assert kp.replay(record("refuted", claim, 1, assume, witness=witness)) == holds
 

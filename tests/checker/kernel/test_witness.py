@@ -39,7 +39,7 @@ ACCEPTED = [
     (("1/(1-dot(x,z))", 3, "sphere"), undefined("1,0,0 1,0,0")),
     ((COSINE,), undefined("0,0 1,0")),
     ((COSINE, 1), undefined("0 1")),
-    (("exp(-(x-z)^2/l^2)", 1), undefined("0 0", {"l": "0"})),
+    (("exp(-(x-z)^2/l^2)", 1, "real", ["l integer"]), undefined("0 0", {"l": "0"})),
 ]
 
 
@@ -97,7 +97,7 @@ FORGED = [
     ((COSINE, 1, "nonnegative"), undefined("0 1"), "removable"),
     (("norm(x-z)^2/(1-dot(x,z))", 2, "sphere"), undefined("1,0 1,0"), "removable"),
     (("norm(x-z)^2/(1-dot(x,z))", "n", "sphere"), undefined("1 1"), "removable"),
-    (("sin(a*(x-z))/a/(x-z)", 1), undefined("0 1", {"a": "0"}), "removable"),
+    (("sin(a*(x-z))/a/(x-z)", 1), undefined("0 1", {"a": "0"}), "thin set"),
     (("sqrt(exp(x)*exp(z)-exp(x+z))", 1), undefined("1 2"), "not confirmed"),
     (("binomial(-1,1002)*x*z", 1), undefined("1 2"), "not confirmed"),
     # The bound x is not the point, so these values are not a function of x - z.
