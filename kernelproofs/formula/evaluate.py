@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
@@ -20,6 +20,8 @@ Value = Any  # a Real, or an fmpq_mat or arb_mat; vectors are columns
 
 MAX_SIDE = 200
 MAX_TERMS = 5_000
+_SPECIAL = frozenset(["+", "I", "member", "call", "^", "norm", "sum", "prod", "integral", "diff"])
+_MATRICES, _BALLS = (fmpq_mat, arb_mat), (arb, arb_mat)
 _SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
@@ -60,7 +62,7 @@ class Evaluator:
                 return differ == (op == "!=")
         raise TypeError(f"not a condition: {condition}")
 
-    def given(self, name: str, value: Value) -> Evaluator:
+    def given(self, name: str, value: Value) -> Self:
         return replace(self, values={**self.values, name: value})
 
     def operate(self, op: str, *args: Value) -> Value:
@@ -73,11 +75,18 @@ class Evaluator:
         return count
 
     def _value(self, node: Node) -> Value:
+        # The common nodes come before the patterns, which are slow.
+        if isinstance(node, Name):
+            return fmpq(self.n) if node.name == "n" else self.values[node.name]
+        if isinstance(node, Number):
+            return balls.exact(node.value) if node.shape == SCALAR else fmpq_mat(*map(self._size, node.shape))
+        assert isinstance(node, Apply)
+        if node.op not in _SPECIAL:
+            return self.operate(node.op, *map(self, node.args))
+        if node.op == "+":
+            total = self.operate("+", *map(self, node.args))
+            return fmpq(0) if isinstance(total, arb) and total.contains(0) and self._cancel(node.args) else total
         match node:
-            case Number(value):
-                return balls.exact(value) if node.shape == SCALAR else fmpq_mat(*map(self._size, node.shape))
-            case Name(name):
-                return fmpq(self.n) if name == "n" else self.values[name]
             case Apply("I"):
                 return identity(self._size(node.shape[0]))
             case Apply("member" | "call", (Name(name), *args)):
@@ -88,14 +97,10 @@ class Evaluator:
             case Apply("norm", (vector,)):
                 value = self(vector)
                 return self.operate("sqrt", self.operate("dot", value, value))
-            case Apply("+", terms) if node.shape == SCALAR:
-                total = self.operate("+", *map(self, terms))
-                return fmpq(0) if isinstance(total, arb) and total.contains(0) and self._cancel(terms) else total
             case Apply("sum" | "prod", (_, _, first, last)) if not (first.uses("oo") or last.uses("oo")):
                 return self._repeated(node)
             case Apply("sum" | "prod" | "integral" | "diff"):
                 raise Undecided(f"{node.op} needs a closed form")
-        assert isinstance(node, Apply)
         return self.operate(node.op, *map(self, node.args))
 
     def _repeated(self, node: Apply) -> Value:
@@ -150,7 +155,7 @@ def matrix(rows: list[list[Real]]) -> Value:
 
 
 def is_matrix(value: Value) -> bool:
-    return isinstance(value, fmpq_mat | arb_mat)
+    return isinstance(value, _MATRICES)
 
 
 def is_positive_definite(value: Value) -> bool:
@@ -166,12 +171,14 @@ def is_positive_definite(value: Value) -> bool:
 
 
 def _combine(operation: Callable[[Value, Value], Value], left: Value, right: Value) -> Value:
-    if isinstance(left, arb | arb_mat) or isinstance(right, arb | arb_mat):
+    if type(left) is not type(right) and (isinstance(left, _BALLS) or isinstance(right, _BALLS)):
         left, right = (arb_mat(v) if is_matrix(v) else arb(v) for v in (left, right))
     return operation(left, right)
 
 
 def _add(*terms: Value) -> Value:
+    if not is_matrix(terms[0]):
+        return reduce(operator.add, terms)
     return reduce(lambda left, right: _combine(operator.add, left, right), terms)
 
 

@@ -57,7 +57,7 @@ def _lines(step: Step) -> Iterator[str]:
         case "assumptions":
             yield from (f"Leave out the thin set where {text} = 0." for text in step.data["excluded"])
             if step.data["example"]["values"]:
-                yield f"The assumptions can be met: {_values(step.data['example'])}."
+                yield f"The assumptions can be met: {points.described(step.data['example'])}."
             yield from _lines(step.premises[0])
         case "algebra":
             yield from (f"By {lemma.rule}: {lemma.claim}" for lemma in step.premises)
@@ -98,14 +98,15 @@ def _common_form(step: Step, claim: Claim) -> Iterator[str]:
             yield f"Both sides equal {text}."
 
 
-def counterexample_lines(witness: Record, claim: Claim) -> list[str]:
+def counterexample_lines(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> list[str]:
     lemmas = [Step.from_dict(step) for step in witness.get("lemmas", [])]
     lines = [f"By {lemma.rule}: {lemma.claim}" for lemma in lemmas]
-    lines.append(f"Counterexample: {_values(witness) or 'there is nothing to choose'}.")
-    tree, setting = witnesses.refutable(claim.tree, claim.setting)
+    lines.append(f"Counterexample: {points.described(witness) or 'there is nothing to choose'}.")
+    tree = points.refutable(claim.tree, claim.setting)[0]
     if tree != claim.tree:
         lines.append(f"Proportionality would give {_short(show(tree))}.")
-    point, (closed,) = witnesses.checked_point(witness, setting, [tree])
+    checked = checked or witnesses.check_counterexample(witness, claim.tree, claim.setting)
+    point, closed = checked.point, checked.closed[-1]
     while isinstance(closed, Apply) and closed.op not in (*RELATIONS, "integer"):
         closed = next(
             part for part in conjuncts(closed.args[0] if closed.op == "if" else closed) if not _holds(part, point)
@@ -135,27 +136,10 @@ def _distinct(comparison: Node, point: points.Point) -> list[str]:
 def _number(value: Any, digits: int) -> str:
     if evaluate.is_matrix(value):
         rows = [[_number(entry, digits) for entry in row] for row in value.tolist()]
-        return _short(_listed([row[0] if len(row) == 1 else row for row in rows]))
+        return _short(points.listed([row[0] if len(row) == 1 else row for row in rows]))
     if balls.is_exact(value) and value.height_bits() <= 4 * digits:
         return str(value)
     return f"about {arb(value).str(digits, radius=False)}"
-
-
-def _listed(value: Any) -> str:
-    return value if isinstance(value, str) else f"[{', '.join(map(_listed, value))}]"
-
-
-def _values(point: Record) -> str:
-    parts = [f"n = {point['n']}"] * (point["n"] > 1 or any(not isinstance(v, str) for v in point["values"].values()))
-    for name, value in point["values"].items():
-        members = (
-            {f"{name}[{index}]": member for index, member in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        parts += [f"{label} = {_listed(entry)}" for label, entry in members.items()]
-    parts += [f"{name}(u1, ...) = {formula}" for name, formula in point.get("functions", {}).items()]
-    return _short(", ".join(parts), 4 * _WIDTH)
 
 
 def failure_lines(failure: Unproved, claim: Claim) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +12,13 @@ from typing import Any
 from kernelproofs.checker.algebra import display
 from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.identity import goals, points, tails, witnesses
+from kernelproofs.checker.opinion.sampling import interpretations
 from kernelproofs.checker.records import Record, Rejected, Step
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Node, apply, is_vector
+from kernelproofs.formula.tree import ZERO, Node, apply
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.sampling import Sampler
 
@@ -36,20 +37,27 @@ def find_counterexample(
 ) -> dict[str, Any] | None:
     """`within` narrows the search to where these conditions hold too."""
     check = partial(witnesses.check_counterexample, claim=claim, setting=setting)
-    refutable, widened = witnesses.refutable(claim, setting)
+    refutable, widened = points.refutable(claim, setting)
     return _find([refutable], widened, within, draws, bits, check)
 
 
 def _find(
-    claims: list[Node], setting: Setting, within: Sequence[Node], draws: int, bits: int, check: Callable[[Record], None]
+    claims: list[Node],
+    setting: Setting,
+    within: Sequence[Node],
+    draws: int,
+    bits: int,
+    check: Callable[[Record], object],
 ) -> dict[str, Any] | None:
-    for functions in _interpretations([*setting.conditions, *claims]):
-        written, plain = witnesses.written_out(claims, setting, functions)
+    for functions in interpretations([*setting.conditions, *claims]):
+        written, plain = points.written_out(claims, setting, functions)
         forms = _ClosedForms([*plain.conditions, *written], plain)
-        narrowed = witnesses.written_out([], setting.assuming(*within), functions)[1]
-        sampler = Sampler(plain, forms.guiding(narrowed.conditions), forms.statements, goals.scope(narrowed).facts)
+        narrowed = points.written_out([], setting.assuming(*within), functions)[1]
+        sampler = Sampler(
+            plain, forms.guiding(narrowed.conditions), forms.statements, functions, goals.scope(narrowed).facts
+        )
         with balls.precision(bits):
-            for record in filter(None, islice(sampler.draws(functions), draws)):
+            for record in filter(None, islice(sampler.draws(), draws)):
                 with suppress(ArithmeticError, *SETBACKS):
                     point = points.Point(record, plain, forms.statements)
                     form = forms.at(point) or forms.enclosed(point)
@@ -122,27 +130,7 @@ class _ClosedForms:
         return self.known[case]
 
 
-def _interpretations(statements: list[Node]) -> Iterator[dict[str, str]]:
-    """Formulas for the declared functions: lopsided polynomials, then Gaussian densities."""
-    calls = [
-        node for statement in statements for node in statement.walk() if isinstance(node, Apply) and node.op == "call"
-    ]
-    polynomials, densities = {}, {}
-    for offset, (name, call) in enumerate({show(call.args[0]): call for call in calls}.items(), 1):
-        args = {f"u{k}": arg.shape for k, arg in enumerate(call.args[1:], 1)}
-        sizes = [
-            u if shape == SCALAR else f"dot({u}, {u})" if is_vector(shape) else f"trace({u})"
-            for u, shape in args.items()
-        ]
-        polynomials[name] = " + ".join(f"({size} + {k + offset})^2" for k, size in enumerate(sizes))
-        mean = "u2" if args.get("u2") == args["u1"] else "0"
-        densities[name] = f"normal(u1, {mean}, {'1' if args['u1'] == SCALAR else 'I'})"
-        if call.shape != SCALAR:
-            polynomials[name] = densities[name] = f"i*({polynomials[name]}) - i^2"
-    yield from [densities, polynomials] if calls and any(s.uses("integral") for s in statements) else [polynomials]
-
-
-def _without_idle_members(record: dict[str, Any], check: Callable[[Record], None]) -> dict[str, Any]:
+def _without_idle_members(record: dict[str, Any], check: Callable[[Record], object]) -> dict[str, Any]:
     families = [name for name, value in record["values"].items() if isinstance(value, dict)]
     for index in reversed(record["values"][families[0]]) if families else ():
         values = {name: {k: v for k, v in record["values"][name].items() if k != index} for name in families}

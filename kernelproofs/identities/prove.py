@@ -9,7 +9,9 @@ from typing import Any
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.identity.record import check_record, read_question
+from kernelproofs.checker.identity.record import check_record, check_witness, read_question
+from kernelproofs.checker.identity.witnesses import CheckedPoint
+from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.records import Record, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
@@ -60,7 +62,10 @@ def prove(
 def decide(claim: Claim, question: Record, seconds: float) -> Verdict:
     search = _Search(claim, question, seconds)
     with budget.within(seconds), suppress(*SETBACKS):
-        search.run()
+        try:
+            search.run()
+        except Disagreement as disagreement:
+            return search.verdict.withdrawn(str(disagreement))
     return search.verdict
 
 
@@ -69,6 +74,7 @@ class _Search:
 
     def __init__(self, claim: Claim, question: Record, seconds: float) -> None:
         self.claim, self.question, self.seconds = claim, question, seconds
+        self.checked: CheckedPoint | None = None
         notes = ("The time limit ran out. A longer timeout, or smaller steps, may help.",)
         self.verdict = Verdict("identity", "unknown", question, explain.reading(claim), notes=notes)
 
@@ -83,13 +89,19 @@ class _Search:
             if self.verdict.status == "unknown":
                 self.refute(_LONG_DRAWS, 2048, setting)
         if (witness := self.verdict.witness) is not None:
-            self.verdict = replace(self.verdict, argument=tuple(explain.counterexample_lines(witness, self.claim)))
+            lines = explain.counterexample_lines(witness, self.claim, self.checked)
+            self.verdict = replace(self.verdict, argument=tuple(lines))
             self.verdict = replace(self.verdict, notes=tuple(diagnose(self.claim, self.question, witness)))
 
     def refute(self, draws: int, bits: int, within: tuple[Any, ...] = ()) -> None:
-        with suppress(*SETBACKS):
+        try:
             if witness := find_counterexample(self.claim.tree, self.claim.setting, draws, bits, within):
+                self.checked = check_witness(witness, self.claim)
                 self.verdict = replace(self.verdict, status="refuted", evidence={"witness": witness}, notes=())
+        except Disagreement:
+            raise
+        except SETBACKS:
+            return
 
     def prove(self) -> Setting | None:
         """On failure, the setting of the case that resisted."""
@@ -105,6 +117,8 @@ class _Search:
             with suppress(*SETBACKS):
                 self.verdict = replace(self.verdict, notes=tuple(explain.failure_lines(failure, self.claim)))
             return failure.resisting
+        except Disagreement:
+            raise
         except SETBACKS as rejection:
             self.verdict = replace(self.verdict, notes=(f"The checker did not accept the proof found: {rejection}",))
             return None

@@ -12,6 +12,7 @@ from kernelproofs.checker.algebra.terms import E, Scalar, Stuck, of, symbol
 from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.identity import points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
+from kernelproofs.checker.opinion.consequences import Checked
 from kernelproofs.checker.records import Rule, Step, require
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
@@ -45,17 +46,19 @@ def _scope(dim: Size, kinds: tuple[tuple[str, str], ...], given: tuple[Node, ...
     return conditions.scope(dim, dict(kinds), given)
 
 
-def check(step: Step, goal: Node, setting: Setting) -> None:
-    """Returns only if the step proves the goal."""
+def check(step: Step, goal: Node, setting: Setting) -> list[Checked]:
+    """Returns only if the step proves the goal. Lists it and the steps under it, for the second opinion."""
     assert isinstance(goal, Apply)
     require(step.rule in _BY_NAME, f"{step.rule} is not a rule")
     require(setting.read(step.claim) == setting.read(show(goal)), f"the step does not state {show(goal)}")
     subgoals = _BY_NAME[step.rule](step, goal, setting)
+    checked = [Checked(step, goal, setting)]
     if step.rule != "algebra":
         require(len(subgoals) == len(step.premises), f"{step.rule} needs {len(subgoals)} premises")
         for premise, subgoal in zip(step.premises, subgoals, strict=True):
             require(premise.rule != "assumptions" or subgoal[0].uses("if"), "only a claim may leave out a thin set")
-            check(premise, *subgoal)
+            checked += check(premise, *subgoal)
+    return checked
 
 
 def _algebra(step: Step, goal: Apply, setting: Setting) -> list[Goal]:

@@ -8,28 +8,43 @@ declared function is a formula in its arguments u1, u2, ...; for a vector, that 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from flint import arb
 
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.records import Record, Rejected, require
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.evaluate import Evaluator, Value
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.resolve import Vocabulary
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Shape, is_statement, map_children, substitute
+from kernelproofs.formula.tree import (
+    SCALAR,
+    Apply,
+    Name,
+    Node,
+    Shape,
+    Size,
+    apply,
+    is_statement,
+    map_children,
+    substitute,
+    unused,
+)
 
 MAX_DIMENSION = evaluate.MAX_SIDE
 MAX_DIGITS = 4_000
 UNCERTAIN = [Name(f"±{k}") for k in range(16)]  # each is some number from -1 to 1
 PRECISIONS = (128, 1024, 8192, 65536)
+_WIDTH = 960
+
+
+class MissingMember(balls.Undefined):
+    """The point gives no value to this member of a family."""
 
 
 class Point:
@@ -40,7 +55,7 @@ class Point:
         self.values: dict[str, Any] = {}
         for name, (role, shape) in variables(statements).items():
             if role == "call":
-                self.values[name] = partial(self._coordinates, name)
+                self.values[name] = partial(vector_function, self.functions, name, self.n, setting.dim)
             elif role == "member":
                 members = {int(index): self._read(value, shape) for index, value in record["values"][name].items()}
                 self.values[name] = partial(member, members)
@@ -64,15 +79,6 @@ class Point:
         rows = [[entry] for entry in value] if shape[1] == 1 else value
         require([len(row) for row in rows] == [1 if shape[1] == 1 else self.n] * self.n, "a value has the wrong size")
         return evaluate.matrix([[self._read(entry, SCALAR) for entry in row] for row in rows])
-
-    def _coordinates(self, name: str, *args: Value) -> Value:
-        dim = self.setting.dim
-        shapes = [
-            (dim, arg.ncols() if arg.ncols() == 1 else dim) if evaluate.is_matrix(arg) else SCALAR for arg in args
-        ]
-        body = _body(self.functions[name], shapes, self.setting, "i")
-        given = {f"u{k}": arg for k, arg in enumerate(args, 1)}
-        return evaluate.matrix([[Evaluator(self.n, {**given, "i": balls.exact(i + 1)})(body)] for i in range(self.n)])
 
     def holds(self, statement: Node) -> bool:
         """Raises `Rejected` if the statement is undefined here, or no precision decides it."""
@@ -102,7 +108,7 @@ def holds(statement: Node, evaluator: Evaluator, indices: list[int]) -> bool:
 
 def member(members: Mapping[int, Value], index: Value) -> Value:
     if (position := balls.whole(index)) is None or position not in members:
-        raise balls.Undefined("a family has no such member")
+        raise MissingMember("a family has no such member")
     return members[position]
 
 
@@ -124,9 +130,17 @@ def variables(statements: Iterable[Node]) -> dict[str, tuple[str, Shape]]:
     return {name: found[name] for name in sorted(found) if name != "n"}
 
 
-def _body(text: str, shapes: list[Shape], setting: Setting, *extra: str) -> Node:
+def vector_function(functions: Mapping[str, str], name: str, n: int, dim: Size, *args: Value) -> Value:
+    shapes = [(dim, arg.ncols() if arg.ncols() == 1 else dim) if evaluate.is_matrix(arg) else SCALAR for arg in args]
+    body = _body(functions[name], tuple(shapes), dim, "i")
+    given = {f"u{k}": arg for k, arg in enumerate(args, 1)}
+    return evaluate.matrix([[Evaluator(n, {**given, "i": balls.exact(i + 1)})(body)] for i in range(n)])
+
+
+@lru_cache(maxsize=64)
+def _body(text: str, shapes: tuple[Shape, ...], dim: Size, *extra: str) -> Node:
     local = {f"u{k}": shape for k, shape in enumerate(shapes, 1)}
-    body = Vocabulary(setting.dim, local=local).resolve(parse(text))
+    body = Vocabulary(dim, local=local).resolve(parse(text))
     require(body.shape == SCALAR and not is_statement(body), "a function's formula must be a scalar")
     require(body.names <= {*local, *extra, "n"}, "a function's formula may use only its arguments")
     # Its value would then depend on the name of an argument.
@@ -139,7 +153,7 @@ def with_functions(node: Node, functions: Mapping[str, str], setting: Setting) -
     node = map_children(node, lambda child: with_functions(child, functions, setting))
     match node:
         case Apply("call", (Name(name), *args)) if node.shape == SCALAR:
-            body = _body(functions[name], [arg.shape for arg in args], setting)
+            body = _body(functions[name], tuple(arg.shape for arg in args), setting.dim)
             return substitute(body, {f"u{k}": arg for k, arg in enumerate(args, 1)})
     return node
 
@@ -148,16 +162,39 @@ def needs_calculus(node: Node) -> bool:
     return node.uses("integral", "diff", "oo")
 
 
-def in_closed_form(statement: Node, translator: Callable[[], Translator]) -> Node:
-    """The statement with each side that needs calculus replaced by its value. `translator` is called if one does."""
-    if not needs_calculus(statement):
-        return statement
-    match statement:
-        case Apply("forall", (part, Name(index) as bound)):
-            outer = translator()
-            return replace(
-                statement, args=(in_closed_form(part, lambda: outer.within(outer.facts.without(index))), bound)
-            )
-        case Apply() if is_statement(statement):
-            return map_children(statement, lambda child: in_closed_form(child, translator))
-    return display.as_tree(translator()(statement))
+def written_out(statements: Sequence[Node], setting: Setting, functions: Record) -> tuple[list[Node], Setting]:
+    if not functions and not any(node.uses("call") for node in [*statements, *setting.conditions]):
+        return list(statements), setting
+    given = tuple(with_functions(condition, functions, setting) for condition in setting.conditions)
+    return [with_functions(s, functions, setting) for s in statements], replace(setting, conditions=given)
+
+
+def refutable(claim: Node, setting: Setting) -> tuple[Node, Setting]:
+    """A consequence that one point can refute: f proportional to g gives f(u) g(u') = f(u') g(u)."""
+    if not (isinstance(claim, Apply) and claim.op == "proportional"):
+        return claim, setting
+    left, right, *named = claim.args
+    taken = set(claim.names.union(*(condition.names for condition in setting.conditions)))
+    primed: dict[str, Node] = {}
+    for variable in named:
+        assert isinstance(variable, Name)
+        primed[variable.name] = other = replace(variable, name=unused(variable.name + "'", taken))
+        taken.add(other.name)
+    crossed = apply("==", apply("*", left, substitute(right, primed)), apply("*", substitute(left, primed), right))
+    return crossed, setting.assuming(*(substitute(condition, primed) for condition in setting.conditions))
+
+
+def listed(value: Any) -> str:
+    return value if isinstance(value, str) else f"[{', '.join(map(listed, value))}]"
+
+
+def described(point: Record) -> str:
+    """The record of a point, as a line for the reader."""
+    values = point["values"]
+    parts = [f"n = {point['n']}"] if point["n"] > 1 or any(not isinstance(v, str) for v in values.values()) else []
+    for name, value in values.items():
+        members = {f"{name}[{k}]": entry for k, entry in value.items()} if isinstance(value, dict) else {name: value}
+        parts += [f"{label} = {listed(entry)}" for label, entry in members.items()]
+    parts += [f"{name}(u1, ...) = {formula}" for name, formula in point.get("functions", {}).items()]
+    text = ", ".join(parts)
+    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}..."

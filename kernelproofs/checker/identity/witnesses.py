@@ -6,11 +6,12 @@ Besides a point, the record holds "lemmas" that give integrals and series their 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
-from kernelproofs.checker.algebra import conditions
+from kernelproofs.checker.algebra import conditions, display
 from kernelproofs.checker.algebra.translate import Lemmas, Translator
 from kernelproofs.checker.identity import points, tails
 from kernelproofs.checker.identity.lemmas import GivenLemmas
@@ -22,12 +23,20 @@ from kernelproofs.formula.tree import (
     Apply,
     Name,
     Node,
-    apply,
+    is_statement,
+    map_children,
     number,
     runs_over_coordinates,
     substitute,
-    unused,
 )
+
+
+class CheckedPoint(NamedTuple):
+    """`statements` are the conditions and then the claims. `closed` has the same without calculus."""
+
+    point: points.Point
+    statements: list[Node]
+    closed: list[Node]
 
 
 def check_example(record: Record, setting: Setting) -> None:
@@ -35,26 +44,12 @@ def check_example(record: Record, setting: Setting) -> None:
     checked_point(record, setting, [])
 
 
-def check_counterexample(record: Record, claim: Node, setting: Setting) -> None:
+def check_counterexample(record: Record, claim: Node, setting: Setting) -> CheckedPoint:
     """Returns only if every condition holds at the point, and the claim is defined and false there."""
-    claim, setting = refutable(claim, setting)
-    point, (closed,) = checked_point(record, setting, [claim])
-    require(not point.holds(closed), "the claim holds at the point")
-
-
-def refutable(claim: Node, setting: Setting) -> tuple[Node, Setting]:
-    """A consequence that one point can refute: f proportional to g gives f(u) g(u') = f(u') g(u)."""
-    if not (isinstance(claim, Apply) and claim.op == "proportional"):
-        return claim, setting
-    left, right, *named = claim.args
-    taken = set(claim.names.union(*(condition.names for condition in setting.conditions)))
-    primed: dict[str, Node] = {}
-    for variable in named:
-        assert isinstance(variable, Name)
-        primed[variable.name] = other = replace(variable, name=unused(variable.name + "'", taken))
-        taken.add(other.name)
-    crossed = apply("==", apply("*", left, substitute(right, primed)), apply("*", substitute(left, primed), right))
-    return crossed, setting.assuming(*(substitute(condition, primed) for condition in setting.conditions))
+    claim, setting = points.refutable(claim, setting)
+    checked = checked_point(record, setting, [claim])
+    require(not checked.point.holds(checked.closed[-1]), "the claim holds at the point")
+    return checked
 
 
 def closed_forms(statements: Sequence[Node], setting: Setting, lemmas: Lemmas) -> list[Node]:
@@ -65,23 +60,34 @@ def closed_forms(statements: Sequence[Node], setting: Setting, lemmas: Lemmas) -
         plain = [condition for condition in setting.conditions if not points.needs_calculus(condition)]
         return replace(conditions.scope(setting.dim, setting.kinds, plain), lemmas=lemmas)
 
-    return [points.in_closed_form(statement, translator) for statement in statements]
+    return [_in_closed_form(statement, translator) for statement in statements]
 
 
-def written_out(statements: Sequence[Node], setting: Setting, functions: Record) -> tuple[list[Node], Setting]:
-    given = tuple(points.with_functions(condition, functions, setting) for condition in setting.conditions)
-    return [points.with_functions(s, functions, setting) for s in statements], replace(setting, conditions=given)
+def _in_closed_form(statement: Node, translator: Callable[[], Translator]) -> Node:
+    """The statement with each side that needs calculus replaced by its value. `translator` is called if one does."""
+    if not points.needs_calculus(statement):
+        return statement
+    match statement:
+        case Apply("forall", (part, Name(index) as bound)):
+            outer = translator()
+            return replace(
+                statement, args=(_in_closed_form(part, lambda: outer.within(outer.facts.without(index))), bound)
+            )
+        case Apply() if is_statement(statement):
+            return map_children(statement, lambda child: _in_closed_form(child, translator))
+    return display.as_tree(translator()(statement))
 
 
-def checked_point(record: Record, setting: Setting, claims: list[Node]) -> tuple[points.Point, list[Node]]:
+def checked_point(record: Record, setting: Setting, claims: list[Node]) -> CheckedPoint:
     case = [setting.read(text) for text in record.get("case", [])]
     require(
         all(isinstance(condition, Apply) and condition.op in RELATIONS for condition in case), "a case is a comparison"
     )
-    claims, setting = written_out(claims, setting.assuming(*case), record.get("functions", {}))
+    claims, setting = points.written_out(claims, setting.assuming(*case), record.get("functions", {}))
     # No integral may be taken from the assumptions, since they are what is being checked.
     lemmas = GivenLemmas([Step.from_dict(step) for step in record.get("lemmas", [])], replace(setting, conditions=()))
-    point = points.Point(record, setting, [*setting.conditions, *claims])
+    statements = [*setting.conditions, *claims]
+    point = points.Point(record, setting, statements)
     for condition in setting.conditions:
         _require_extensible(condition, point)
     claims = [tails.enclosed(claim, point, record["tail"]) for claim in claims] if "tail" in record else claims
@@ -91,7 +97,7 @@ def checked_point(record: Record, setting: Setting, claims: list[Node]) -> tuple
         require(point.holds(condition), "a condition fails at the point")
         if claims:
             _require_beyond_coordinates(condition, point)
-    return point, closed[len(setting.conditions) :]
+    return CheckedPoint(point, statements, closed)
 
 
 def _require_extensible(condition: Node, point: points.Point) -> None:

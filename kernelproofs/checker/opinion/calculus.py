@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 
 from flint import arb, ctx, fmpq
@@ -33,18 +33,28 @@ class CalculusEvaluator(Evaluator):
 
     symmetric: frozenset[str] = frozenset()
     bits: int = 20
+    # Results so far, each beside its inputs, which keeps their ids from being used again.
+    known: dict[Hashable, tuple[Value, list[Value]]] = field(default_factory=dict, compare=False, repr=False)
 
     def _value(self, node: Node) -> Value:
+        if not isinstance(node, Apply) or node.op not in ("diff", "integral", "sum"):
+            return super()._value(node)
+        if node.op == "sum" and not node.args[2].uses("oo") and not node.args[3].uses("oo"):
+            return super()._value(node)
+        inputs = [self.values.get(name) for name in sorted(node.names)]
+        if (key := (node, self.n, self.bits, *map(id, inputs))) not in self.known:
+            self.known[key] = self._calculus(node), inputs
+        return self.known[key][0]
+
+    def _calculus(self, node: Apply) -> Value:
         match node:
             case Apply("diff", (body, Name() as variable)):
                 entries = self._derivative(body, variable)
             case Apply("integral", (body, Name() as variable, *limits)):
                 with balls.precision(max(ctx.prec, 256 + 2 * self.bits)):
                     entries = self._integral(body, variable, limits)
-            case Apply("sum", (body, Name() as index, first, last)) if first.uses("oo") or last.uses("oo"):
+            case Apply("sum", (body, Name() as index, first, last)):
                 entries = self._series(node, body, index, first, last)
-            case _:
-                return super()._value(node)
         return entries[0] if node.shape == SCALAR else _shaped(entries, self._size(node.shape[1]))
 
     def _cancel(self, terms: Sequence[Node]) -> bool:

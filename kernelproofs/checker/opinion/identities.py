@@ -1,0 +1,184 @@
+"""The second opinion on proofs and counterexamples of identities.
+
+All limits here count steps, so the outcome is the same on every machine.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from kernelproofs import budget
+from kernelproofs.checker.identity import points
+from kernelproofs.checker.opinion import Disagreement
+from kernelproofs.checker.opinion.calculus import CALCULUS, CalculusEvaluator
+from kernelproofs.checker.opinion.consequences import Checked, Consequence, Group, groups
+from kernelproofs.checker.opinion.instances import Instances
+from kernelproofs.checker.opinion.sampling import Draw, interpretations
+from kernelproofs.checker.records import Record, Rejected
+from kernelproofs.errors import FormulaError
+from kernelproofs.formula import balls
+from kernelproofs.formula.printer import show
+from kernelproofs.formula.tree import Apply, Name, Node, apply, is_statement
+
+_BITS = 192
+_TURNS, _TURNS_OF_A_STEP, _LEAST_TURNS = 48, 16, 16
+# Past the least number of turns, a group goes on only while it has been cheap.
+_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 4_000, 30_000, 100_000, 400_000
+_WIDTH = 300
+
+
+def confirm_proof(checked: Sequence[Checked]) -> None:
+    """Raises `Disagreement` if the claim or a step certainly fails at an instance. The claim's step comes first."""
+    room = 10 * checked[0].goal.size  # so that even a vast claim is evaluated a few times
+    expected = groups(checked)
+    with balls.precision(_BITS), budget.within(steps=_STEPS_OF_A_PROOF + room):
+        for group in expected:
+            interpreted = list(_interpretations(group))
+            for functions in interpreted:
+                # A formula for a declared function may not fit its arguments.
+                with suppress(FormulaError), budget.within(steps=_STEPS_OF_A_GROUP + room):
+                    _confirm_group(group, functions, len(interpreted), _STEPS_OF_A_TURN + room)
+
+
+def _interpretations(group: Group) -> Iterator[dict[str, str]]:
+    """Formulas for the declared functions. The example's come first, and the last ones take both signs."""
+    usual = list(interpretations([*group.setting.conditions, *group.nodes()]))
+    yield usual[0] | (group.example or {}).get("functions", {})
+    yield from usual[1:]
+    if usual[-1]:
+        yield {name: f"11 - ({body}) + 1/(1 + ({body})^2)" for name, body in usual[-1].items()}
+
+
+def _confirm_group(group: Group, functions: dict[str, str], shares: int, steps: int) -> None:
+    nodes, setting = points.written_out(group.nodes(), group.setting, functions)
+    written = dict(zip(group.nodes(), nodes, strict=True))
+    example = group.example
+    if example and not example.get("functions", {}).items() <= functions.items():
+        example = None
+    space = Instances(setting, nodes, functions, example)
+    if example:
+        with budget.within(steps=steps), suppress(ArithmeticError):
+            _confirm_example(space)
+    turns = (_TURNS if group.has_claim else _TURNS_OF_A_STEP) if space.variables else min(len(space.sizes), _TURNS)
+    with budget.within(steps=_STEPS_OF_A_PROOF) as spent:
+        for turn in range(turns):
+            if turn >= _LEAST_TURNS // shares and _STEPS_OF_A_PROOF - spent.steps > _CHEAP_STEPS:
+                break
+            instance = None
+            with budget.within(steps=steps):
+                instance = space.draw(turn)
+            if instance is not None:
+                _confirm_instance(group, written, instance, steps)
+    for denominator in group.thin:
+        with budget.within(steps=steps):
+            _confirm_thin(denominator, Instances(setting, [denominator], functions))
+
+
+def _confirm_example(space: Instances) -> None:
+    """The checker has evaluated the other conditions without the algebra."""
+    hard = [condition for condition in space.conditions if condition.core.uses(*CALCULUS)]
+    for condition in hard:
+        instance = space.at_example()
+        for evaluator in instance.each_index(condition):
+            if failure := _failure(condition.core, evaluator, _STEPS_OF_A_TURN):
+                raise Disagreement(f"the assumption {_short(condition.core)} {failure}", _place(instance.record()))
+
+
+def _confirm_instance(group: Group, written: dict[Node, Node], instance: Draw, steps: int) -> None:
+    if group.is_empty:
+        conditions = " and ".join(map(_short, group.setting.conditions))
+        raise Disagreement(f"a case that the proof rules out, {conditions}, occurs", _place(instance.record()))
+    evaluator = instance.evaluator(instance.space.roles)
+    for consequence in group.consequences:
+        failure = _failure(written[consequence.statement], evaluator, steps)
+        if failure and not _is_excused(consequence, failure, written, evaluator):
+            raise Disagreement(f"{_short(consequence.statement)} {failure}", _place(instance.record()))
+
+
+_FALSE = "is false"
+
+
+def _failure(statement: Node, evaluator: CalculusEvaluator, steps: int) -> str | None:
+    """How the statement certainly fails. An estimated error counts only if a finer estimate confirms it."""
+    failure = _attempt(partial(evaluator.holds, statement), steps)
+    if failure and statement.uses(*CALCULUS):
+        return _attempt(partial(replace(evaluator, bits=2 * evaluator.bits).holds, statement), 4 * steps)
+    return failure
+
+
+def _attempt(holds: Callable[[], bool], steps: int) -> str | None:
+    with budget.within(steps=steps):
+        try:
+            return None if holds() else _FALSE
+        except (balls.Undecided, points.MissingMember, Rejected):
+            return None
+        except balls.Undefined as undefined:
+            return f"is undefined ({undefined})"
+    return None
+
+
+def _is_excused(consequence: Consequence, failure: str, written: dict[Node, Node], at: CalculusEvaluator) -> bool:
+    if failure == _FALSE and consequence.is_claim:
+        return False
+    if failure != _FALSE and consequence.defined is not consequence.statement:
+        if consequence.defined is None or not _failure(written[consequence.defined], at, _STEPS_OF_A_TURN):
+            return True
+    try:
+        return any(balls.sign(at(written[denominator])) == 0 for denominator in consequence.excluded)
+    except ArithmeticError:
+        return True
+
+
+def _confirm_thin(denominator: Node, space: Instances) -> None:
+    """A thin set holds no point that was drawn at random."""
+    for turn in range(_LEAST_TURNS // 2):
+        if (instance := space.generic(turn)) is not None:
+            with suppress(ArithmeticError):
+                if instance.evaluator(space.roles)(denominator) == 0:
+                    what = f"the set where {_short(denominator)} = 0 is not thin, since it holds the random point"
+                    raise Disagreement(what, _place(instance.record()))
+
+
+def confirm_counterexample(
+    witness: Record, point: points.Point, statements: Sequence[Node], closed_forms: Sequence[Node]
+) -> None:
+    """Raises `Disagreement` if a statement's closed form differs from its numerical value at the point."""
+    symmetric = frozenset(name for name, kind in point.setting.kinds.items() if kind in ("spd", "symmetric"))
+    evaluator = CalculusEvaluator(point.n, point.evaluator.values, symmetric)
+    with balls.precision(_BITS), budget.within(steps=_STEPS_OF_A_PROOF):
+        for statement, closed in zip(statements, closed_forms, strict=True):
+            for equation, at in _sides(statement, closed, evaluator, sorted(point.indices)):
+                # Where a hypothesis fails, neither form of a side need be defined.
+                if _attempt(partial(at.holds, apply("==", equation.args[1], equation.args[1])), _STEPS_OF_A_TURN):
+                    continue
+                if failure := _failure(equation, at, _STEPS_OF_A_GROUP):
+                    raise Disagreement(f"{_short(equation)} {failure}", _place(witness))
+
+
+def _sides(
+    statement: Node, closed: Node, evaluator: CalculusEvaluator, members: Sequence[int]
+) -> Iterator[tuple[Apply, CalculusEvaluator]]:
+    """For each side that needs calculus, the equation with its closed form."""
+    match statement:
+        case _ if statement == closed:
+            return
+        case Apply("forall", (part, Name(index))):
+            for k in range(1, evaluator.n + 1) if part.uses("coordinate") else members:
+                yield from _sides(part, closed.children[0], evaluator.given(index, balls.exact(k)), members)
+        case Apply() if is_statement(statement):
+            for pair in zip(statement.children, closed.children, strict=True):
+                yield from _sides(*pair, evaluator, members)
+        case _:
+            yield apply("==", statement, closed), evaluator
+
+
+def _short(node: Node) -> str:
+    text = show(node)
+    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}..."
+
+
+def _place(point: Record) -> str:
+    return points.described(point) or "every point"
