@@ -25,7 +25,19 @@ from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
-from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, apply, map_children, number, substitute
+from kernelproofs.formula.tree import (
+    BINDERS,
+    ONE,
+    SCALAR,
+    ZERO,
+    Apply,
+    Name,
+    Node,
+    apply,
+    map_children,
+    number,
+    substitute,
+)
 
 
 def left_out(kernel: Kernel) -> list[Node]:
@@ -62,7 +74,10 @@ def divisors(kernel: Kernel) -> list[Node]:
     parameters = frozenset(kernel.parameters)
 
     def shows(text: str, **parts: Node) -> bool:
-        return follows(formula(text, **parts), goals.scope(kernel.setting))
+        condition = formula(text, **parts)
+        # The assumptions say nothing of an index that has a parameter's name.
+        bound = {part.args[1] for part in kernel.tree.walk() if isinstance(part, Apply) and part.op in BINDERS}
+        return condition.free.isdisjoint(bound) and follows(condition, goals.scope(kernel.setting))
 
     def has_sign(exponent: Node, relation: str) -> bool:
         return exponent.names <= {*parameters, "n"} and shows(f"e {relation} 0", e=exponent)

@@ -17,7 +17,7 @@ from flint import arb
 from kernelproofs import budget
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.singularities import why_undefined
-from kernelproofs.checker.kernel.trees import has_points, negated
+from kernelproofs.checker.kernel.trees import has_points, is_continuous, negated
 from kernelproofs.checker.opinion import kernels_gram, kernels_instances, kernels_spectrum
 from kernelproofs.checker.opinion.kernels_sites import (
     Numbering,
@@ -33,8 +33,9 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Singular, Undefined
 from kernelproofs.formula.floats import Array
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Apply, Node, conjuncts
+from kernelproofs.formula.tree import BINDERS, Apply, Node, apply, conjuncts
 
 if TYPE_CHECKING:
     from kernelproofs.checker.kernel.inference import Theorem
@@ -92,12 +93,17 @@ def _confirm_at(statements: list[Statement], trial: kernels_instances.Trial, see
             if (key := statement.place.key) not in found:
                 found[key] = []
                 with unless_undecided():
-                    found[key] = sites(statement.place, trial.instance, seed, numbering)
+                    found[key] = sites(statement.place, trial.instance, seed, numbering, trial.points == "large")
             for site in found[key]:
                 _confirm_constant_conditions(statement, site)
-            if found[key] and trial.with_points:
-                # The ends of a range of indices take turns.
-                _confirm_on_points(statement, found[key][-(seed % 2)], is_claim=statement is statements[-1])
+            if not found[key] or trial.points == "none":
+                continue
+            site = found[key][-(seed % 2)]  # the ends of a range of indices take turns
+            if trial.points == "pair":
+                with unless_undecided():
+                    _confirm_at_pair(statement, site, site.usual_pairs[0])
+            else:
+                _confirm_on_sets(statement, site, is_claim=statement is statements[-1])
 
 
 def _confirm_constant_conditions(statement: Statement, site: Site) -> None:
@@ -123,11 +129,14 @@ def _confirm_of_profile(statement: Statement, conclusion: Node, interval: Node, 
                     )
 
 
-def _confirm_on_points(statement: Statement, site: Site, *, is_claim: bool) -> None:
+def _confirm_on_sets(statement: Statement, site: Site, *, is_claim: bool) -> None:
     regular = site.where(statement.generic)
     for pair in dict.fromkeys([*site.usual_pairs, *_doubtful_pairs(statement, site, regular)]):
         with unless_undecided():
             _confirm_at_pair(statement, site, pair)
+    if is_claim and not statement.generic:
+        with unless_undecided():
+            _confirm_no_pole(statement, site)
     if is_claim and not regular.all():
         singular = site.pairs(~regular)
         for pair in dict.fromkeys(singular[:2] + singular[-2:]):
@@ -136,7 +145,7 @@ def _confirm_on_points(statement: Statement, site: Site, *, is_claim: bool) -> N
     if statement.property in ("psd", "cnd"):
         with unless_undecided():
             kernels_gram.confirm_property(statement, site)
-        if statement.is_radial:
+        if statement.is_radial and not site.is_large:
             with unless_undecided():
                 kernels_spectrum.confirm_spectrum(statement, site)
 
@@ -172,6 +181,32 @@ def _confirm_at_pair(statement: Statement, site: Site, pair: Pair) -> None:
         (first, before), (_, after) = values[0], values[-1]
         if before < after or before > after:
             raise site.objection(f"in {statement.name}, {show(form)} does not equal {show(first)}", pair)
+
+
+def _confirm_no_pole(statement: Statement, site: Site) -> None:
+    """On a convex domain, a continuous divisor that takes both signs is 0 in between, where no sample need lie."""
+    if statement.place.domain in ("sphere", "binary") or statement.place.excluded:
+        return
+    for divisor in filter(has_points, _divisors(statement.tree)):
+        values = site.floats(divisor)
+        if values is not None and (values > 0).any() and (values < 0).any() and is_continuous(divisor):
+            above, below = (site.pairs(side * values > 0, side * values)[0] for side in (1, -1))
+            if site.at(above)(divisor) > 0 and site.at(below)(divisor) < 0:
+                raise site.objection(f"the claim has no value where {show(divisor)} is 0, which changes sign", below)
+
+
+def _divisors(node: Node) -> Iterator[Node]:
+    """Those outside sums and derivatives, as far as the points reach."""
+    if isinstance(node, Apply) and node.op not in (*BINDERS, "diff") and has_points(node):
+        match node:
+            case Apply("/", (_, bottom)):
+                yield bottom
+            case Apply("^", (base, exponent)) if (constant(exponent) or 0) < 0:
+                yield base
+            case Apply("tan", (angle,)):
+                yield apply("cos", angle)
+        for part in node.args:
+            yield from _divisors(part)
 
 
 def _confirm_limit(statement: Statement, site: Site, pair: Pair) -> None:

@@ -19,7 +19,8 @@ from kernelproofs.formula.tree import Node
 
 CONFIRMING_STEPS = 200_000
 
-_TOLERANCE = 1e-10  # of an eigenvalue, when the diagonal is scaled to 1
+# Of an eigenvalue, when the diagonal is scaled to 1. A false alarm on a large set would cost much more.
+_TOLERANCE, _LARGE_TOLERANCE = 1e-10, 1e-6
 _MAX_LIMITS = 14
 _NAMES = {"psd": "positive semidefinite", "cnd": "conditionally negative definite"}
 
@@ -31,7 +32,7 @@ def confirm_property(statement: Statement, site: Site) -> None:
             break
     else:
         return
-    if (task := (site.numbering.of[id(tree)], statement.property, statement.strict)) in site.tested:
+    if (task := (site.numbering.number(tree), statement.property, statement.strict)) in site.tested:
         return
     site.tested.add(task)
     kept = site.where(site.place.excluded)
@@ -40,9 +41,10 @@ def confirm_property(statement: Statement, site: Site) -> None:
         values = _with_limits(values, tree, site)
     _confirm_symmetry(statement, tree, values, site)
     if statement.property == "psd" or not site.place.excluded:
-        for which, weights in _doubtful_weights(values, statement.property):
+        tolerance = _LARGE_TOLERANCE if site.is_large else _TOLERANCE
+        for which, weights in _doubtful_weights(values, statement.property, tolerance):
             apart(CONFIRMING_STEPS, _confirm_form, statement, tree, site, which, weights)
-    if statement.strict and not site.place.excluded:
+    if statement.strict and not site.is_large and not site.place.excluded:
         _confirm_strict(statement, tree, values, site)
 
 
@@ -72,7 +74,7 @@ def _confirm_symmetry(statement: Statement, tree: Node, values: Array, site: Sit
                 raise site.objection(f"in {statement.name}, {show(tree)} is not symmetric", pair)
 
 
-def _doubtful_weights(values: Array, wanted: str) -> list[tuple[int, list[Fraction]]]:
+def _doubtful_weights(values: Array, wanted: str, tolerance: float) -> list[tuple[int, list[Fraction]]]:
     """For the sets where the property seems to fail most, weights that would show it."""
     sizes = np.abs(values)
     squares = sizes.mean(axis=2) / 1000 + sizes.diagonal(axis1=1, axis2=2) + 1e-100
@@ -84,14 +86,14 @@ def _doubtful_weights(values: Array, wanted: str) -> list[tuple[int, list[Fracti
     scaled = values * scales[:, :, None] * scales[:, None]
     scaled[~np.isfinite(scaled.sum(axis=(1, 2)))] = 0
     try:
-        np.linalg.cholesky(scaled + _TOLERANCE * np.eye(scaled.shape[1]))
+        np.linalg.cholesky(scaled + tolerance * np.eye(scaled.shape[1]))
     except np.linalg.LinAlgError:
         eigenvalues, vectors = np.linalg.eigh(scaled)
     else:
         return []
     found = []
     for which in np.argsort(eigenvalues[:, 0], kind="stable")[:2].tolist():
-        if eigenvalues[which, 0] < -_TOLERANCE:
+        if eigenvalues[which, 0] < -tolerance:
             weights = [Fraction(weight) for weight in (vectors[which, :, 0] * scales[which]).tolist()]
             found.append((which, [-sum(weights, Fraction(0)), *weights] if wanted == "cnd" else weights))
     return found
@@ -111,7 +113,8 @@ def _confirm_strict(statement: Statement, tree: Node, values: Array, site: Site)
     diagonal, points = values.diagonal(axis1=1, axis2=2), site.sets.floats
     differ = (points[:, :, None] != points[:, None]).any(axis=3)
     is_flat = differ & (diagonal[:, :, None] * diagonal[:, None] <= values**2)
-    groups = [list(site.points_of(pair)) for pair in site.pairs(is_flat)[:4]]
+    is_null = ~differ & (values == 0)
+    groups = [list(site.points_of(pair)) for pair in (*site.pairs(is_null)[:2], *site.pairs(is_flat)[:4])]
     groups += [[site.sets.exact(which, k) for k in range(values.shape[1])] for which in (LINE, LANDMARKS)]
     for group in groups:
         with unless_undecided():

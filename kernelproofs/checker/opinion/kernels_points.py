@@ -13,7 +13,7 @@ from kernelproofs.formula.floats import Array
 
 LANDMARKS, ORDINARY, LINE = 0, 1, 2  # positions among the sets
 
-_SIZE = 12
+_SIZE, _LARGE_SIZE = 12, 56
 _UNIT = 256
 _WIDE = 24  # beyond this dimension there are only the first sets
 
@@ -35,9 +35,9 @@ class PointSets:
 
 
 @lru_cache(maxsize=128)
-def point_sets(domain: str, n: int, seed: int) -> PointSets:
+def point_sets(domain: str, n: int, seed: int, is_large: bool = False) -> PointSets:
     """Points of all of R^n, in units of 1/256, are folded into the domain. Some of them land on its boundary."""
-    points = _anywhere(n, seed)
+    points = np.rint((_large if is_large and n <= _WIDE else _small)(n, seed) * _UNIT).astype(np.int64)
     sizes, units = np.abs(points), np.full(points.shape[:2], _UNIT)
     match domain:
         case "nonnegative":
@@ -64,7 +64,13 @@ def point_sets(domain: str, n: int, seed: int) -> PointSets:
     return PointSets(points, units)
 
 
-def _anywhere(n: int, seed: int) -> Array:
+def _large(n: int, seed: int) -> Array:
+    """Two clouds, for kernels of a higher rank than a small set can exceed."""
+    scales = np.array([2.5, 1.0])[:, None, None] / n**0.5
+    return np.asarray(np.random.default_rng(seed).normal(size=(2, _LARGE_SIZE, n)) * scales)
+
+
+def _small(n: int, seed: int) -> Array:
     random = np.random.default_rng(seed)
     first, last, ones = np.eye(1, n)[0], np.eye(1, n, n - 1)[0], np.ones(n)
     landmarks = [0 * ones, first, -first, last / 2, ones, 2 * first, first + last, -ones / 2, ones + first, 3 * last]
@@ -80,4 +86,4 @@ def _anywhere(n: int, seed: int) -> Array:
     if n <= _WIDE:
         grid = random.integers(-1, 2, (_SIZE, n)) * (0.75, 0.5, 1.5)[seed % 3]
         sets += [cloud(0.5), cloud(4), grid, line(last, 1 / 16), line(ones, 1.25), cloud((24, 0.1, 200)[seed % 3])]
-    return np.asarray(np.rint(np.array(sets) * _UNIT).astype(np.int64))
+    return np.array(sets)

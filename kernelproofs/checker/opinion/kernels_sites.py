@@ -38,6 +38,7 @@ _SIGNS: dict[str, Callable[[Array, Any], Array]] = {
     "<=": lambda gap, noise: gap <= noise,
 }
 _NUDGE, _NUDGE_BITS = Fraction(1, 2**100), 384
+_SEEDS = 6
 _SHOWN = 8
 
 
@@ -101,15 +102,16 @@ class Numbering:
     """Gives equal parts of the formulas one number, so that the steps of a proof share their values."""
 
     def __init__(self, formulas: Iterable[Node]) -> None:
-        self._formulas = list(formulas)  # they must outlive the identities below
+        self.of: dict[int, int] = {}  # by each part's identity
+        self._parts: list[Node] = []  # while they are kept, no other object takes their identities
         self._numbers: dict[Hashable, int] = {}
-        self.of: dict[int, int] = {}
-        for node in self._formulas:
-            self._number(node)
+        for node in formulas:
+            self.number(node)
 
-    def _number(self, node: Node) -> int:
+    def number(self, node: Node) -> int:
         if id(node) not in self.of:
-            key = (node.op, node.shape, *map(self._number, node.args)) if isinstance(node, Apply) else node
+            self._parts.append(node)
+            key = (node.op, node.shape, *map(self.number, node.args)) if isinstance(node, Apply) else node
             self.of[id(node)] = self._numbers.setdefault(key, len(self._numbers))
         return self.of[id(node)]
 
@@ -128,7 +130,7 @@ class _Balls(Evaluator):
             self.known[number] = evaluate(node)
         return self.known[number]
 
-    def given(self, name: str, value: Value) -> Evaluator:
+    def given(self, name: str, value: Value) -> _Balls:
         return _Balls(self.n, {**self.values, name: value}, self.numbers)
 
 
@@ -148,7 +150,7 @@ class _Floats(FloatEvaluator):
         return _Floats(self.n, {**self.values, name: value}, self.axes, self.numbers)
 
 
-def sites(place: Place, instance: Instance, seed: int, numbering: Numbering) -> list[Site]:
+def sites(place: Place, instance: Instance, seed: int, numbering: Numbering, is_large: bool) -> list[Site]:
     """One for each end of each range of indices; none if a range is empty."""
     # A premise may be about every dimension although the question is about one.
     n = instance.n if place.setting.dim == instance.kernel.dim else (4, 1, 7)[seed % 3]
@@ -163,22 +165,29 @@ def sites(place: Place, instance: Instance, seed: int, numbering: Numbering) -> 
             if balls.is_exact(first) and balls.is_exact(last) and first <= last
             for end in ((first,) if first == last else (first, last))
         ]
-    return [Site(each, place, seed, numbering) for each in found]
+    return [Site(each, place, seed, numbering, is_large) for each in found]
 
 
+@dataclass(eq=False)
 class Site:
     """A dimension, values for the parameters and indices, and sets of points. Arrays have an entry for each pair."""
 
-    def __init__(self, instance: Instance, place: Place, seed: int, numbering: Numbering) -> None:
-        self.instance, self.place, self.seed, self.numbering = instance, place, seed, numbering
-        self.constants = _Balls(instance.n, instance.values, numbering.of)
-        self.tested: set[Hashable] = set()
-        self._evaluators: dict[Hashable, Evaluator] = {}
-        self._arrays: dict[int, Array | None] = {}
+    instance: Instance
+    place: Place
+    seed: int
+    numbering: Numbering
+    is_large: bool
+    tested: set[Hashable] = field(default_factory=set)
+    _evaluators: dict[Hashable, Evaluator] = field(default_factory=dict)
+    _arrays: dict[int, Array | None] = field(default_factory=dict)
+
+    @cached_property
+    def constants(self) -> Evaluator:
+        return _Balls(self.instance.n, self.instance.values, self.numbering.of)
 
     @cached_property
     def sets(self) -> PointSets:
-        return point_sets(self.place.domain, self.instance.n, self.seed)
+        return point_sets(self.place.domain, self.instance.n, self.seed % _SEEDS, self.is_large)
 
     @property
     def usual_pairs(self) -> list[Pair]:
@@ -243,7 +252,7 @@ class Site:
 
     def floats(self, tree: Node) -> Array | None:
         """The values at all pairs, or None if floating point cannot evaluate the formula."""
-        if (number := self.numbering.of[id(tree)]) not in self._arrays:
+        if (number := self.numbering.number(tree)) not in self._arrays:
             self._arrays[number] = None
             with suppress(ArithmeticError):
                 value, shape = self._floats(tree), self._everywhere.shape
