@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import factoring, sums
-from kernelproofs.checker.algebra.terms import ONE, ZERO, Atom, Scalar, constant, of, symbol, total
+from kernelproofs.checker.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, constant, of, symbol, total
 from kernelproofs.formula.tree import Shape, Size
 
 Word = tuple[Atom, ...]
@@ -22,7 +22,8 @@ class Matrix:
 
     def __init__(self, shape: Shape, terms: Mapping[Word, Scalar]) -> None:
         self.shape = shape
-        self.terms = {word: terms[word] for word in sorted(terms, key=word_order) if terms[word]}
+        words = sorted(terms, key=word_order) if len(terms) > 1 else terms
+        self.terms = {word: terms[word] for word in words if terms[word]}
 
     @cached_property
     def key(self) -> str:
@@ -84,6 +85,8 @@ class Matrix:
         return Matrix(self.shape, {word: coefficient * factor for word, coefficient in self.terms.items()})
 
     def __matmul__(self, other: Matrix) -> Matrix:
+        if self.shape[1] != other.shape[0]:
+            raise Stuck("the sizes in a product of normal forms do not chain")
         shape = self.shape[0], other.shape[1]
         pairs = ((left, right, a * b) for left, a in self.terms.items() for right, b in other.terms.items())
         return added(shape, (_joined(shape, *pair) for pair in pairs))
@@ -130,6 +133,7 @@ def identity(size: Size) -> Matrix:
     return Matrix((size, size), {(): ONE})
 
 
+@lru_cache(maxsize=4096)
 def of_word(word: Word, size: Size = 1) -> Matrix:
     """The product of the letters. `size` is that of the identity, in case there are none."""
     result = identity(word[0].shape[0] if word else size)
@@ -147,6 +151,7 @@ def unit(index: Scalar, size: Size) -> Matrix:
     return of_word((Atom("unit", index, shape=(size, 1)),))
 
 
+@lru_cache(maxsize=4096)
 def transposed(word: Word) -> Word:
     return tuple(map(_transposed_letter, reversed(word)))
 

@@ -150,6 +150,9 @@ class Scalar:
 
     def __mul__(self, other: Scalar | Fraction | int) -> Scalar:
         other = _scalar(other)
+        if self is ONE or other is ONE:
+            budget.tick()
+            return other if self is ONE else self
         if self.value is not None and other.value is not None:
             budget.tick()
             return constant(self.value * other.value)

@@ -54,7 +54,10 @@ class Translator:
     def __call__(self, node: Node) -> Value:
         budget.tick()
         value = self._value(node)
-        return value.trace() if isinstance(value, Matrix) and node.shape == SCALAR else value
+        value = value.trace() if isinstance(value, Matrix) and value.shape == SCALAR else value
+        if (value.shape if isinstance(value, Matrix) else SCALAR) != node.shape:
+            raise Stuck(f"a normal form is not {tree.describe(node.shape)}, as its formula is")
+        return value
 
     def _value(self, node: Node) -> Value:
         facts = self.facts
@@ -143,8 +146,13 @@ class Translator:
         return self._noted(value, lambda: bounds.power_bounds(self.facts.bounds(base), exponent, self.facts))
 
     def _product(self, args: list[Value]) -> Value:
-        scalars = [arg for arg in args if isinstance(arg, Scalar)]
-        factors = [arg for arg in args if isinstance(arg, Matrix)]
+        scalars, factors = [arg for arg in args if isinstance(arg, Scalar)], list[Matrix]()
+        for matrix in (arg for arg in args if isinstance(arg, Matrix)):
+            # From a row to a column the product is a number, which scales whatever follows.
+            if factors and factors[0].shape[0] == factors[-1].shape[1] == 1:
+                scalars.append(reduce(operator.matmul, factors).trace())
+                factors = []
+            factors.append(matrix)
         scale = self._noted(product(scalars), lambda: reduce(operator.mul, map(self.facts.bounds, scalars)))
         if not factors:
             return scale

@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from kernelproofs.checker.algebra import conditions, factoring
+from kernelproofs.checker.algebra import conditions
 from kernelproofs.checker.algebra.intervals import SIGNS, Interval
-from kernelproofs.checker.algebra.terms import E, Scalar, Stuck, of, symbol
+from kernelproofs.checker.algebra.terms import Stuck, symbol
 from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.identity import points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
+from kernelproofs.checker.identity.thin import is_thin as is_thin
 from kernelproofs.checker.opinion.consequences import Checked
 from kernelproofs.checker.records import Rule, Step, require
 from kernelproofs.formula.limits import constant
@@ -33,7 +34,6 @@ from kernelproofs.formula.tree import (
 )
 
 Goal = tuple[Node, Setting]
-_ZERO_WITH_ARGUMENT = ("abs", "group", "log", "asin", "atan")
 
 
 def scope(setting: Setting) -> Translator:
@@ -50,7 +50,8 @@ def check(step: Step, goal: Node, setting: Setting) -> list[Checked]:
     """Returns only if the step proves the goal. Lists it and the steps under it, for the second opinion."""
     assert isinstance(goal, Apply)
     require(step.rule in _BY_NAME, f"{step.rule} is not a rule")
-    require(setting.read(step.claim) == setting.read(show(goal)), f"the step does not state {show(goal)}")
+    text = show(goal)
+    require(step.claim == text or setting.read(step.claim) == setting.read(text), f"the step does not state {text}")
     subgoals = _BY_NAME[step.rule](step, goal, setting)
     checked = [Checked(step, goal, setting)]
     if step.rule != "algebra":
@@ -89,45 +90,6 @@ def _assumptions(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
     conclusion, inner = opened(goal, setting, excluded)
     witnesses.check_example(step.data["example"], inner)
     return [(conclusion, inner)]
-
-
-def is_thin(denominator: Node, setting: Setting) -> bool:
-    """Whether its zeros are those of analytic functions. It is nonzero at the example, so they are thin."""
-    translator = scope(setting)
-    try:
-        value = translator.scalar(denominator)
-        equations = [zero for zero in translator.facts.zeros if isinstance(zero, Scalar) and zero.free & value.free]
-        return _has_thin_zeros(value, translator) and all(_is_one_piece(zero, translator) for zero in equations)
-    except Stuck:
-        return False
-
-
-def _has_thin_zeros(value: Scalar, translator: Translator) -> bool:
-    content, parts = factoring.factor(value)
-    bases = [base for base, _ in content.factors()]
-    inside = [base.args[0] - int(base.kind == "log") for base in bases if base.kind in _ZERO_WITH_ARGUMENT]
-    whole = [of(base) for base in bases if base.kind not in _ZERO_WITH_ARGUMENT]
-    analytic = all(
-        translator.facts.shows(part, "!=") or _is_analytic(part, translator) for part in [*whole, *dict(parts)]
-    )
-    return bool(content) and analytic and all(_has_thin_zeros(inner, translator) for inner in inside)
-
-
-def _is_one_piece(equation: Scalar, translator: Translator) -> bool:
-    """With s t = 0 assumed, s = 0 is half of the domain."""
-    content, parts = factoring.factor(equation)
-    factors = [*(of(base) for base, _ in content.factors()), *dict(parts)]
-    return sum(not translator.facts.shows(factor, "!=") for factor in factors) <= 1
-
-
-def _is_analytic(value: Scalar, translator: Translator) -> bool:
-    """And in a whole variable, free of anything periodic or with infinitely many zeros."""
-    facts, atoms = translator.facts, list(value.atoms())
-    roots = [base for base, exponent in value.powers() if base.free | exponent.free and exponent.whole is None]
-    rough = any(atom.kind in ("abs", "sign", "asin", "atan", "binomial") and atom.free for atom in atoms)
-    waves = frozenset().union(*(atom.free for atom in atoms if atom.kind in ("sin", "cos", "sinc")))
-    periodic = any(facts.is_integer(symbol(name)) for name in waves)
-    return not rough and not periodic and all(base == E or facts.shows(of(base), ">") for base in roots)
 
 
 def _all(step: Step, goal: Apply, setting: Setting) -> list[Goal]:

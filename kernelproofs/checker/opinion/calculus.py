@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
+from typing import Self
 
 from flint import arb, ctx, fmpq
 
@@ -14,12 +15,13 @@ from kernelproofs.checker.opinion import numerics
 from kernelproofs.checker.opinion.numerics import Entries
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided, Undefined
+from kernelproofs.formula.degrees import degree
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
-from kernelproofs.formula.tree import INFINITY, SCALAR, ZERO, Apply, Name, Node, Number, apply
+from kernelproofs.formula.tree import BINDERS, INFINITY, SCALAR, ZERO, Apply, Name, Node, apply, map_children
 
 CALCULUS = ("diff", "integral", "oo")
 MAX_INTEGRAL_DIMENSION = 3
-_LINEAR = ("+", "neg", "*", "/", "dot", "transpose", "trace", "coordinate", "list")
+_MINUS_INFINITY = apply("neg", INFINITY)
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class CalculusEvaluator(Evaluator):
     def _value(self, node: Node) -> Value:
         if not isinstance(node, Apply) or node.op not in ("diff", "integral", "sum"):
             return super()._value(node)
-        if node.op == "sum" and not node.args[2].uses("oo") and not node.args[3].uses("oo"):
+        if node.op == "sum" and not any(limit in (INFINITY, _MINUS_INFINITY) for limit in node.args[2:]):
             return super()._value(node)
         inputs = [self.values.get(name) for name in sorted(node.names)]
         if (key := (node, self.n, self.bits, *map(id, inputs))) not in self.known:
@@ -54,11 +56,26 @@ class CalculusEvaluator(Evaluator):
                 with balls.precision(max(ctx.prec, 256 + 2 * self.bits)):
                     entries = self._integral(body, variable, limits)
             case Apply("sum", (body, Name() as index, first, last)):
-                entries = self._series(node, body, index, first, last)
+                entries = self._series(body, index, first, last)
         return entries[0] if node.shape == SCALAR else _shaped(entries, self._size(node.shape[1]))
 
     def _cancel(self, terms: Sequence[Node]) -> bool:
         return not any(term.uses(*CALCULUS) for term in terms) and super()._cancel(terms)
+
+    def _prepared(self, body: Node, variable: Name) -> tuple[Self, Node]:
+        """With each part that the variable does not change evaluated once, and a new name in its place."""
+        values = dict(self.values)
+
+        def named(node: Node) -> Node:
+            if not isinstance(node, Apply):
+                return node
+            if variable in node.free:
+                return node if node.op in (*BINDERS, "diff") else map_children(node, named)
+            name = f"#{len(values)}"
+            values[name] = self(node)
+            return Name(name, shape=node.shape)
+
+        return replace(self, values=values), named(body)
 
     def _at(self, body: Node, variable: Name, entries: Entries) -> Entries:
         value = entries[0] if variable.shape == SCALAR else _shaped(entries, self._size(variable.shape[1]))
@@ -81,37 +98,41 @@ class CalculusEvaluator(Evaluator):
         return slopes
 
     def _limit(self, limit: Node) -> Real | float:
-        return math.inf if limit == INFINITY else -math.inf if limit == apply("neg", INFINITY) else self(limit)
+        return math.inf if limit == INFINITY else -math.inf if limit == _MINUS_INFINITY else self(limit)
 
-    def _series(self, node: Node, body: Node, index: Name, first: Node, last: Node) -> Entries:
+    def _series(self, body: Node, index: Name, first: Node, last: Node) -> Entries:
         low, high = (end if isinstance(end, float) else balls.whole(end) for end in map(self._limit, (first, last)))
         if low is None or high is None:
             raise Undefined("the limits of sum are not whole numbers")
         if high == -math.inf:
             return _entries(self(replace(ZERO, shape=body.shape)))
-        if math.isfinite(low) and math.isfinite(high):
-            return _entries(super()._value(node))
         rays = [(low, 1)] if math.isfinite(low) else [(high, -1)] if math.isfinite(high) else [(0, 1), (-1, -1)]
 
+        inner, term = self._prepared(body, index)
+
         def ray(start: float, direction: int) -> Entries:
-            return numerics.series(lambda k: self._at(body, index, [int(start) + direction * k]), self.bits)
+            return numerics.series(lambda k: inner._at(term, index, [int(start) + direction * k]), self.bits)
 
         return numerics.total(ray(*each) for each in rays)
 
     def _integral(self, body: Node, variable: Name, limits: Sequence[Node]) -> Entries:
         low, high = map(self._limit, limits) if limits else (-math.inf, math.inf)
-        dimension = self._size(variable.shape[0])
-        if dimension > MAX_INTEGRAL_DIMENSION:
+        if self._size(variable.shape[0]) > MAX_INTEGRAL_DIMENSION:
             raise Undecided("an integral has too many dimensions")
         if (limits and limits[0] == limits[1]) or low == high:
             return _entries(self(replace(ZERO, shape=body.shape)))
         if _is_before(high, low):
             return [-entry for entry in self._integral(body, variable, limits[::-1])]
+        inner, integrand = self._prepared(body, variable)
+        return inner._quadrature(integrand, variable, low, high)
+
+    def _quadrature(self, body: Node, variable: Name, low: Real | float, high: Real | float) -> Entries:
+        dimension = self._size(variable.shape[0])
         if isinstance(low, float) and isinstance(high, float):
             if isinstance(body, Apply) and body.op == "+" and all(_is_bump(term, variable) for term in body.args):
                 # The terms may diverge where their sum does not.
                 with suppress(Undefined):
-                    return numerics.total(self._integral(term, variable, limits) for term in body.args)
+                    return numerics.total(self._quadrature(term, variable, low, high) for term in body.args)
             if _is_bump(body, variable):
                 with suppress(Undecided):
                     return numerics.gaussian_integral(lambda w: self._at(body, variable, w), dimension, self.bits)
@@ -160,25 +181,7 @@ def _is_inside(cut: Real, low: Real | float, high: Real | float) -> bool:
 
 
 def _degree(node: Node, variable: Name) -> float:
-    """As a polynomial in the variable, at most. Infinite if it is none."""
-    match node:
-        case _ if variable not in node.free:
-            return 0
-        case Name():
-            return 1
-        case Apply("*" | "dot", factors):
-            return sum(_degree(factor, variable) for factor in factors)
-        case Apply("/", (_, bottom)) if variable in bottom.free:
-            return math.inf
-        case Apply("^", (Apply("norm", (base,)), Number(count))) if count > 0 and count % 2 == 0:
-            return int(count) * _degree(base, variable)
-        case Apply("^", (base, Number(count))) if count > 0 and count.denominator == 1:
-            return int(count) * _degree(base, variable)
-        case Apply("sum", (body, _, *limits)) if all(variable not in limit.free for limit in limits):
-            return _degree(body, variable)
-        case Apply(op, args) if op in _LINEAR:
-            return max(_degree(arg, variable) for arg in args)
-    return math.inf
+    return degree(node, variable.names)
 
 
 def _is_bump(node: Node, variable: Name) -> bool:

@@ -26,7 +26,7 @@ from kernelproofs.formula.tree import Apply, Name, Node, apply, is_statement
 _BITS = 192
 _TURNS, _TURNS_OF_A_STEP, _LEAST_TURNS = 48, 16, 16
 # Past the least number of turns, a group goes on only while it has been cheap.
-_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 4_000, 30_000, 100_000, 400_000
+_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 1_500, 30_000, 100_000, 400_000
 _WIDTH = 300
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import fmpq, fmpq_mat
 
+from kernelproofs import budget
 from kernelproofs.checker.opinion.calculus import CALCULUS
 from kernelproofs.checker.opinion.sampling import Condition, Draw, Space
 from kernelproofs.checker.records import Record
@@ -32,6 +33,7 @@ _WHOLE_TIERS = (_numbers("0 1 2 3 5 -1 -2"), _numbers("4 6 7 -3"), _numbers("8 1
 _ENTRIES = _numbers("1 2 3 -1 -2 -3 1/2 -3/2 5 -4 2/3 7/5")
 _FEW = (_numbers("0 1"), _numbers("0"), _numbers("1 -1"), _numbers("1"), _numbers("0 1 -1"), _numbers("-1"))
 _SIZES = (2, 1, 3, 5, 4, 2, 1, 3, 2, 7, 1, 2, 3, 6, 2, 1, 4)
+_SCALES = _numbers("1 1/4 1/16")
 _REPAIRS = 3
 _EDGES = ("abs", "sign", "sqrt", "log", "^", "gamma", "sinc")
 
@@ -176,6 +178,11 @@ class _Instance(Draw):
             return value if self.space.wide_counts or name not in self.space.counts or value < 9 else next(deck)
         if attempt and attempt % 3 == 0 and self.space.kind(name) in (None, "general", "invertible"):
             return self._of_unit_size(shape, is_projection=attempt % 2 == 0 and self.space.kind(name) == "general")
+        if self.space.kind(name) == "spd" and not pool:
+            budget.tick(self.n**2)
+            root = fmpq_mat(self.n, self.n, self.random.choices(_ENTRIES, k=self.n**2))
+            scale = self.random.choice(_SCALES)
+            return ((root * root.transpose() + identity(self.n)) * scale).tolist()
         if attempt > 1:
             # One sign, or small entries, meet a condition on each coordinate.
             scale = self.random.choice(_numbers("1 -1 1/5 1/40"))

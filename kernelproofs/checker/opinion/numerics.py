@@ -28,7 +28,7 @@ _HERMITE_ORDERS = (2, 3, 5, 8, 12, 18, 27, 40)
 
 def size(entries: Iterable[Real]) -> Real:
     """An upper bound on the sum of the absolute values."""
-    return sum((arb(entry).abs_upper() for entry in entries), arb(0)).upper()
+    return sum(map(abs, entries), arb(0)).abs_upper()
 
 
 def total(rows: Iterable[Entries]) -> Entries:

@@ -1,0 +1,222 @@
+"""Shows that a denominator vanishes only on a thin set, for each size and each value of the whole numbers.
+
+Take any allowed point p. Let some real names move, and keep all others as they are at p. Suppose that
+
+1. each condition on the moving names is convex in them, or else is strict and continuous near p;
+2. there is a target q that meets the convex conditions, and at which the denominator is not 0;
+3. the denominator is analytic on the segment from p to q, except at poles.
+
+Then the start of the segment is allowed. By the identity theorem the denominator is not 0 on any stretch of
+the segment, so p is a limit of allowed points at which it is not 0. The size and the whole numbers never
+move, and q is a formula in them, so this holds for each of their values. The values of a family or of a
+declared function can move like any other real numbers.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from kernelproofs.checker.algebra import conditions, display
+from kernelproofs.checker.algebra.terms import Stuck
+from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.checker.identity.targets import has_target
+from kernelproofs.errors import FormulaError
+from kernelproofs.formula.degrees import are_fixed, degree, is_convex
+from kernelproofs.formula.setting import Setting
+from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, substitute
+
+_MAX_SEEDS, _MAX_MOVING = 4, 40
+# Meromorphic on the whole complex plane, so that a line can go round each pole.
+_SINGLE_VALUED = {"+", "neg", "*", "/", "dot", "transpose", "trace", "det", "inv", "list", "gamma", "factorial"}
+_SINGLE_VALUED |= {"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sinc"}
+# Continuous, on a domain that is open.
+_CONTINUOUS = ("abs", "min", "max", "norm", "norm1", "log", "atan")
+
+# Says whether an operation with a branch point or a corner is harmless. It gets the names bound around it.
+Harmless = Callable[[Apply, frozenset[str]], bool]
+
+
+def is_thin(denominator: Node, setting: Setting) -> bool:
+    """Whether it is defined throughout the setting, and its zeros are nowhere dense there."""
+    known = conditions.scope(setting.dim, setting.kinds, setting.conditions)
+    try:
+        value = known.scalar(denominator)
+    except Stuck:
+        return False
+    if _has_thin_zeros(denominator, setting, known):
+        return True
+    with suppress(Stuck):
+        # Normal forms carry out derivatives, and drop an `abs` whose sign is known.
+        normal = display.factored_tree(value)
+        if denominator.uses("diff", "abs", "sqrt", "min", "max") and _has_thin_zeros(normal, setting, known):
+            return True
+    with suppress(FormulaError):
+        if (reduced := _without_one_name(denominator, setting)) is not None:
+            return is_thin(*reduced)
+    return False
+
+
+def _without_one_name(denominator: Node, setting: Setting) -> tuple[Node, Setting] | None:
+    """An equation s == g makes the domain the graph of g, so g can stand for s, if g is continuous."""
+    for equation in setting.conditions:
+        sides = equation.args if isinstance(equation, Apply) and equation.op == "==" else ()
+        for name, value in zip(sides, reversed(sides), strict=True):
+            if isinstance(name, Name) and name.shape == SCALAR and name.name not in {*value.names, "n"}:
+                others = (substitute(c, {name.name: value}) for c in setting.conditions if c != equation)
+                # This holds wherever g is defined, and lets a name move only if g is continuous in it.
+                is_defined = apply("!=", apply("+", value, ONE), value)
+                return substitute(denominator, {name.name: value}), replace(setting, conditions=(*others, is_defined))
+    return None
+
+
+def _has_thin_zeros(node: Node, setting: Setting, known: Translator) -> bool:
+    open_factors = (factor for factor in _factors(node) if not _shows(apply("!=", factor, ZERO), known))
+    return all(any(move.avoids_zero() for move in _moves(factor, setting, known)) for factor in open_factors)
+
+
+def _factors(node: Node) -> list[Node]:
+    """Where the node is 0, one of these is."""
+    match node:
+        case Apply("*", parts) if all(part.shape == SCALAR for part in parts):
+            return [factor for part in parts for factor in _factors(part)]
+        case Apply("neg" | "/" | "^" | "sqrt" | "abs" | "sign" | "asin" | "atan", (inner, *_)):
+            return _factors(inner)
+        case Apply("norm" | "norm1", (vector,)):
+            return [apply("dot", vector, vector)]
+        case Apply("log", (inner,)):
+            return [apply("+", inner, apply("neg", ONE))]
+    return [node]
+
+
+def _moves(factor: Node, setting: Setting, known: Translator) -> Iterator[_Move]:
+    """Choices of moving names that meet 1 and 3: one name of the factor with all that can join it, or alone."""
+    own = sorted(factor.names - {"n"})
+    neighbours = frozenset().union(*(c.names for c in setting.conditions if not c.names.isdisjoint(own)))
+    others = [*own, *sorted(neighbours - factor.names - {"n"})][:_MAX_MOVING]
+    seeds = [move for name in own[:_MAX_MOVING] if (move := _Move(factor, setting, known, frozenset([name]))).is_valid]
+    seen = set[frozenset[str]]()
+    for seed in seeds[:_MAX_SEEDS]:
+        widest = seed
+        for name in others:
+            if name not in widest.names and (wider := _Move(factor, setting, known, widest.names | {name})).is_valid:
+                widest = wider
+        for move in (widest, seed):
+            if move.names not in seen:
+                seen.add(move.names)
+                yield move
+
+
+class _Move:
+    def __init__(self, factor: Node, setting: Setting, known: Translator, names: frozenset[str]) -> None:
+        self.factor, self.setting, self.known, self.names = factor, setting, known, names
+        self.involved = [condition for condition in setting.conditions if not names.isdisjoint(condition.names)]
+        self.convex = [condition for condition in self.involved if _is_convex_condition(condition, names)]
+
+    @property
+    def is_valid(self) -> bool:
+        others = (condition for condition in self.involved if condition not in self.convex)
+        return all(map(self._is_open, others)) and _is_smooth(self.factor, self.names, self.known, self._is_analytic)
+
+    def avoids_zero(self) -> bool:
+        # Without branch points the segment may leave the domain, so the target need not meet a strict condition.
+        may_leave = _is_smooth(self.factor, self.names, self.known, lambda node, bound: False)
+        needed = [c for c in self.convex if not may_leave or _core(c).op not in ("<", ">")]
+        return has_target([*needed, apply("!=", self.factor, ZERO)], self.names, self.setting)
+
+    @cached_property
+    def _on_segment(self) -> Translator:
+        """Knows what holds all along the segment. A matrix may become singular on the way."""
+        kinds = {name: "general" if kind == "invertible" else kind for name, kind in self.setting.kinds.items()}
+        kept = [c for c in self.setting.conditions if c in self.convex or c not in self.involved]
+        return conditions.scope(self.setting.dim, kinds, kept)
+
+    def _is_analytic(self, node: Apply, bound: frozenset[str]) -> bool:
+        return (clear := _clear_of_branch_points(node)) is not None and _shows(clear, self._on_segment, bound)
+
+    def _is_open(self, condition: Node) -> bool:
+        core = _core(condition)
+        bound = core.names - condition.names
+        return core.op in ("<", ">", "!=") and all(
+            _is_smooth(side, self.names - bound, self.known, self._is_continuous, bound) for side in core.args
+        )
+
+    def _is_continuous(self, node: Apply, bound: frozenset[str]) -> bool:
+        if node.op in _CONTINUOUS:
+            return True
+        if node.op == "sqrt" and _shows(apply(">=", node.args[0], ZERO), self._on_segment, bound):
+            return True
+        # A general covariance is symmetric at p, but need not be so nearby.
+        scope = self._on_segment if node.op == "normal" else self.known
+        return (clear := _clear_of_branch_points(node)) is not None and _shows(clear, scope, bound)
+
+
+def _core(condition: Node) -> Apply:
+    assert isinstance(condition, Apply)
+    return _core(condition.args[0]) if condition.op == "forall" else condition
+
+
+def _is_convex_condition(condition: Node, names: frozenset[str]) -> bool:
+    match condition:
+        case Apply("forall", (part, index)):
+            return _is_convex_condition(part, names - index.names)
+        case Apply("==", sides):
+            return all(degree(side, names) <= 1 for side in sides)
+        case Apply("<" | "<=", (low, high)) | Apply(">" | ">=", (high, low)):
+            return is_convex(low, names) and degree(high, names) <= 1
+    return False
+
+
+def _is_smooth(
+    node: Node, names: frozenset[str], known: Translator, harmless: Harmless, bound: frozenset[str] = frozenset()
+) -> bool:
+    """Whether the names pass only through operations that are single-valued or harmless."""
+    if isinstance(node, Name) or names.isdisjoint(node.names):
+        return True
+    assert isinstance(node, Apply)
+    first, *others = node.args
+    match node:
+        case Apply("sum" | "prod", (_, index, *limits)):
+            is_finite = are_fixed(limits, names) and not any(limit.uses("oo") for limit in limits)
+            return is_finite and _is_smooth(first, names - index.names, known, harmless, bound | index.names)
+        case Apply("member" | "call" | "coordinate"):
+            return are_fixed(others, names) and _is_smooth(first, names, known, harmless, bound)
+        case Apply("^", (Apply("norm", (vector,)), Number(count))) if count % 2 == 0:
+            return _is_smooth(vector, names, known, harmless, bound)
+        case Apply("^", (_, exponent)) if are_fixed(others, names) and _is_whole(exponent, known, bound):
+            return _is_smooth(first, names, known, harmless, bound)
+        case Apply("^") if are_fixed([first], names) and _shows(apply(">", first, ZERO), known, bound):
+            return _is_smooth(others[0], names, known, harmless, bound)
+    smooth_inside = all(_is_smooth(arg, names, known, harmless, bound) for arg in node.args)
+    return smooth_inside and (node.op in _SINGLE_VALUED or harmless(node, bound))
+
+
+def _is_whole(exponent: Node, known: Translator, bound: frozenset[str]) -> bool:
+    return _shows(apply("integer", exponent), known, bound)
+
+
+def _clear_of_branch_points(node: Apply) -> Node | None:
+    """A comparison under which the operation is analytic. To show it is also to show that its sides are defined."""
+    match node:
+        case Apply("sqrt" | "log" | "^", (inner, *_)):
+            return apply(">", inner, ZERO)
+        case Apply("abs" | "sign", (inner,)):
+            return apply("!=", inner, ZERO)
+        case Apply("norm", (vector,)):
+            return apply(">", apply("dot", vector, vector), ZERO)
+        case Apply("asin" | "acos", (inner,)):
+            return apply("<", apply("*", inner, inner), ONE)
+        case Apply("atan" | "normal"):
+            return apply("==", node, node)
+    return None
+
+
+def _shows(comparison: Node, translator: Translator, bound: frozenset[str] = frozenset()) -> bool:
+    facts = translator.facts.copy()
+    for name in bound:
+        facts = facts.without(name)
+    with suppress(Stuck):
+        return conditions.holds(comparison, translator.within(facts))
+    return False
