@@ -6,14 +6,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, combinations, islice
+from itertools import chain, combinations
+from typing import NamedTuple
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display, powers, zero
 from kernelproofs.checker.algebra.terms import Scalar
 from kernelproofs.checker.identity import goals, points
-from kernelproofs.checker.identity.record import read_question
-from kernelproofs.checker.records import Record, Rejected
+from kernelproofs.checker.identity.record import check_proof, read_question
+from kernelproofs.checker.opinion import Disagreement
+from kernelproofs.checker.opinion.consequences import left_out
+from kernelproofs.checker.records import Record, Rejected, Step
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.claim import Claim
@@ -31,30 +35,56 @@ _SHORT, _SHOWN = 12, 80  # sizes of a factor that is always worth giving, and of
 _WITH_CASES = ("abs", "sqrt", "log", "min", "max", "sign", "atan", "asin", "acos", "<", "<=", ">", ">=")
 _HALF = Fraction(1, 2)
 
-Variant = tuple[str, Claim]
+
+class Variant(NamedTuple):
+    """`remark` puts the claim in words. If it `must_be_whole`, a later variant says it better than an exception."""
+
+    remark: str
+    claim: Claim
+    must_be_whole: bool = False
 
 
 def diagnose(claim: Claim, question: Record, witness: Record) -> list[str]:
     remarks: list[str] = []
     how_far = chain(_signs(claim, witness), _factor(claim))
-    for variants in (_in_one_dimension(question, witness), _restrictions(claim, witness), how_far):
+    for variants in (_in_one_dimension(claim, question, witness), _restrictions(claim, witness), how_far):
+        found = None
         with budget.within(steps=_STEPS):
-            remarks += islice((remark for remark, variant in variants if _is_proved(variant)), 1)
+            found = next(filter(None, map(_with_proof, variants)), None)
+        if found:
+            remarks += _confirmed(*found)
     return remarks
 
 
-def _is_proved(claim: Claim) -> bool:
+def _with_proof(variant: Variant) -> tuple[Variant, Step] | None:
+    claim = variant.claim
     with budget.within(steps=_STEPS_EACH), suppress(Rejected, Unproved, InputError):
         if find_counterexample(claim.tree, claim.setting, draws=8, bits=128) is None:
-            goals.check(find_proof(claim.tree, claim.setting), claim.tree, claim.setting)
-            return True
-    return False
+            proof = find_proof(claim.tree, claim.setting)
+            if not (variant.must_be_whole and left_out(proof)):
+                return variant, proof
+    return None
 
 
-def _in_one_dimension(question: Record, witness: Record) -> Iterator[Variant]:
-    if witness["n"] != 1:
+def _confirmed(variant: Variant, proof: Step) -> Iterator[str]:
+    """The remark, with the thin set that its proof leaves out."""
+    try:
+        check_proof(proof, variant.claim)
+    except Disagreement as disagreement:
+        yield str(disagreement)
+    except SETBACKS:
+        return
+    else:
+        zeros = " or ".join(f"{text} = 0" for text in left_out(proof))
+        yield f"{variant.remark}, except where {zeros}." if zeros else f"{variant.remark}."
+
+
+def _in_one_dimension(claim: Claim, question: Record, witness: Record) -> Iterator[Variant]:
+    # With dim=1, `a[i] > x[i]` would be assumed of every member of the family, and not of the first alone.
+    is_mixed = any(c.uses("forall") and c.uses("member") and c.uses("coordinate") for c in claim.setting.conditions)
+    if witness["n"] != 1 and not is_mixed:
         with suppress(InputError):
-            yield "It is true for n = 1.", read_question({**question, "dim": 1})
+            yield Variant("It is true for n = 1", read_question({**question, "dim": 1}))
 
 
 def _signs(claim: Claim, witness: Record) -> Iterator[Variant]:
@@ -66,8 +96,8 @@ def _signs(claim: Claim, witness: Record) -> Iterator[Variant]:
         for term, sides in changes[:_MAX_VARIANTS]:
             tree = apply("==", *sides)
             if not _fails_at(witness, tree, claim):
-                repaired = f": {show(tree)}" if tree.size <= _SHOWN else "."
-                yield f"It is off by the sign of {show(term)}{repaired}", replace(claim, tree=tree)
+                repaired = f": {show(tree)}" if tree.size <= _SHOWN else ""
+                yield Variant(f"It is off by the sign of {show(term)}{repaired}", replace(claim, tree=tree))
 
 
 def _fails_at(witness: Record, tree: Node, claim: Claim) -> bool:
@@ -109,13 +139,11 @@ def _factor(claim: Claim) -> Iterator[Variant]:
             factor = display.factored_tree(zero.standard(top * powers.reciprocal(bottom, facts), facts))
             if not factor.free or factor.size < max(left.size, right.size, _SHORT):
                 tree = apply("==", left, build("*", factor, right))
-                yield (
-                    f"It is off by a factor: the left side is {show(factor)} times the right.",
-                    replace(claim, tree=tree),
-                )
+                remark = f"It is off by a factor: the left side is {show(factor)} times the right"
+                yield Variant(remark, replace(claim, tree=tree))
         if left.shape == SCALAR and (excess := display.factored_tree(gap)).size < max(left.size, right.size):
             tree = apply("==", left, build("+", right, excess))
-            yield f"The left side minus the right is {show(excess)}.", replace(claim, tree=tree)
+            yield Variant(f"The left side minus the right is {show(excess)}", replace(claim, tree=tree))
 
 
 def _restrictions(claim: Claim, witness: Record) -> Iterator[Variant]:
@@ -123,7 +151,8 @@ def _restrictions(claim: Claim, witness: Record) -> Iterator[Variant]:
     for remark, extra in _conditions(claim):
         if any(_fails_at(witness, condition, claim) for condition in extra):
             if find_example(setting := claim.setting.assuming(*extra), draws=10):
-                yield remark, replace(claim, setting=setting)
+                # Rather than "t >= 0, except where t = 0", the next variant says "t > 0".
+                yield Variant(remark, replace(claim, setting=setting), must_be_whole=extra[0].uses(">=", "<="))
 
 
 def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
@@ -131,10 +160,10 @@ def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
     names = [Name(name, shape=shape) for name, (role, shape) in variables if role == "name"]
     squares, scalars = [a for a in names if a.shape[1] != 1], [t for t in names if t.shape == SCALAR]
     for a, b in combinations(squares, 2):
-        yield f"It is true if {a.name} and {b.name} commute.", [build("==", build("*", a, b), build("*", b, a))]
+        yield f"It is true if {a.name} and {b.name} commute", [build("==", build("*", a, b), build("*", b, a))]
     for group in [*([a] for a in squares), squares]:
         symmetric = [build("==", a, build("transpose", a)) for a in group]
-        yield f"It is true for symmetric {', '.join(a.name for a in group)}.", symmetric
+        yield f"It is true for symmetric {', '.join(a.name for a in group)}", symmetric
     roots = (node for node in claim.tree.walk() if isinstance(node, Apply) and node.op == "^")
     has_cases = claim.tree.uses(*_WITH_CASES) or any(
         (constant(root.args[1]) or _HALF).denominator > 1 for root in roots
@@ -142,4 +171,4 @@ def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
     for group in [*([t] for t in scalars), scalars] if has_cases else ():
         for relation in (">=", ">", "<=", "<"):
             signs: list[Node] = [apply(relation, t, ZERO) for t in group]
-            yield f"It is true for {' and '.join(map(show, signs))}.", signs
+            yield f"It is true for {' and '.join(map(show, signs))}", signs

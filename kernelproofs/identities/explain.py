@@ -15,11 +15,12 @@ from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.algebra.translate import Unevaluated
 from kernelproofs.checker.identity import goals, points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
+from kernelproofs.checker.opinion import Disagreement, identities
 from kernelproofs.checker.records import Record, Rejected, Step
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, conjuncts
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, apply, conjuncts
 from kernelproofs.identities.proof_search import NoExample, Unproved
 
 _WIDTH = 240
@@ -89,13 +90,17 @@ def _headings(step: Step) -> list[str]:
 def _common_form(step: Step, claim: Claim) -> Iterator[str]:
     (leaf,) = step.premises
     if leaf.rule == "algebra" and claim.tree.op == "==" and claim.tree.args[0].shape == SCALAR:
-        text = None
+        common = None
         with budget.within(steps=_STEPS), suppress(Rejected):
             setting = goals.opened(claim.tree, claim.setting, list(map(claim.setting.read, step.data["excluded"])))[1]
             translator = replace(goals.scope(setting), lemmas=GivenLemmas(leaf.premises, setting))
-            text = display.as_text(zero.standard(translator.scalar(claim.tree.args[1]), translator.facts))
-        if text is not None and len(text) <= _WIDTH:
-            yield f"Both sides equal {text}."
+            common = display.as_tree(zero.standard(translator.scalar(claim.tree.args[1]), translator.facts))
+        if common is not None and len(text := show(common)) <= _WIDTH:
+            with suppress(Disagreement):
+                if text not in map(show, claim.tree.args):
+                    side = min(claim.tree.args, key=lambda side: (points.needs_calculus(side), side.size))
+                    identities.confirm_equation(apply("==", side, common), setting)
+                yield f"Both sides equal {text}."
 
 
 def counterexample_lines(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> list[str]:
@@ -160,7 +165,8 @@ def _obstacle(failure: Unproved) -> str:
             relation = "is whole" if obstacle.relation == "integer" else f"{obstacle.relation} 0"
             need = f"{_short(display.as_text(obstacle.about))} {relation}"
             return f"For {obstacle}, it could not be shown that {need}. If that holds, assume it."
-        if failure.gap is not None:
+        # For vectors and matrices the gap is a number made from their difference.
+        if failure.gap is not None and [side.shape for side in failure.goal.children] == [SCALAR, SCALAR]:
             gap = _short(display.as_text(failure.gap))
             return f"The left side minus the right reduces to {gap}, and no further. Smaller steps may help."
     return (

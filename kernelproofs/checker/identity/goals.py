@@ -10,9 +10,8 @@ from kernelproofs.checker.algebra import conditions
 from kernelproofs.checker.algebra.intervals import SIGNS, Interval
 from kernelproofs.checker.algebra.terms import Stuck, symbol
 from kernelproofs.checker.algebra.translate import Translator
-from kernelproofs.checker.identity import points, witnesses
+from kernelproofs.checker.identity import points, thin, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
-from kernelproofs.checker.identity.thin import is_thin as is_thin
 from kernelproofs.checker.opinion.consequences import Checked
 from kernelproofs.checker.records import Rule, Step, require
 from kernelproofs.formula.limits import constant
@@ -90,6 +89,11 @@ def _assumptions(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
     conclusion, inner = opened(goal, setting, excluded)
     witnesses.check_example(step.data["example"], inner)
     return [(conclusion, inner)]
+
+
+def is_thin(denominator: Node, setting: Setting) -> bool:
+    """Whether it is defined, and its zeros are nowhere dense for each size and each value of the whole numbers."""
+    return thin.has_thin_zeros(denominator, setting, is_contradictory)
 
 
 def _all(step: Step, goal: Apply, setting: Setting) -> list[Goal]:

@@ -42,6 +42,7 @@ _GAPS: dict[str, Fraction | int] = {"==": 0, "<=": 0, ">=": 0, "!=": 1, "<": Fra
 
 def has_target(comparisons: Sequence[Node], names: frozenset[str], setting: Setting) -> bool:
     """Whether the names have values, in their declared kinds, that meet the comparisons throughout the setting."""
+    setting = replace(setting, conditions=tuple(c for c in setting.conditions if names.isdisjoint(c.names)))
     for attempt in range(_ATTEMPTS):
         with suppress(Stuck, FormulaError):
             if _Target(comparisons, names, setting, attempt).is_found():
@@ -148,8 +149,12 @@ class _Target:
         return self.known.within(facts)
 
     def _holds(self, comparison: Node, bound: frozenset[str]) -> bool:
+        assert isinstance(comparison, Apply)
         with suppress(Stuck):
-            return conditions.holds(substitute(comparison, self.levels), self._within(bound))
+            scope = self._within(bound)
+            gap = conditions.subject(substitute(comparison, self.levels), scope)
+            gap = zero.standard(gap, scope.facts) if isinstance(gap, Scalar) else gap
+            return conditions.has_sign(gap, comparison.op, scope.facts)
         return False
 
     def _gap(self, comparison: Apply, changed: Mapping[str, Node], scope: Translator) -> Scalar:

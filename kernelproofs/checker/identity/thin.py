@@ -26,12 +26,14 @@ from kernelproofs.checker.identity.targets import has_target
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.degrees import are_fixed, degree, is_convex
 from kernelproofs.formula.setting import Setting
+from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, substitute
 
 _MAX_SEEDS, _MAX_MOVING = 4, 40
 # Meromorphic on the whole complex plane, so that a line can go round each pole.
 _SINGLE_VALUED = {"+", "neg", "*", "/", "dot", "transpose", "trace", "det", "inv", "list", "gamma", "factorial"}
 _SINGLE_VALUED |= {"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sinc"}
+_SIMPLIFIED = ("diff", "abs", "sqrt", "min", "max")
 # Continuous, on a domain that is open.
 _CONTINUOUS = ("abs", "min", "max", "norm", "norm1", "log", "atan")
 
@@ -39,23 +41,35 @@ _CONTINUOUS = ("abs", "min", "max", "norm", "norm1", "log", "atan")
 Harmless = Callable[[Apply, frozenset[str]], bool]
 
 
-def is_thin(denominator: Node, setting: Setting) -> bool:
-    """Whether it is defined throughout the setting, and its zeros are nowhere dense there."""
+def has_thin_zeros(denominator: Node, setting: Setting, is_empty: Callable[[Setting], bool]) -> bool:
+    """`is_empty` shows that nothing meets the conditions of a setting."""
     known = conditions.scope(setting.dim, setting.kinds, setting.conditions)
+
+    def is_thin(factor: Node) -> bool:
+        match factor:
+            case _ if _shows(apply("!=", factor, ZERO), known):
+                return True
+            case Apply("dot", (vector, other)) if vector == other:
+                vanishing = build("==", vector, ZERO)
+            case _:
+                vanishing = build("==", factor, ZERO)
+        return any(move.avoids_zero() for move in _moves(factor, setting, known)) or is_empty(
+            setting.assuming(vanishing)
+        )
+
     try:
         value = known.scalar(denominator)
     except Stuck:
         return False
-    if _has_thin_zeros(denominator, setting, known):
+    if all(map(is_thin, _factors(denominator))):
         return True
     with suppress(Stuck):
         # Normal forms carry out derivatives, and drop an `abs` whose sign is known.
-        normal = display.factored_tree(value)
-        if denominator.uses("diff", "abs", "sqrt", "min", "max") and _has_thin_zeros(normal, setting, known):
+        if denominator.uses(*_SIMPLIFIED) and all(map(is_thin, _factors(display.factored_tree(value)))):
             return True
     with suppress(FormulaError):
         if (reduced := _without_one_name(denominator, setting)) is not None:
-            return is_thin(*reduced)
+            return has_thin_zeros(*reduced, is_empty)
     return False
 
 
@@ -70,11 +84,6 @@ def _without_one_name(denominator: Node, setting: Setting) -> tuple[Node, Settin
                 is_defined = apply("!=", apply("+", value, ONE), value)
                 return substitute(denominator, {name.name: value}), replace(setting, conditions=(*others, is_defined))
     return None
-
-
-def _has_thin_zeros(node: Node, setting: Setting, known: Translator) -> bool:
-    open_factors = (factor for factor in _factors(node) if not _shows(apply("!=", factor, ZERO), known))
-    return all(any(move.avoids_zero() for move in _moves(factor, setting, known)) for factor in open_factors)
 
 
 def _factors(node: Node) -> list[Node]:

@@ -14,6 +14,7 @@ from kernelproofs.errors import FormulaError
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import BINDERS, SCALAR, ZERO, Apply, Node, apply, conjuncts
 
+_TURNS_OF_THE_CLAIM, _TURNS_OF_A_STEP = 48, 16
 # The comparisons with 0 under which each sign falls.
 _COVERED_BY = {"<": {"<", "<=", "!="}, "==": {"==", "<=", ">="}, ">": {">", ">=", "!="}}
 # These rules hand parts of a range, or a changed body, to other lemmas.
@@ -51,10 +52,7 @@ class Group:
     thin: list[Node] = field(default_factory=list)
     is_empty: bool = False
     example: Record | None = None
-
-    @property
-    def has_claim(self) -> bool:
-        return any(consequence.is_claim for consequence in self.consequences)
+    turns: int = _TURNS_OF_A_STEP
 
     def nodes(self) -> list[Node]:
         parts = (part for c in self.consequences for part in (c.statement, c.defined, *c.excluded))
@@ -74,6 +72,8 @@ def groups(checked: Sequence[Checked]) -> list[Group]:
             c.statement == consequence.statement and set(c.excluded) <= set(consequence.excluded) for c in known
         ):
             known.append(consequence)
+        if consequence.is_claim:
+            group(setting).turns = _TURNS_OF_THE_CLAIM
 
     everywhere = _excluded(checked[0].step, checked[0].setting)
     for position, (step, goal, setting) in enumerate(checked):
@@ -101,8 +101,14 @@ def groups(checked: Sequence[Checked]) -> list[Group]:
     return list(found.values())
 
 
+def left_out(proof: Step) -> list[str]:
+    """The denominators whose zeros the proof leaves out, in any of its parts."""
+    steps = (step for step in proof.walk() if step.rule == "assumptions")
+    return list(dict.fromkeys(text for step in steps for text in step.data["excluded"]))
+
+
 def _excluded(step: Step, setting: Setting) -> list[Node]:
-    return [setting.read(text) for part in step.walk() if part.rule == "assumptions" for text in part.data["excluded"]]
+    return list(map(setting.read, left_out(step)))
 
 
 def _opened(goal: Node, setting: Setting) -> Setting:

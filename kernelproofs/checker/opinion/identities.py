@@ -21,10 +21,11 @@ from kernelproofs.checker.records import Record, Rejected
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply, Name, Node, apply, is_statement
 
 _BITS = 192
-_TURNS, _TURNS_OF_A_STEP, _LEAST_TURNS = 48, 16, 16
+_LEAST_TURNS = 16
 # Past the least number of turns, a group goes on only while it has been cheap.
 _CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 1_500, 30_000, 100_000, 400_000
 _WIDTH = 300
@@ -32,8 +33,16 @@ _WIDTH = 300
 
 def confirm_proof(checked: Sequence[Checked]) -> None:
     """Raises `Disagreement` if the claim or a step certainly fails at an instance. The claim's step comes first."""
-    room = 10 * checked[0].goal.size  # so that even a vast claim is evaluated a few times
-    expected = groups(checked)
+    _confirm(groups(checked), checked[0].goal.size)
+
+
+def confirm_equation(equation: Node, setting: Setting) -> None:
+    """The same, with fewer instances, for an equation that is shown beside a proof."""
+    _confirm([Group(setting, [Consequence(equation, equation)], turns=_LEAST_TURNS // 2)], equation.size)
+
+
+def _confirm(expected: Sequence[Group], size: int) -> None:
+    room = 10 * size  # so that even a vast claim is evaluated a few times
     with balls.precision(_BITS), budget.within(steps=_STEPS_OF_A_PROOF + room):
         for group in expected:
             interpreted = list(_interpretations(group))
@@ -62,7 +71,7 @@ def _confirm_group(group: Group, functions: dict[str, str], shares: int, steps: 
     if example:
         with budget.within(steps=steps), suppress(ArithmeticError):
             _confirm_example(space)
-    turns = (_TURNS if group.has_claim else _TURNS_OF_A_STEP) if space.variables else min(len(space.sizes), _TURNS)
+    turns = group.turns if space.variables else len(space.sizes)
     with budget.within(steps=_STEPS_OF_A_PROOF) as spent:
         for turn in range(turns):
             if turn >= _LEAST_TURNS // shares and _STEPS_OF_A_PROOF - spent.steps > _CHEAP_STEPS:

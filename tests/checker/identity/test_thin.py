@@ -45,6 +45,7 @@ norm(x)^2 - 1 | x
 dot(x, z) | x z
 dot(x, z) - 1 | x z | dot(x, x) == 1
 norm(w) | w x | dot(w, x) + b == 1
+norm(w) | w x z | dot(w, x) + b == 1; dot(w, z) + b == -1
 sum(x[i]) | x | x[i] >= 0
 sum(x[i]) | x | x[i] >= 0 | 3
 dot(x, z) | x z | x[i] >= 0; sum(x[i]) == 1; z[i] >= 0
