@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.exclusions import divisors, without_zeros
 from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
 from kernelproofs.checker.records import Rejected, Verdict
 from kernelproofs.codegen import memory
@@ -36,7 +35,7 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
     """
     question = "proof", formula, features, domain, kind
     region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
-    if (kept := _kept(region)) and allows(kept[1], features, numbers):
+    if (kept := _kept(region)) and _meets(kept[1], features, numbers):
         return kept[0]
     if memory.recall(exact) or (domain != "positive" and _breaks_at_origin(formula, features, numbers)):
         return None
@@ -65,18 +64,21 @@ def _kept(region: object) -> tuple[Verdict, Kernel] | None:
 
 
 def allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
-    """Whether these values meet the kernel's assumptions, and are not among those that a proof may leave out.
+    """Whether any proof about the kernel covers these values, even one that leaves out a thin set such as sigma = 0."""
+    from kernelproofs.checker.kernel.exclusions import divisors, without_zeros
 
-    One number stands for each entry of a parameter like l[i].
-    """
+    return _meets(without_zeros(kernel, divisors(kernel)), features, numbers)
+
+
+def _meets(kernel: Kernel, features: int, numbers: Numbers) -> bool:
+    """Whether these values meet the kernel's assumptions. One number stands for each entry of a parameter like l[i]."""
     values: dict[str, Parameter] = {}
     for name in kernel.parameters:
         entries = tuple(map(Fraction, np.ravel(numbers[name]).tolist()))
         copies = 1 if np.ndim(numbers[name]) else features
         values[name] = entries * copies if name in kernel.per_feature else entries[0]
     with balls.precision(128), suppress(ArithmeticError, Rejected):
-        covered = without_zeros(kernel, divisors(kernel))
-        return parameters_of(kernel).keys() == values.keys() and Instance(covered, features, values).is_allowed()
+        return parameters_of(kernel).keys() == values.keys() and Instance(kernel, features, values).is_allowed()
     return False
 
 

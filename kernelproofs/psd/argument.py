@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from kernelproofs.checker.kernel.exclusions import left_out
 from kernelproofs.checker.kernel.inference import Theorem
+from kernelproofs.checker.kernel.record import goal
 from kernelproofs.checker.kernel.trees import has_points
 from kernelproofs.formula.families import members_in
 from kernelproofs.formula.kernel import Kernel
@@ -103,13 +104,14 @@ def obstacles(proofs: ProofSearch) -> list[str]:
     """The smallest part that resisted, and the side conditions that a theorem was missing."""
     if proofs.is_only_psd:
         known = f"The kernel is positive semidefinite{proviso(proofs.excluded)}"
-        return [f"{known}, but no rule was found to show that it is strictly so, and it may not be."]
+        return [f"{known}, but no proof was found that it is strictly so, and it may not be."]
     search, written = proofs.search, set(proofs.kernel.tree.walk())
     lines = []
-    if resisted := [goal for goal in search.resisted if goal[1] in written and has_points(goal[1])] or search.resisted:
-        wanted, part = min(resisted, key=lambda goal: goal[1].size)
+    if search.resisted:
+        own = [(wanted, part) for wanted, part in search.resisted if part in written and has_points(part)]
+        wanted, part = min(own, key=lambda found: found[1].size, default=goal(proofs.kernel, proofs.kind))
         name = "positive semidefinite" if wanted == "psd" else "conditionally negative definite"
-        lines.append(f"No rule shows that {show(part)} is {name}.")
+        lines.append(f"No proof was found that {show(part)} is {name}.")
     unmet = {condition: rule for rule, condition in reversed(search.unmet) if _remedy(condition, proofs.kernel)}
     for condition in sorted(unmet, key=lambda c: (has_points(c), c.size))[:_MAX_HINTS]:
         remedy = _remedy(condition, proofs.kernel)
@@ -127,6 +129,5 @@ def _remedy(condition: Node, kernel: Kernel) -> str | None:
     if has_points(condition):
         return "another domain"
     subscripts = frozenset[str]().union(*(member.args[1].names for member in members_in(condition)))
-    if not condition.names or not condition.names <= {*kernel.parameters, *subscripts, "n"}:
-        return None
-    return "another dimension" if condition.names == {"n"} and kernel.dim != "n" else "an assumption"
+    open_names = condition.names if kernel.dim == "n" else condition.names - {"n"}
+    return "an assumption" if open_names and open_names <= {*kernel.parameters, *subscripts, "n"} else None

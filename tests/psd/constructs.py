@@ -27,11 +27,9 @@ OF_SCALARS = [
 ]
 PLACES = [
     ("{}", "x - z", 1),
-    ("exp(-abs({}))", "x1 - z1", 2),
     ("{}", "dot(x, z)", "n"),
     ("exp(-sum(abs({})))", "x[i] - z[i]", "n"),
-    ("prod({}, i, 2, n)", "x[i]*z[i]", 3),
-    ("sum({}, i, 1, n - 1)", "x[i] + z[i]", "n"),
+    ("prod({}, i, 2, n)", "x[i]*z[i] + x[1]", "n"),
 ]
 OF_VECTORS = [
     *(

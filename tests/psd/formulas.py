@@ -66,13 +66,27 @@ def _grown(kernels):
     return st.one_of(applied, applied, joined)
 
 
+def _promising(dim):
+    """Built as the theorems build kernels, but with constants on both sides of their conditions."""
+    length = st.sampled_from(["abs(x-z)", "abs(x^2-z^2)"] if dim == 1 else ["norm(x-z)", "norm1(x-z)"])
+    of_length = st.sampled_from(["exp(-{c}*{k})", "exp(-{k}^{c})", "({c}+{k})^(-{d})", "max(1-{k},0)^({c}+1)"])
+    of_product = st.sampled_from(["exp({c}*{k})", "({c}+{k})^2", "sinh({k})", "(1+{k})^{c}"])
+    product = st.just("(x*z)" if dim == 1 else "dot(x,z)")
+    applied = st.one_of(
+        st.builds(lambda f, k, c, d: f.format(k=k, c=c, d=d), functions, kernels, CONSTANTS, CONSTANTS)
+        for functions, kernels in ((of_length, length), (of_product, product))
+    )
+    return st.one_of(applied, st.builds("({}{}{})".format, applied, st.sampled_from("+*"), applied))
+
+
 @st.composite
 def cases(draw):
     dim = draw(st.sampled_from([1, 1, 2, 3, "n"]))
     domains = ["real", "real", "positive", "nonnegative", "unit", "ball", *["sphere", "simplex", "binary"] * (dim != 1)]
     scalar = st.builds(_scalar_leaf, st.sampled_from(OF_SCALARS), st.sampled_from(FEATURES))
     leaves = scalar if dim == 1 else st.sampled_from(OF_VECTORS)
-    kernel = draw(st.one_of(_grown(leaves), _grown(st.one_of(leaves, _grown(leaves)))))
+    arbitrary = st.one_of(_grown(leaves), _grown(st.one_of(leaves, _grown(leaves))))
+    kernel = draw(_promising(dim) if draw(st.booleans()) else arbitrary)
     assume = draw(st.sampled_from([("a > 0",), ("0 < a <= 1",), ("a >= 2",), ("a >= 0",), ("a integer", "a >= 1"), ()]))
     return Case(kernel, dim, draw(st.sampled_from(domains)), assume)
 

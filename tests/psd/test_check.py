@@ -73,6 +73,44 @@ def test_a_refutation_says_what_is_proved_nearby(kernel, options, remark):
     assert all(map(kp.replay, verdict.to_dict()["nearby"]))
 
 
+@pytest.mark.parametrize(
+    ("kernel", "options", "remarks"),
+    [
+        ("cosine", {"kind": "strict"}, []),
+        ("min(x,z)", {"dim": 1, "kind": "strict"}, []),
+        (
+            "exp(-a*(x-z)^2)",
+            {"dim": 1, "kind": "strict", "assume": ["a != 0"]},
+            ["strictly positive definite for a != 0, a >= 0"],
+        ),
+        (
+            "-abs(x-z)^a",
+            {"dim": 1, "kind": "conditional", "assume": ["a > 0"]},
+            ["conditionally positive semidefinite for a > 0, a <= 2"],
+        ),
+        (
+            "min(x,z)/s^2",
+            {"dim": 1},
+            [
+                'valid on points with nonnegative coordinates (domain="nonnegative"), provided that s != 0',
+                "conditionally positive semidefinite for s != 0, which is enough for an SVM with a bias",
+            ],
+        ),
+        ("(n-2)*sinc(norm(x-z))", {"assume": ["n >= 2"]}, ["valid for n >= 2 and n <= 3; it fails at n = 4"]),
+    ],
+)
+def test_a_remark_states_the_property_and_all_its_conditions(kernel, options, remarks):
+    assert kp.check_psd(kernel, **options, timeout=None).notes == tuple(f"It is {remark}." for remark in remarks)
+
+
+def test_unknown_offers_only_what_the_user_can_change():
+    question = Question("exp(-norm(x-z)^2) + (3-n)*dot(x,z)/10^12", 4, "real", [])
+    assert question.proved(20_000) is None
+    text = str(question.unknown(timed_out=False))
+    assert text.endswith("  Another domain may decide it.")
+    assert "assumption" not in text
+
+
 def test_unknown_names_the_part_and_the_missing_condition():
     question = Question("dot(x,z)+exp(-norm(x-z)^a)", "n", "real", ["a > 0"])
     assert question.proved(20_000) is None

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from kernelproofs.checker.kernel.inference import Theorem
 
 _BITS = 128
-_INSTANCE_STEPS = 40_000
+_INSTANCE_STEPS, _PAIR_STEPS = 30_000, 8_000
 _PROFILE_VALUES = [Fraction(text) for text in ("1/50", "1/3", "9/10", "7/4", "6", "40", "-1/2", "-3")]
 _JUMP = 1e-3
 
@@ -65,7 +65,8 @@ def confirm_proof(kernel: Kernel, kind: str, theorem: Theorem, example: Instance
     apart(_INSTANCE_STEPS, chosen.extend, kernels_instances.trials(example, is_radial))
     for seed, trial in enumerate(chosen):
         budget.tick(0)
-        apart(_INSTANCE_STEPS, _confirm_at, statements, trial, seed, numbering)
+        steps = _PAIR_STEPS if trial.points == "pair" else _INSTANCE_STEPS
+        apart(steps, _confirm_at, statements, trial, seed, numbering)
 
 
 def _steps(theorem: Theorem, strictly: bool) -> Iterator[Statement]:

@@ -12,10 +12,57 @@ from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Apply, map_children
 
-CONSTANTS = ["-1", "-1/2", "0", "1/3", "1/2", "1/2", "1", "1", "3/2", "2", "2", "5/2", "3", "4", "7", "a", "a", "a^2", "1-a"]
+CONSTANTS = [
+    "-1",
+    "-1/2",
+    "0",
+    "1/3",
+    "1/2",
+    "1/2",
+    "1",
+    "1",
+    "3/2",
+    "2",
+    "2",
+    "5/2",
+    "3",
+    "4",
+    "7",
+    "a",
+    "a",
+    "a^2",
+    "1-a",
+]
 COUNTS = ["0", "1", "1", "2", "2", "3", "4", "8", "a"]
-FEATURES = ["u", "u", "u^2", "exp(u)", "abs(u)", "u-1/2", "sin(u)", "sqrt(u)", "1/u", "1/(1+u^2)", "a*u", "u/2", "1", "1+u"]
-PROFILES = ["t", "1-t", "2-t", "exp(-t)", "exp(t)", "1/(1+t)", "1-t^2", "1-sqrt(t)", "(1+t)*exp(-t)", "(1-t)*exp(-t)", "1"]
+FEATURES = [
+    "u",
+    "u",
+    "u^2",
+    "exp(u)",
+    "abs(u)",
+    "u-1/2",
+    "sin(u)",
+    "sqrt(u)",
+    "1/u",
+    "1/(1+u^2)",
+    "a*u",
+    "u/2",
+    "1",
+    "1+u",
+]
+PROFILES = [
+    "t",
+    "1-t",
+    "2-t",
+    "exp(-t)",
+    "exp(t)",
+    "1/(1+t)",
+    "1-t^2",
+    "1-sqrt(t)",
+    "(1+t)*exp(-t)",
+    "(1-t)*exp(-t)",
+    "1",
+]
 RANGES = [("1", "n"), ("1", "n"), ("2", "n"), ("1", "n-1")]
 OF_VECTORS = ("inner-product", "distance")
 OF_PROFILES = ("polya", "bochner", "gneiting")
