@@ -75,8 +75,8 @@ NOT_THIN = [
 ]
 
 
-@pytest.mark.parametrize(("kernel", "assume", "divisor"), NOT_THIN)
-def test_a_set_that_is_not_thin_refutes(kernel, assume, divisor):
+@pytest.mark.parametrize(("kernel", "assume"), [row[:2] for row in NOT_THIN])
+def test_a_set_that_is_not_thin_refutes(kernel, assume):
     question = Question(kernel, "n", "real", assume)
     assert question.proved(5_000) is None
     assert question.refuted("full").witness["undefined"]

@@ -25,7 +25,7 @@ from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import ONE, Apply, Node, apply
+from kernelproofs.formula.tree import ONE, SCALAR, Apply, Node, apply
 
 Moving = Series | tuple[Series, ...]
 # For x and for z: the anchor that it comes from, and the power of t at which it arrives.
@@ -86,14 +86,24 @@ def _is_undefined_nearby(instance: Instance, part: Node, values: Mapping[str, Va
     # A sum's index may have taken a parameter's name.
     near = {name: value for name, value in around(instance).items() if values[name] is instance.values[name]}
     try:
-        Evaluator(instance.n, {**values, **near})(part)
+        _Persevering(instance.n, {**values, **near})(part)
     except Singular:
         return not has_points(part)
     except Undefined:
         return True
-    except Undecided:
-        pass
     return False
+
+
+class _Persevering(Evaluator):
+    """Goes on past a scalar that it cannot decide, as a later part may certainly be undefined."""
+
+    def __call__(self, node: Node) -> Value:
+        try:
+            return super().__call__(node)
+        except Undecided:
+            if node.shape != SCALAR:
+                raise
+            return arb.nan()
 
 
 def _disagreement(expansions: Iterator[Series]) -> str:

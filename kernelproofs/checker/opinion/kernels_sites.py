@@ -18,7 +18,7 @@ from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.opinion.calculus import CalculusEvaluator
 from kernelproofs.checker.opinion.kernels_points import ORDINARY, PointSets, point_sets
-from kernelproofs.checker.records import Rejected
+from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
@@ -49,7 +49,7 @@ def unless_undecided() -> Iterator[None]:
         yield
     except Disagreement:
         raise
-    except (ArithmeticError, Rejected, np.linalg.LinAlgError):
+    except (ArithmeticError, *SETBACKS, np.linalg.LinAlgError):
         pass
 
 

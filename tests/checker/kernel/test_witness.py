@@ -39,6 +39,7 @@ ACCEPTED = [
     (("1/(1-dot(x,z))", 3, "sphere"), undefined("1,0,0 1,0,0")),
     ((COSINE,), undefined("0,0 1,0")),
     ((COSINE, 1), undefined("0 1")),
+    (("(abs(x-z)/l)^nu*besselk(nu,abs(x-z)/l)", 1), undefined("0 1", {"l": "-1", "nu": "1"})),
     (("exp(-(x-z)^2/l^2)", 1, "real", ["l integer"]), undefined("0 0", {"l": "0"})),
 ]
 
