@@ -14,6 +14,7 @@ from kernelproofs import budget
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.claim import read_claim
+from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import Unproved, find_proof
 
 CONTEXT = {"vectors": ["x", "z"], "matrices": {"A": "spd", "B": "spd"}, "assume": ["s > 0", "0 < t < 1"]}
@@ -89,6 +90,11 @@ def is_proved(text):
     return False
 
 
+def is_refuted(text):
+    claim = read_claim(text, **CONTEXT)
+    return find_counterexample(claim.tree, claim.setting, draws=20, bits=128) is not None
+
+
 def holds_numerically(text):
     return all(mp.almosteq(*(reference(side, seed) for side in text.split("==")), 1e-9) for seed in (0, 1))
 
@@ -97,10 +103,18 @@ def test_the_identities_are_proved_and_the_reference_agrees():
     assert [text for text in IDENTITIES if not (is_proved(text) and holds_numerically(text))] == []
 
 
-@settings(max_examples=100)
-@given(changed())
-def test_a_changed_identity_is_proved_only_if_it_holds(text):
-    assert not is_proved(text) or holds_numerically(text)
+def test_a_changed_identity_is_proved_only_if_it_holds():
+    decided = []
+
+    @settings(max_examples=100)
+    @given(changed())
+    def check(text):
+        proved = is_proved(text)
+        assert not proved or holds_numerically(text)
+        decided.append(proved or is_refuted(text))
+
+    check()
+    assert sum(decided) >= 80
 
 
 @cache

@@ -65,6 +65,20 @@ def test_a_refutation_says_how_the_claim_is_off(line, remark):
 
 
 @pytest.mark.parametrize(
+    ("line", "remark"),
+    [
+        ("abs(t)/t == 1", "It is true for t > 0."),
+        ("abs(t)/(s*t) == 1/s", "It is true for t > 0, except where s = 0."),
+        ("det(c*A)/c == det(A) | A:general", "It is true for n = 1, except where c = 0."),
+        ("(s - t)/t == s/t + 1", "It is off by the sign of 1: (s - t)/t == s/t - 1, except where t = 0."),
+        ("t + 1 == 2*t", "It is off by a factor: the left side is (t + 1)/(2*t) times the right, except where t = 0."),
+    ],
+)
+def test_a_remark_does_not_reach_where_its_claim_is_undefined(line, remark):
+    assert remark in prove(line).notes
+
+
+@pytest.mark.parametrize(
     ("line", "advice"),
     [
         ("sqrt(t)^2 == t", "could not be shown that t >= 0"),

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations, pairwise
+from functools import partial
+from itertools import pairwise
 from typing import Self
 
 from flint import arb, ctx, fmpq
 
-from kernelproofs.checker.opinion import numerics
+from kernelproofs.checker.opinion import integrands, numerics, quadrature
 from kernelproofs.checker.opinion.numerics import Entries
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided, Undefined
-from kernelproofs.formula.degrees import degree
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
+from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import BINDERS, INFINITY, SCALAR, ZERO, Apply, Name, Node, apply, map_children
 
 CALCULUS = ("diff", "integral", "oo")
 MAX_INTEGRAL_DIMENSION = 3
+_GRID = [fmpq(3 * k + 1, 59) for k in range(20)]  # where to look for a change of sign
+_SEARCHED = 8
+_APART = 2.0**-100
 _MINUS_INFINITY = apply("neg", INFINITY)
 
 
@@ -108,12 +112,28 @@ class CalculusEvaluator(Evaluator):
             return _entries(self(replace(ZERO, shape=body.shape)))
         rays = [(low, 1)] if math.isfinite(low) else [(high, -1)] if math.isfinite(high) else [(0, 1), (-1, -1)]
 
-        inner, term = self._prepared(body, index)
+        def summed(part: Node) -> Entries:
+            inner, term = self._prepared(part, index)
+            is_smooth = not term.uses("abs", "sign", "min", "max")
 
-        def ray(start: float, direction: int) -> Entries:
-            return numerics.series(lambda k: inner._at(term, index, [int(start) + direction * k]), self.bits)
+            def at(start: float, direction: int, k: Real) -> Entries:
+                return inner._at(term, index, [int(start) + direction * k])
 
-        return numerics.total(ray(*each) for each in rays)
+            return numerics.total(numerics.series(partial(at, *ray), self.bits, is_smooth=is_smooth) for ray in rays)
+
+        return self._termwise(summed, body, index)
+
+    def _termwise(self, method: Callable[[Node], Entries], body: Node, variable: Name) -> Entries:
+        """Term by term, since a narrow or distant peak can hide beside another one."""
+        terms = integrands.terms(body, variable, self._indices)
+        if len(terms) > 1:
+            # The terms may diverge where their sum does not.
+            with suppress(Undefined):
+                return numerics.total(map(method, terms))
+        return method(terms[0] if len(terms) == 1 else body)
+
+    def _indices(self, node: Apply) -> list[int]:
+        return [int(each.values[show(node.args[1])]) for each in self._each_index(node)]
 
     def _integral(self, body: Node, variable: Name, limits: Sequence[Node]) -> Entries:
         low, high = map(self._limit, limits) if limits else (-math.inf, math.inf)
@@ -123,43 +143,69 @@ class CalculusEvaluator(Evaluator):
             return _entries(self(replace(ZERO, shape=body.shape)))
         if _is_before(high, low):
             return [-entry for entry in self._integral(body, variable, limits[::-1])]
-        inner, integrand = self._prepared(body, variable)
-        return inner._quadrature(integrand, variable, low, high)
+
+        def integrated(part: Node) -> Entries:
+            inner, integrand = self._prepared(part, variable)
+            return inner._quadrature(integrand, variable, low, high)
+
+        return self._termwise(integrated, body, variable)
 
     def _quadrature(self, body: Node, variable: Name, low: Real | float, high: Real | float) -> Entries:
         dimension = self._size(variable.shape[0])
-        if isinstance(low, float) and isinstance(high, float):
-            if isinstance(body, Apply) and body.op == "+" and all(_is_bump(term, variable) for term in body.args):
-                # The terms may diverge where their sum does not.
-                with suppress(Undefined):
-                    return numerics.total(self._quadrature(term, variable, low, high) for term in body.args)
-            if _is_bump(body, variable):
-                with suppress(Undecided):
-                    return numerics.gaussian_integral(lambda w: self._at(body, variable, w), dimension, self.bits)
+        if isinstance(low, float) and isinstance(high, float) and integrands.is_bump(body, variable):
+            with suppress(Undecided):
+                return quadrature.gaussian_integral(lambda w: self._at(body, variable, w), dimension, self.bits)
         if dimension > 1:
             raise Undecided("an integral over vectors needs a Gaussian factor")
-        cuts = [cut for cut in self._landmarks(body, variable) if _is_inside(cut, low, high)]
+        cuts = self._cuts(body, variable, low, high)
         ends = [low, *(cuts or ([fmpq(0)] if isinstance(low, float) and isinstance(high, float) else [])), high]
+        return numerics.total(self._piece(body, variable, *pair) for pair in pairwise(ends))
 
-        def piece(start: Real | float, stop: Real | float) -> Entries:
-            if isinstance(start, float):
-                return numerics.integral(lambda t: self._at(body, variable, [-t]), -stop, math.inf, self.bits)
-            return numerics.integral(lambda t: self._at(body, variable, [t]), start, stop, self.bits)
+    def _piece(self, body: Node, variable: Name, start: Real | float, stop: Real | float) -> Entries:
+        """Over a range inside which the integrand is smooth. One that starts at -oo is mirrored."""
+        side = -1 if isinstance(start, float) else 1
+        start, stop = (-stop, math.inf) if side < 0 else (start, stop)
 
-        return numerics.total(piece(*pair) for pair in pairwise(ends))
+        def at(node: Node, t: Real) -> Entries:
+            return self._at(node, variable, [side * t])
 
-    def _landmarks(self, body: Node, variable: Name) -> list[Real]:
-        """Where the integrand may have a corner, a pole or a narrow peak: the roots of its linear parts, in order."""
-        roots: list[Real] = []
-        for part in dict.fromkeys(_linear_parts(body, variable)):
-            if not part.names <= {*self.values, variable.name, "n"}:
-                continue
+        integrand, wave = partial(at, body), integrands.only_wave(body, variable)
+        if isinstance(stop, float) and wave is not None:
+            # The angle in half turns, counted from a zero of the wave.
+            here, ahead = (at(wave.args[0], start + t)[0] / arb.pi() + fmpq(wave.op == "cos", 2) for t in (0, 1))
+            if direction := balls.sign(ahead - here):
+                half_period, phase = 1 / abs(ahead - here), (direction * here).mid()
+                zero = start + half_period * ((phase + fmpq(5, 4)).floor() - phase)
+                near = quadrature.integral(integrand, start, zero, self.bits)
+                return numerics.total([near, quadrature.wave_integral(integrand, zero, half_period, self.bits)])
+        return quadrature.integral(integrand, start, stop, self.bits)
+
+    def _cuts(self, body: Node, variable: Name, low: Real | float, high: Real | float) -> list[Real]:
+        """The places inside the range where the integrand may have a corner, a pole or a narrow peak, in order."""
+
+        def value(part: Node, t: Real) -> Real:
+            return self._at(part, variable, [t])[0]
+
+        roots, known = list[Real](), {*self.values, variable.name, "n"}
+        for part in dict.fromkeys(integrands.linear_parts(body, variable)):
             with suppress(ArithmeticError):
-                at_zero, at_one = (self._at(part, variable, [fmpq(t)])[0] for t in (0, 1))
-                root = balls.divide(at_zero, at_zero - at_one)
-                if all(root < other or root > other for other in roots):
-                    roots.append(root)
-        return sorted(roots)
+                if part.names <= known:
+                    roots.append(balls.divide(start := value(part, fmpq(0)), start - value(part, fmpq(1))))
+        # An infinite range is searched only near the places found so far.
+        marks = sorted(root for root in roots if _is_inside(root, low, high))
+        near = [end for end in (low, *marks, high) if not isinstance(end, float)] or [fmpq(0)]
+        first = near[0] - _SEARCHED if isinstance(low, float) else low
+        last = near[-1] + _SEARCHED if isinstance(high, float) else high
+        for part in dict.fromkeys(integrands.curved_parts(body, variable)):
+            grid = sorted(arb(t).mid() for t in [*(first + (last - first) * share for share in _GRID), *marks])
+            with suppress(ArithmeticError):
+                for (a, at_a), (b, at_b) in pairwise((t, value(part, t)) for t in grid if part.names <= known):
+                    roots += [numerics.root(partial(value, part), a, b)] if at_a * at_b < 0 else []
+        cuts: list[Real] = []
+        for root in roots:
+            if all(abs(arb(root) - arb(other)) > _APART for other in cuts) and _is_inside(root, low, high):
+                cuts.append(root)
+        return sorted(cuts)
 
 
 def _entries(value: Value) -> Entries:
@@ -177,42 +223,4 @@ def _is_before(first: Real | float, second: Real | float) -> bool:
 
 
 def _is_inside(cut: Real, low: Real | float, high: Real | float) -> bool:
-    return bool(arb(cut) > arb(low) and arb(cut) < arb(high))
-
-
-def _degree(node: Node, variable: Name) -> float:
-    return degree(node, variable.names)
-
-
-def _is_bump(node: Node, variable: Name) -> bool:
-    """Whether it is a product of Gaussians, polynomials and waves, so that no second peak can hide in it."""
-    match node:
-        case _ if _degree(node, variable) < math.inf:
-            return True
-        case Apply("*" | "neg", factors):
-            return all(_is_bump(factor, variable) for factor in factors)
-        case Apply("/" | "^", (first, second)) if variable not in second.free:
-            return _is_bump(first, variable) and (node.op == "/" or first.uses("exp", "normal"))
-        case Apply("exp", (exponent,)):
-            return _degree(exponent, variable) <= 2
-        case Apply("sin" | "cos", (angle,)):
-            return _degree(angle, variable) <= 1
-        case Apply("normal", (point, mean, covariance)):
-            return max(_degree(point, variable), _degree(mean, variable)) <= 1 and variable not in covariance.free
-    return False
-
-
-def _linear_parts(node: Node, variable: Name) -> Iterator[Node]:
-    if variable not in node.free or not isinstance(node, Apply):
-        return
-    parts: Sequence[Node] = () if node.op in ("+", "neg", "*", "sin", "cos", "exp") else node.args
-    if node.op in ("min", "max", "normal"):
-        pairs = combinations(node.args[:2] if node.op == "normal" else node.args, 2)
-        parts = [apply("+", a, apply("neg", b, shape=b.shape), shape=a.shape) for a, b in pairs]
-    yield from (part for part in parts if _degree(part, variable) == 1)
-    if node.op in ("*", "exp"):
-        # As in 1/(t*(t + 1)) and exp(-(t - m)*(t - m)).
-        yield from (part for part in node.args if part.uses("+") and _degree(part, variable) == 1)
-    for child in node.args:
-        if _degree(child, variable) > 1:
-            yield from _linear_parts(child, variable)
+    return all(isinstance(end, float) or (arb(cut) - end) * side > _APART for end, side in ((low, 1), (high, -1)))

@@ -12,9 +12,8 @@ from kernelproofs.checker.identity import points
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import BINDERS, SCALAR, ZERO, Apply, Node, apply, conjuncts
+from kernelproofs.formula.tree import BINDERS, SCALAR, ZERO, Apply, Node, apply, conjuncts, map_children
 
-_TURNS_OF_THE_CLAIM, _TURNS_OF_A_STEP = 48, 16
 # The comparisons with 0 under which each sign falls.
 _COVERED_BY = {"<": {"<", "<=", "!="}, "==": {"==", "<=", ">="}, ">": {">", ">=", "!="}}
 # These rules hand parts of a range, or a changed body, to other lemmas.
@@ -45,14 +44,17 @@ class Consequence:
 
 @dataclass
 class Group:
-    """`thin` lists denominators that vanish only on a thin set. If `is_empty`, nothing meets the conditions."""
+    """`thin` lists denominators that vanish only on a thin set. If `is_empty`, nothing meets the conditions.
+
+    The number of instances grows with the `effort`.
+    """
 
     setting: Setting
     consequences: list[Consequence] = field(default_factory=list)
     thin: list[Node] = field(default_factory=list)
     is_empty: bool = False
     example: Record | None = None
-    turns: int = _TURNS_OF_A_STEP
+    effort: int = 1
 
     def nodes(self) -> list[Node]:
         parts = (part for c in self.consequences for part in (c.statement, c.defined, *c.excluded))
@@ -73,7 +75,9 @@ def groups(checked: Sequence[Checked]) -> list[Group]:
         ):
             known.append(consequence)
         if consequence.is_claim:
-            group(setting).turns = _TURNS_OF_THE_CLAIM
+            # An inequality may fail in a small region only, so it needs more instances than an equation.
+            effort = 12 if consequence.statement.uses("<", "<=", ">", ">=") else 3
+            group(setting).effort = max(effort, group(setting).effort)
 
     everywhere = _excluded(checked[0].step, checked[0].setting)
     for position, (step, goal, setting) in enumerate(checked):
@@ -89,9 +93,14 @@ def groups(checked: Sequence[Checked]) -> list[Group]:
             own.example = step.data["example"]
             own.thin += [d for d in map(setting.read, step.data["excluded"]) if not d.uses("call")]
         elif step.rule == "algebra":
+            flat = setting.read(step.claim) if step.premises else goal
             for equation, where in _lemmas(step, wider):
                 # A lemma's value is text for the reader, and may have a removable singularity.
                 expect(Consequence(equation, apply("==", equation.args[0], equation.args[0]), above), where)
+                if where.conditions != wider.conditions and _is_nested(equation.args[0], flat):
+                    # Nested quadrature is slow, so the outer integral is also tried on the inner one's closed form.
+                    flat = _replaced(flat, *equation.args)
+                    expect(Consequence(flat, None, above), wider)
         elif step.rule == "contradiction":
             group(setting).is_empty = True
         elif step.rule == "cases":
@@ -160,6 +169,16 @@ def _places(part: Node, node: Node, around: tuple[Apply, ...] = ()) -> Iterator[
     elif isinstance(node, Apply):
         for position, child in enumerate(node.args):
             yield from _places(part, child, (*around, node) if node.op in BINDERS and position == 0 else around)
+
+
+def _is_nested(part: Node, node: Node) -> bool:
+    return any(
+        binder.op == "integral" or binder.args[3].uses("oo") for place in _places(part, node) for binder in place
+    )
+
+
+def _replaced(node: Node, old: Node, new: Node) -> Node:
+    return new if node == old else map_children(node, lambda child: _replaced(child, old, new))
 
 
 def _range(binder: Apply) -> Iterator[Node]:

@@ -5,10 +5,11 @@ All limits here count steps, so the outcome is the same on every machine.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import points
@@ -22,13 +23,14 @@ from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import Apply, Name, Node, apply, is_statement
+from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, is_statement
 
 _BITS = 192
 _LEAST_TURNS = 16
 # Past the least number of turns, a group goes on only while it has been cheap.
-_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 1_500, 30_000, 100_000, 400_000
+_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 400_000
 _WIDTH = 300
+_FALSE = "is false"
 
 
 def confirm_proof(checked: Sequence[Checked]) -> None:
@@ -37,8 +39,8 @@ def confirm_proof(checked: Sequence[Checked]) -> None:
 
 
 def confirm_equation(equation: Node, setting: Setting) -> None:
-    """The same, with fewer instances, for an equation that is shown beside a proof."""
-    _confirm([Group(setting, [Consequence(equation, equation)], turns=_LEAST_TURNS // 2)], equation.size)
+    """The same for an equation that is shown beside a proof."""
+    _confirm([Group(setting, [Consequence(equation, equation)])], equation.size)
 
 
 def _confirm(expected: Sequence[Group], size: int) -> None:
@@ -54,11 +56,18 @@ def _confirm(expected: Sequence[Group], size: int) -> None:
 
 def _interpretations(group: Group) -> Iterator[dict[str, str]]:
     """Formulas for the declared functions. The example's come first, and the last ones take both signs."""
-    usual = list(interpretations([*group.setting.conditions, *group.nodes()]))
+    nodes = [*group.setting.conditions, *group.nodes()]
+    usual = list(interpretations(nodes))
     yield usual[0] | (group.example or {}).get("functions", {})
     yield from usual[1:]
-    if usual[-1]:
-        yield {name: f"11 - ({body}) + 1/(1 + ({body})^2)" for name, body in usual[-1].items()}
+    signed = {}
+    for call in (part for node in nodes for part in node.walk() if isinstance(part, Apply) and part.op == "call"):
+        vectors = [k for k, arg in enumerate(call.args) if arg.shape == (group.setting.dim, 1) != SCALAR]
+        odd = "".join(f" + {k}*sum(j*u{k}[j], j, 1, n)" for k in vectors)
+        body = usual[-1][name := show(call.args[0])]
+        signed[name] = f"11 - ({body}) + 1/(1 + ({body})^2){odd}"
+    if signed:
+        yield signed
 
 
 def _confirm_group(group: Group, functions: dict[str, str], shares: int, steps: int) -> None:
@@ -71,16 +80,17 @@ def _confirm_group(group: Group, functions: dict[str, str], shares: int, steps: 
     if example:
         with budget.within(steps=steps), suppress(ArithmeticError):
             _confirm_example(space)
-    turns = group.turns if space.variables else len(space.sizes)
+    turns = _LEAST_TURNS * group.effort if space.variables else len(space.sizes)
+    overruns = Counter[Node]()
     with budget.within(steps=_STEPS_OF_A_PROOF) as spent:
         for turn in range(turns):
-            if turn >= _LEAST_TURNS // shares and _STEPS_OF_A_PROOF - spent.steps > _CHEAP_STEPS:
+            if turn >= _LEAST_TURNS // shares and _STEPS_OF_A_PROOF - spent.steps > _CHEAP_STEPS * group.effort:
                 break
             instance = None
             with budget.within(steps=steps):
                 instance = space.draw(turn)
             if instance is not None:
-                _confirm_instance(group, written, instance, steps)
+                _confirm_instance(group, written, instance, steps, overruns)
     for denominator in group.thin:
         with budget.within(steps=steps):
             _confirm_thin(denominator, Instances(setting, [denominator], functions))
@@ -92,48 +102,59 @@ def _confirm_example(space: Instances) -> None:
     for condition in hard:
         instance = space.at_example()
         for evaluator in instance.each_index(condition):
-            if failure := _failure(condition.core, evaluator, _STEPS_OF_A_TURN):
+            if failure := _outcome(condition.core, evaluator).failure:
                 raise Disagreement(f"the assumption {_short(condition.core)} {failure}", _place(instance.record()))
 
 
-def _confirm_instance(group: Group, written: dict[Node, Node], instance: Draw, steps: int) -> None:
+def _confirm_instance(
+    group: Group, written: dict[Node, Node], instance: Draw, steps: int, overruns: Counter[Node]
+) -> None:
+    """A statement that has run out of steps twice is given up, which leaves the steps to the others."""
     if group.is_empty:
         conditions = " and ".join(map(_short, group.setting.conditions))
         raise Disagreement(f"a case that the proof rules out, {conditions}, occurs", _place(instance.record()))
     evaluator = instance.evaluator(instance.space.roles)
     for consequence in group.consequences:
-        failure = _failure(written[consequence.statement], evaluator, steps)
-        if failure and not _is_excused(consequence, failure, written, evaluator):
-            raise Disagreement(f"{_short(consequence.statement)} {failure}", _place(instance.record()))
+        if overruns and overruns[consequence.statement] >= 2:
+            continue
+        outcome = _outcome(written[consequence.statement], evaluator, steps)
+        if outcome.is_overrun:
+            overruns[consequence.statement] += 1
+        if outcome.failure and not _is_excused(consequence, outcome.failure, written, evaluator):
+            raise Disagreement(f"{_short(consequence.statement)} {outcome.failure}", _place(instance.record()))
 
 
-_FALSE = "is false"
+class _Outcome(NamedTuple):
+    """`failure` says how a statement certainly fails, if it does."""
+
+    failure: str | None = None
+    is_overrun: bool = False
 
 
-def _failure(statement: Node, evaluator: CalculusEvaluator, steps: int) -> str | None:
-    """How the statement certainly fails. An estimated error counts only if a finer estimate confirms it."""
-    failure = _attempt(partial(evaluator.holds, statement), steps)
-    if failure and statement.uses(*CALCULUS):
-        return _attempt(partial(replace(evaluator, bits=2 * evaluator.bits).holds, statement), 4 * steps)
-    return failure
+def _outcome(statement: Node, evaluator: CalculusEvaluator, steps: int = _STEPS_OF_A_TURN) -> _Outcome:
+    """An estimated error counts only if a finer estimate confirms it."""
+    outcome = _attempt(statement, evaluator, steps)
+    if outcome.failure and statement.uses(*CALCULUS):
+        return _attempt(statement, replace(evaluator, bits=2 * evaluator.bits), 4 * steps)
+    return outcome
 
 
-def _attempt(holds: Callable[[], bool], steps: int) -> str | None:
+def _attempt(statement: Node, evaluator: CalculusEvaluator, steps: int) -> _Outcome:
     with budget.within(steps=steps):
         try:
-            return None if holds() else _FALSE
+            return _Outcome(None if evaluator.holds(statement) else _FALSE)
         except (balls.Undecided, points.MissingMember, Rejected):
-            return None
+            return _Outcome()
         except balls.Undefined as undefined:
-            return f"is undefined ({undefined})"
-    return None
+            return _Outcome(f"is undefined ({undefined})")
+    return _Outcome(is_overrun=True)
 
 
 def _is_excused(consequence: Consequence, failure: str, written: dict[Node, Node], at: CalculusEvaluator) -> bool:
     if failure == _FALSE and consequence.is_claim:
         return False
     if failure != _FALSE and consequence.defined is not consequence.statement:
-        if consequence.defined is None or not _failure(written[consequence.defined], at, _STEPS_OF_A_TURN):
+        if consequence.defined is None or not _outcome(written[consequence.defined], at).failure:
             return True
     try:
         return any(balls.sign(at(written[denominator])) == 0 for denominator in consequence.excluded)
@@ -161,9 +182,9 @@ def confirm_counterexample(
         for statement, closed in zip(statements, closed_forms, strict=True):
             for equation, at in _sides(statement, closed, evaluator, sorted(point.indices)):
                 # Where a hypothesis fails, neither form of a side need be defined.
-                if _attempt(partial(at.holds, apply("==", equation.args[1], equation.args[1])), _STEPS_OF_A_TURN):
+                if _outcome(apply("==", equation.args[1], equation.args[1]), at).failure:
                     continue
-                if failure := _failure(equation, at, _STEPS_OF_A_GROUP):
+                if failure := _outcome(equation, at).failure:
                     raise Disagreement(f"{_short(equation)} {failure}", _place(witness))
 
 

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from itertools import cycle, pairwise
 from typing import Any
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.opinion.calculus import CALCULUS
-from kernelproofs.checker.opinion.sampling import Condition, Draw, Space
+from kernelproofs.checker.opinion.sampling import Condition, Draw, Space, shift
 from kernelproofs.checker.records import Record
+from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided
 from kernelproofs.formula.evaluate import identity
 from kernelproofs.formula.setting import Setting
@@ -31,10 +33,12 @@ _REAL_TIERS = (
 )
 _WHOLE_TIERS = (_numbers("0 1 2 3 5 -1 -2"), _numbers("4 6 7 -3"), _numbers("8 13 -6 2 3 34"))
 _ENTRIES = _numbers("1 2 3 -1 -2 -3 1/2 -3/2 5 -4 2/3 7/5")
-_FEW = (_numbers("0 1"), _numbers("0"), _numbers("1 -1"), _numbers("1"), _numbers("0 1 -1"), _numbers("-1"))
+_FEW = [_numbers(text) for text in ("1", "0 1", "0", "0 1 -1", "3/5 4/5 -4/5", "1 -1", "-1")]
 _SIZES = (2, 1, 3, 5, 4, 2, 1, 3, 2, 7, 1, 2, 3, 6, 2, 1, 4)
 _SCALES = _numbers("1 1/4 1/16")
-_REPAIRS = 3
+_SIGNED_SCALES = _numbers("1 -1 1/5 1/40")
+_REPAIRS = _DESCENTS = 3
+_MAX_MARKED = 12
 _EDGES = ("abs", "sign", "sqrt", "log", "^", "gamma", "sinc")
 
 
@@ -53,6 +57,7 @@ class Instances(Space):
         edges = dict.fromkeys(edge for statement in statements for edge in _edges(statement))
         aims = [*weak, *map(Condition, edges)]
         self.aims = cycle([aim for aim in aims if set(aim.names) <= self.roles.keys()] or [None])
+        self.gaps = cycle([Condition(gap) for node in statements if (gap := _at_least(node))] or [None])
         self.sizes = self._sizes([*setting.conditions, *statements])
         self.wide_counts = all(role != "member" for role, _ in self.variables.values())
 
@@ -77,7 +82,9 @@ class Instances(Space):
             inside, marks = [end + k for end in ends for k in (1, -1, 2)], self.landmarks
         else:
             first, second, third = _REAL_TIERS
-            inside = [(2 * a + b) / 3 for a, b in pairwise(ends)] + [e + fmpq(k, 8) for e in ends for k in (1, -1)]
+            inside = [(2 * a + b) / 3 for a, b in pairwise(ends)] + [
+                e + fmpq(1, k) for e in ends for k in (8, -8, 200, -200)
+            ]
             marks = self.landmarks + [mark + fmpq(1, 3) for mark in self.landmarks[::12]]
         marks = self.random.sample(marks, min(len(marks), 12))
         for tier in cycle([first + ends, second + inside, third + marks]):
@@ -90,6 +97,9 @@ class Instances(Space):
         with suppress(ArithmeticError):
             instance = _Instance(self, self.sizes[turn % len(self.sizes)], few)
             if instance.complete(next(self.aims) if turn % 4 == 2 else None):
+                if turn % 4 == 0 and (gap := next(self.gaps)):
+                    for _ in range(_DESCENTS):
+                        instance.descend(gap)
                 return instance
         return self._near_example(turn) if self.example else None
 
@@ -161,41 +171,89 @@ class _Instance(Draw):
         return self.is_as_declared()
 
     def members(self) -> range:
-        """Also those that a number in the formulas, or a negative count, may point at."""
-        usual, space = super().members(), self.space
-        if not space.spare:
-            limits = [int(mark) + 1 for mark in space.marks if mark.q == 1 and mark <= 8]
-            return range(usual.start, max([usual.stop, *limits]))
-        return range(-2, max(usual.stop, 7))
+        """Also those that a number in the formulas, or a count below 1, may point at."""
+        space = self.space
+        counts = [int(self.values[name]) for name in space.counts if space.variables[name][0] == "name"]
+        low = max(min([1, *counts]) - 2 * space.spare, -_MAX_MARKED)
+        marked = [int(mark) + 1 for mark in space.marks if mark.q == 1 and mark <= _MAX_MARKED]
+        return range(low, max([super().members().stop, *marked]))
+
+    def shared(self, name: str) -> Sequence[Condition]:
+        """The inequalities whose other names have their values. A family is drawn one member at a time."""
+
+        def is_ready(condition: Condition) -> bool:
+            others = [other for other in condition.names if other != name and other in self.space.variables]
+            if self.space.variables[name][0] == "member":
+                if list(condition.indices.values()) != [False] or any(
+                    self.space.roles[o][0] == "member" for o in others
+                ):
+                    return False
+            return bool(others) and all(other in self.values for other in others)
+
+        return [c for c in self.space.conditions if name in c.names and c.core.op != "==" and is_ready(c)]
 
     def propose(self, name: str, shape: Shape, attempt: int) -> Any:
-        pool = self.few if attempt < 2 else None
+        space, pool = self.space, self.few if attempt < 2 else None
         if shape == SCALAR:
-            if pool:
+            if pool and name not in space.counts:
                 return self.random.choice(pool)
-            deck = self.space.decks[name]
-            value = next(deck)
-            return value if self.space.wide_counts or name not in self.space.counts or value < 9 else next(deck)
-        if attempt and attempt % 3 == 0 and self.space.kind(name) in (None, "general", "invertible"):
-            return self._of_unit_size(shape, is_projection=attempt % 2 == 0 and self.space.kind(name) == "general")
-        if self.space.kind(name) == "spd" and not pool:
+            value = next(space.decks[name])
+            return value if space.wide_counts or name not in space.counts or value < 9 else next(space.decks[name])
+        kind = space.kind(name)
+        alike = [other for other in self.values if other != name and space.variables[other] == ("name", shape)]
+        if self.few and attempt == 2 and alike and space.kind(alike[0]) == kind:
+            return deepcopy(self.values[alike[0]])
+        if kind == "spd" and not pool:
             budget.tick(self.n**2)
-            root = fmpq_mat(self.n, self.n, self.random.choices(_ENTRIES, k=self.n**2))
-            scale = self.random.choice(_SCALES)
-            return ((root * root.transpose() + identity(self.n)) * scale).tolist()
+            # With few columns it is nearly singular.
+            columns = self.random.choice((1, self.n, self.n))
+            root = fmpq_mat(self.n, columns, self.random.choices(_ENTRIES, k=self.n * columns))
+            return ((root * root.transpose() + identity(self.n) / 2) * self.random.choice(_SCALES)).tolist()
+        if attempt and attempt % 3 == 0:
+            return self._structured(shape, kind)
         if attempt > 1:
             # One sign, or small entries, meet a condition on each coordinate.
-            scale = self.random.choice(_numbers("1 -1 1/5 1/40"))
-            pool = [scale * abs(entry) for entry in _ENTRIES] + _numbers("0 1" if attempt % 2 else "")
+            scale = self.random.choice(_SIGNED_SCALES)
+            pool = [scale * abs(entry) for entry in _ENTRIES] + (_FEW[1] if attempt % 2 else [])
         return self.array(name, shape, pool or _ENTRIES)
 
-    def _of_unit_size(self, shape: Shape, *, is_projection: bool) -> list[Any]:
-        """A rational unit vector, orthogonal matrix or projection. Random entries would never give one."""
+    def _structured(self, shape: Shape, kind: str | None) -> list[Any]:
+        """A unit vector, or an orthogonal, idempotent or nilpotent matrix. Random entries would never give one."""
+        budget.tick(self.n**2)
+        one = identity(self.n)
         u, v = (fmpq_mat(self.n, 1, self.random.choices(_ENTRIES, k=self.n)) for _ in range(2))
         onto_u, onto_v = (w * w.transpose() / (w.transpose() * w)[0, 0] for w in (u, v))
-        turn = (identity(self.n) - 2 * onto_u) * (identity(self.n) - 2 * onto_v) * self.random.choice((1, -1))
-        rows: list[Any] = (onto_u if is_projection else turn).tolist()
+        mirror, nilpotent = one - 2 * onto_u, onto_u * onto_v * (one - onto_u)
+        choices = [mirror, -mirror]
+        if kind != "symmetric":
+            choices += [mirror * (one - 2 * onto_v)] * 2
+        if kind in ("symmetric", "general"):
+            choices += [onto_u] if kind == "symmetric" else [onto_u, onto_u + nilpotent, nilpotent]
+        rows: list[Any] = self.random.choice(choices).tolist()
         return list(rows[0]) if shape[1] == 1 else rows
+
+    def descend(self, gap: Condition) -> None:
+        """Moves one entry to where the left side is least beside the right, if that is allowed.
+
+        The difference is taken for a parabola in the entry.
+        """
+        names = [name for name in gap.names if name in self.space.variables and name not in self.space.counts]
+        if not names:
+            return
+        slots, heights = self.random.choice(self.unknowns(self.random.choice(names))), []
+        before = [container[key] for container, key in slots]
+        with suppress(ArithmeticError):
+            for step in (0, -1, 2):
+                shift(slots, fmpq(step, 8))
+                left, right = map(self.evaluator(gap.names), gap.core.args)
+                heights.append(_rational(left - right))
+            here, behind, ahead = heights
+            slope, bend = 4 * (ahead - behind), 64 * (ahead - 2 * here + behind)
+            shift(slots, fmpq(-1, 8) + (-slope / bend if bend > 0 else -8 if slope > 0 else 8))
+            if self.is_as_declared() and self.meets(self.space.conditions):
+                return
+        for (container, key), value in zip(slots, before, strict=True):
+            container[key] = value
 
 
 class _Generic(Draw):
@@ -239,6 +297,23 @@ def _edges(node: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Node]:
         yield edge
     for position, child in enumerate(node.args):
         yield from _edges(child, bound | {node.args[1]} if node.op in BINDERS and position == 0 else bound)
+
+
+def _at_least(statement: Node) -> Node | None:
+    """An inequality without calculus, with its greater side first."""
+    match statement:
+        case Apply("<" | "<=", (low, high)) | Apply(">" | ">=", (high, low)) if not statement.uses(*CALCULUS):
+            return apply(">=", high, low)
+    return None
+
+
+def _rational(value: Real) -> Real:
+    """Roughly, if it is no short fraction already."""
+    if balls.is_exact(value) and value.height_bits() <= 200:
+        return value
+    if not abs(value) < 2**100:
+        raise Undecided("the value is too large")
+    return fmpq((arb(value) * 2**40).mid().floor().unique_fmpz(), 2**40)
 
 
 def _read(value: Any) -> Any:

@@ -28,7 +28,7 @@ from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, is_
 
 Slot = tuple[Any, Any]  # a container and a key in it
 
-_RETRIES = 24
+_RETRIES, _SHARED_RETRIES = 24, 12
 _MAX_MEMBERS = _MAX_UNKNOWNS = 40
 
 
@@ -121,16 +121,18 @@ class Draw(ABC):
 
     def choose(self, slot: Slot, name: str, shape: Shape) -> None:
         """A value that meets the conditions on this variable alone, if a few tries find one."""
-        own, tried = self.space.own[name], self.space.tried
+        own, tried, shared = self.space.own[name], self.space.tried, self.shared(name)
         for attempt in range(_RETRIES):
             budget.tick()
             slot[0][slot[1]] = value = self.propose(name, shape, attempt)
-            if not own:
-                return
-            if (key := (name, slot[1], self.n, str(value))) not in tried:
+            if own and (key := (name, slot[1], self.n, str(value))) not in tried:
                 tried[key] = self.meets(own)
-            if tried[key]:
+            if (not own or tried[key]) and (attempt >= _SHARED_RETRIES or self.meets(shared)):
                 return
+
+    def shared(self, name: str) -> Sequence[Condition]:
+        """Conditions on this name and others, which `choose` also tries to meet."""
+        return ()
 
     def array(self, name: str, shape: Shape, pool: Sequence[Real]) -> list[Any]:
         size = range(self.n)
@@ -179,25 +181,25 @@ class Draw(ABC):
         names = sorted({name for c in shared for name in c.names} & space.variables.keys() - space.counts)
         names = [name for name in names if not set(space.own[name]) & set(space.equations) - set(shared)]
         chosen = self.random.sample(names, min(len(names), self.random.randint(1, len(shared) + 1)))
-        unknowns = [slots for name in chosen for slots in self._unknowns(name)]
+        unknowns = [slots for name in chosen for slots in self.unknowns(name)]
         if not 0 < len(unknowns) <= _MAX_UNKNOWNS:
             return
         residual, columns = self._residual(shared), []
         for slots in unknowns:
-            _add(slots, 1)
+            shift(slots, 1)
             columns.append([after - before for after, before in zip(self._residual(shared), residual, strict=True)])
-            _add(slots, -1)
+            shift(slots, -1)
         reduced, rank = fmpq_mat([*columns, residual]).transpose().rref()
         for row in reduced.tolist()[:rank]:
             if (pivot := next(k for k, entry in enumerate(row) if entry)) < len(unknowns):
-                _add(unknowns[pivot], -row[-1])
+                shift(unknowns[pivot], -row[-1])
 
     def is_as_declared(self) -> bool:
         """Solving may leave a matrix singular or indefinite."""
         kinds = {name: kind for name in self.space.variables if (kind := self.space.kind(name))}
         return all(points.is_of_kind(fmpq_mat(self.values[name]), kind) for name, kind in kinds.items())
 
-    def _unknowns(self, name: str) -> list[list[Slot]]:
+    def unknowns(self, name: str) -> list[list[Slot]]:
         """The entries of a value. In a symmetric matrix they move in pairs."""
         if self.space.kind(name) not in ("spd", "symmetric"):
             return [[slot] for slot in _slots(self.values, name)]
@@ -235,7 +237,7 @@ def interpretations(statements: list[Node]) -> Iterator[dict[str, str]]:
     yield from [densities, polynomials] if calls and any(s.uses("integral") for s in statements) else [polynomials]
 
 
-def _add(slots: Iterable[Slot], amount: Real) -> None:
+def shift(slots: Iterable[Slot], amount: Real) -> None:
     for container, key in slots:
         container[key] += amount
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import mpmath as mp
@@ -21,16 +22,28 @@ SETTINGS = {
 }
 
 
-@settings(max_examples=300)
-@given(expressions.scalars(), st.sampled_from(list(SETTINGS)))
-def test_normal_form_signs_and_definedness_agree_with_mpmath(text, assume):
+def test_normal_form_signs_and_definedness_agree_with_mpmath():
+    compared = []
+
+    @settings(max_examples=300)
+    @given(expressions.scalars(), st.sampled_from(list(SETTINGS)))
+    def check(text, assume):
+        compared.append(agreeing_points(text, assume) > 0)
+
+    check()
+    assert sum(compared) >= 200
+
+
+def agreeing_points(text, assume):
+    """At how many points the normal form was compared. None of them may disagree."""
     claim = read_claim(f"{text} == 0", assume=assume)
     translator = scope(claim.setting)
     try:
         form = translator.scalar(claim.tree.args[0])
         standard = display.as_text(zero.standard(form, translator.facts))
     except Stuck:
-        return
+        return 0
+    count = 0
     for s, t in SETTINGS[assume]:
         expected, found = (expressions.value(formula, {"s": s, "t": t}) for formula in (text, standard))
         if expected is None or found is None:
@@ -41,6 +54,8 @@ def test_normal_form_signs_and_definedness_agree_with_mpmath(text, assume):
         reach = translator.facts.bounds(form)
         slack = 1e-9 * (1 + abs(float(expected)))
         assert reach.low - slack <= float(expected) <= reach.high + slack
+        count += 1
+    return count
 
 
 ends = st.fractions(-4, 4, max_denominator=2)
@@ -64,6 +79,30 @@ def test_intervals_enclose(first, second, exponent):
     assert a * exponent + b in left.affine(Fraction(exponent), b)
     assert (a == 0 and exponent < 0) or a**exponent in left.power(Fraction(exponent))
     assert a.denominator > 1 or a in left.whole()
+
+
+@pytest.mark.parametrize(
+    ("text", "same"),
+    [
+        ("x^T*x*I", "dot(x, x)*I"),
+        ("x^T*A*y*A", "dot(x, A*y)*A"),
+        ("x^T*y*x*y^T", "dot(x, y)*(x*y^T)"),
+        ("x^T*y*y^T*x*y", "dot(x, y)^2*y"),
+        ("x^T*y*x^T*A", "dot(x, y)*(x^T*A)"),
+        ("trace(x^T*x*I)", "n*dot(x, x)"),
+        ("det(x^T*x*A)", "dot(x, x)^n*det(A)"),
+    ],
+)
+def test_a_row_times_a_column_scales_what_follows(text, same):
+    claim = read_claim(f"{text} == {same}", vectors=["x", "y"], matrices={"A": "general"})
+    left, right = map(scope(claim.setting), claim.tree.args)
+    assert left == right
+
+
+def test_a_normal_form_of_the_wrong_shape_is_refused():
+    claim = read_claim("x^T == 0", vectors=["x"])
+    with pytest.raises(Stuck, match="not a scalar"):
+        scope(claim.setting)(replace(claim.tree.args[0], shape=(1, 1)))
 
 
 @pytest.mark.parametrize(

@@ -43,15 +43,18 @@ def entries(text):
         ("integral(1/(1 + u^2), u)", "pi", 1e-3),
         ("integral(exp(-abs(u - t)), u)", "2", 1e-3),
         ("integral(min(u, t), u, 0, 2)", "15/8", 1e-3),
-        ("integral(max(0, 1 - abs(u - 40)), u)", "1", 0.2),
-        ("integral(cos(u)/(1 + u^2)^2, u)", "pi/exp(1)", 0.05),
+        ("integral(max(0, 1 - abs(u - 40)), u)", "1", 1e-3),
+        ("integral(cos(t*u)/(1 + u^2), u)", "pi*exp(-t)", 1e-3),
+        ("integral(cos(o*u)/(1 + u^2), u)", "pi", 1e-3),
+        ("integral(sin(1 - 3*u)*exp(-u), u, 0, oo)", "(sin(1) - 3*cos(1))/10", 1e-3),
+        ("integral(abs(sin(u)), u, 0, 2*pi)", "4", 1e-3),
         ("integral(normal(u, 0, 1) + normal(u, 100, 0.0001), u)", "2", 1e-3),
         ("integral(u*(normal(u, 0, 1) + normal(u, 30, 0.01)), u)", "30", 0.1),
         ("integral(cos(t*u)*exp(-u^2/2), u)", "sqrt(2*pi)*exp(-t^2/2)", 1e-3),
         ("integral(w*w^T*normal(w, x, S), w)", "S + x*x^T", 1e-2),
         ("integral(exp(-dot(w, S*w)/2 + dot(x, w)), w)", "2*pi/sqrt(det(S))*exp(dot(x, inv(S)*x)/2)", 1e-2),
         ("sum(t^k/k!, k, 0, oo)", "exp(t)", 1e-4),
-        ("sum(1/k^2, k, 1, oo)", "pi^2/6", 0.1),
+        ("sum(1/k^2, k, 1, oo)", "pi^2/6", 1e-3),
         ("sum(binomial(k, 20)/2^k, k, 0, oo)", "2", 1e-3),
         ("sum(2^(-abs(k)), k, -oo, oo)", "3", 1e-4),
         ("sum(2^k*x, k, -oo, 0)", "2*x", 1e-4),
@@ -68,6 +71,8 @@ def test_the_ball_holds_the_value_and_is_small(text, expected, accuracy):
     [
         "diff(abs(o), o)",
         "diff(sign(o), o)",
+        "diff(sqrt(o), o)",
+        "integral(1/(u^2 - 2), u, 0, 2)",
         "integral(exp(u), u, 0, oo)",
         "integral(1/u, u, 1, oo)",
         "integral(1/u^2, u, -1, 1)",
@@ -85,7 +90,7 @@ def test_what_diverges_is_undefined(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["sum(1/k^1.001, k, 1, oo)", "integral(u^(-1.001), u, 1, oo)", "sum(2^(-k) + 900^k/k!/exp(900), k, 0, oo)"],
+    ["sum(1/k^1.001, k, 1, oo)", "integral(u^(-1.001), u, 1, oo)", "sum(900^k/k!, k, 0, oo)"],
 )
 def test_what_converges_too_slowly_is_undecided(text):
     with pytest.raises(balls.Undecided):
