@@ -15,11 +15,12 @@ from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.algebra.translate import Unevaluated
 from kernelproofs.checker.identity import goals, points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
+from kernelproofs.checker.opinion import Disagreement, identities
 from kernelproofs.checker.records import Record, Rejected, Step
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, conjuncts
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, apply, conjuncts
 from kernelproofs.identities.proof_search import NoExample, Unproved
 
 _WIDTH = 240
@@ -57,7 +58,7 @@ def _lines(step: Step) -> Iterator[str]:
         case "assumptions":
             yield from (f"Leave out the thin set where {text} = 0." for text in step.data["excluded"])
             if step.data["example"]["values"]:
-                yield f"The assumptions can be met: {_values(step.data['example'])}."
+                yield f"The assumptions can be met: {points.described(step.data['example'])}."
             yield from _lines(step.premises[0])
         case "algebra":
             yield from (f"By {lemma.rule}: {lemma.claim}" for lemma in step.premises)
@@ -89,23 +90,28 @@ def _headings(step: Step) -> list[str]:
 def _common_form(step: Step, claim: Claim) -> Iterator[str]:
     (leaf,) = step.premises
     if leaf.rule == "algebra" and claim.tree.op == "==" and claim.tree.args[0].shape == SCALAR:
-        text = None
+        common = None
         with budget.within(steps=_STEPS), suppress(Rejected):
             setting = goals.opened(claim.tree, claim.setting, list(map(claim.setting.read, step.data["excluded"])))[1]
             translator = replace(goals.scope(setting), lemmas=GivenLemmas(leaf.premises, setting))
-            text = display.as_text(zero.standard(translator.scalar(claim.tree.args[1]), translator.facts))
-        if text is not None and len(text) <= _WIDTH:
-            yield f"Both sides equal {text}."
+            common = display.as_tree(zero.standard(translator.scalar(claim.tree.args[1]), translator.facts))
+        if common is not None and len(text := show(common)) <= _WIDTH:
+            with suppress(Disagreement):
+                if text not in map(show, claim.tree.args):
+                    side = min(claim.tree.args, key=lambda side: (points.needs_calculus(side), side.size))
+                    identities.confirm_equation(apply("==", side, common), setting)
+                yield f"Both sides equal {text}."
 
 
-def counterexample_lines(witness: Record, claim: Claim) -> list[str]:
+def counterexample_lines(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> list[str]:
     lemmas = [Step.from_dict(step) for step in witness.get("lemmas", [])]
     lines = [f"By {lemma.rule}: {lemma.claim}" for lemma in lemmas]
-    lines.append(f"Counterexample: {_values(witness) or 'there is nothing to choose'}.")
-    tree, setting = witnesses.refutable(claim.tree, claim.setting)
+    lines.append(f"Counterexample: {points.described(witness) or 'there is nothing to choose'}.")
+    tree = points.refutable(claim.tree, claim.setting)[0]
     if tree != claim.tree:
         lines.append(f"Proportionality would give {_short(show(tree))}.")
-    point, (closed,) = witnesses.checked_point(witness, setting, [tree])
+    checked = checked or witnesses.check_counterexample(witness, claim.tree, claim.setting)
+    point, closed = checked.point, checked.closed[-1]
     while isinstance(closed, Apply) and closed.op not in (*RELATIONS, "integer"):
         closed = next(
             part for part in conjuncts(closed.args[0] if closed.op == "if" else closed) if not _holds(part, point)
@@ -135,27 +141,10 @@ def _distinct(comparison: Node, point: points.Point) -> list[str]:
 def _number(value: Any, digits: int) -> str:
     if evaluate.is_matrix(value):
         rows = [[_number(entry, digits) for entry in row] for row in value.tolist()]
-        return _short(_listed([row[0] if len(row) == 1 else row for row in rows]))
+        return _short(points.listed([row[0] if len(row) == 1 else row for row in rows]))
     if balls.is_exact(value) and value.height_bits() <= 4 * digits:
         return str(value)
     return f"about {arb(value).str(digits, radius=False)}"
-
-
-def _listed(value: Any) -> str:
-    return value if isinstance(value, str) else f"[{', '.join(map(_listed, value))}]"
-
-
-def _values(point: Record) -> str:
-    parts = [f"n = {point['n']}"] * (point["n"] > 1 or any(not isinstance(v, str) for v in point["values"].values()))
-    for name, value in point["values"].items():
-        members = (
-            {f"{name}[{index}]": member for index, member in value.items()}
-            if isinstance(value, dict)
-            else {name: value}
-        )
-        parts += [f"{label} = {_listed(entry)}" for label, entry in members.items()]
-    parts += [f"{name}(u1, ...) = {formula}" for name, formula in point.get("functions", {}).items()]
-    return _short(", ".join(parts), 4 * _WIDTH)
 
 
 def failure_lines(failure: Unproved, claim: Claim) -> list[str]:
@@ -176,7 +165,8 @@ def _obstacle(failure: Unproved) -> str:
             relation = "is whole" if obstacle.relation == "integer" else f"{obstacle.relation} 0"
             need = f"{_short(display.as_text(obstacle.about))} {relation}"
             return f"For {obstacle}, it could not be shown that {need}. If that holds, assume it."
-        if failure.gap is not None:
+        # For vectors and matrices the gap is a number made from their difference.
+        if failure.gap is not None and [side.shape for side in failure.goal.children] == [SCALAR, SCALAR]:
             gap = _short(display.as_text(failure.gap))
             return f"The left side minus the right reduces to {gap}, and no further. Smaller steps may help."
     return (
