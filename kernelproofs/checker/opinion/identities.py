@@ -18,7 +18,7 @@ from kernelproofs.checker.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.checker.opinion.consequences import Checked, Consequence, Group, groups
 from kernelproofs.checker.opinion.instances import Instances
 from kernelproofs.checker.opinion.sampling import Draw, interpretations
-from kernelproofs.checker.records import Record, Rejected
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
@@ -143,10 +143,12 @@ def _attempt(statement: Node, evaluator: CalculusEvaluator, steps: int) -> _Outc
     with budget.within(steps=steps):
         try:
             return _Outcome(None if evaluator.holds(statement) else _FALSE)
-        except (balls.Undecided, points.MissingMember, Rejected):
+        except points.MissingMember:
             return _Outcome()
         except balls.Undefined as undefined:
             return _Outcome(f"is undefined ({undefined})")
+        except (ArithmeticError, RecursionError):
+            return _Outcome()
     return _Outcome(is_overrun=True)
 
 

@@ -10,8 +10,14 @@ OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mu
 DIGITS, NOISE = 40, mp.mpf("1e-28")
 
 
+def determinant(rows):
+    """By minors, since `mp.det` fails on a column of zeros."""
+    minors = ([row[:k] + row[k + 1 :] for row in rows[1:]] for k in range(len(rows)))
+    return mp.fsum((-1) ** k * rows[0][k] * determinant(minor) for k, minor in enumerate(minors)) if rows else 1
+
+
 def inverse(matrix):
-    if abs(mp.det(matrix)) < NOISE:
+    if abs(determinant(matrix.tolist())) < NOISE:
         raise ZeroDivisionError
     return matrix**-1
 
@@ -26,7 +32,7 @@ FUNCTIONS = {
     # In one dimension mpmath's 1 by 1 results have become numbers.
     "transpose": lambda a: a.T if isinstance(a, mp.matrix) else a,
     "inv": lambda a: inverse(a) if isinstance(a, mp.matrix) else 1 / a,
-    "det": lambda a: mp.det(a) if isinstance(a, mp.matrix) else a,
+    "det": lambda a: determinant(a.tolist()) if isinstance(a, mp.matrix) else a,
     "trace": lambda a: mp.fsum(a[k, k] for k in range(a.rows)) if isinstance(a, mp.matrix) else a,
     "dot": lambda u, v: (u.T * v)[0] if isinstance(u, mp.matrix) else u * v,
     "norm": lambda u: mp.norm(u) if isinstance(u, mp.matrix) else abs(u),
