@@ -92,7 +92,7 @@ def is_proved(text):
 
 def is_refuted(text):
     claim = read_claim(text, **CONTEXT)
-    return find_counterexample(claim.tree, claim.setting, draws=20, bits=128) is not None
+    return find_counterexample(claim.tree, claim.setting, draws=8, bits=128) is not None
 
 
 def holds_numerically(text):

@@ -12,6 +12,7 @@ from typing import Self
 
 from flint import arb, ctx, fmpq
 
+from kernelproofs import budget
 from kernelproofs.checker.opinion import integrands, numerics, quadrature
 from kernelproofs.checker.opinion.numerics import Entries
 from kernelproofs.formula import balls
@@ -43,7 +44,10 @@ class CalculusEvaluator(Evaluator):
     known: dict[Hashable, tuple[Value, list[Value]]] = field(default_factory=dict, compare=False, repr=False)
 
     def _value(self, node: Node) -> Value:
-        if not isinstance(node, Apply) or node.op not in ("diff", "integral", "sum"):
+        if not isinstance(node, Apply) or node.op not in ("diff", "integral", "sum", "inv", "det"):
+            return super()._value(node)
+        if node.op in ("inv", "det"):
+            budget.tick(self._size(node.args[0].shape[0]) ** 3 // 8)  # exact elimination cannot be interrupted
             return super()._value(node)
         if node.op == "sum" and not any(limit in (INFINITY, _MINUS_INFINITY) for limit in node.args[2:]):
             return super()._value(node)
@@ -125,6 +129,7 @@ class CalculusEvaluator(Evaluator):
 
     def _termwise(self, method: Callable[[Node], Entries], body: Node, variable: Name) -> Entries:
         """Term by term, since a narrow or distant peak can hide beside another one."""
+        budget.tick(5 * body.size)
         terms = integrands.terms(body, variable, self._indices)
         if len(terms) > 1:
             # The terms may diverge where their sum does not.

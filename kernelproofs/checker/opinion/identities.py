@@ -28,7 +28,7 @@ from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, is_state
 _BITS = 192
 _LEAST_TURNS = 16
 # Past the least number of turns, a group goes on only while it has been cheap.
-_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 400_000
+_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 200_000
 _WIDTH = 300
 _FALSE = "is false"
 
