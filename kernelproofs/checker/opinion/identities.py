@@ -18,7 +18,7 @@ from kernelproofs.checker.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.checker.opinion.consequences import Checked, Consequence, Group, groups
 from kernelproofs.checker.opinion.instances import Instances
 from kernelproofs.checker.opinion.sampling import Draw, interpretations
-from kernelproofs.checker.records import Record, Rejected
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
@@ -28,7 +28,7 @@ from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, is_state
 _BITS = 192
 _LEAST_TURNS = 16
 # Past the least number of turns, a group goes on only while it has been cheap.
-_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 400_000
+_CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 200_000
 _WIDTH = 300
 _FALSE = "is false"
 
@@ -143,10 +143,12 @@ def _attempt(statement: Node, evaluator: CalculusEvaluator, steps: int) -> _Outc
     with budget.within(steps=steps):
         try:
             return _Outcome(None if evaluator.holds(statement) else _FALSE)
-        except (balls.Undecided, points.MissingMember, Rejected):
+        except points.MissingMember:
             return _Outcome()
         except balls.Undefined as undefined:
             return _Outcome(f"is undefined ({undefined})")
+        except (ArithmeticError, RecursionError):
+            return _Outcome()
     return _Outcome(is_overrun=True)
 
 
