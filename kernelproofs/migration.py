@@ -2,6 +2,7 @@
 
 Releases before 0.3 decided the literal reading of a question, whatever was meant. Their records have no
 `reading_version`. Such a record stands if its evidence holds and every other reading gets the same verdict.
+Where its evidence is of a kind that no longer suffices, the question is decided again.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from itertools import pairwise
 
 from kernelproofs import budget
 from kernelproofs.checker import replay as checker
-from kernelproofs.checker.records import OutOfTime, Record, Rejected
+from kernelproofs.checker.records import Outdated, OutOfTime, Record, Rejected
 from kernelproofs.errors import InputError
 from kernelproofs.formula.parser import words
 from kernelproofs.reading import resolution
@@ -37,12 +38,11 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     if not isinstance(record, Mapping) or "reading_version" in record:
         return checker.rejection(record, timeout=timeout)
     deadline, current = time.monotonic() + budget.read_timeout(timeout), upgraded(record)
-    if (rejected := checker.rejection(current, timeout=timeout)) is not None:
+    rejected = checker.rejection(current, timeout=timeout)
+    if (rejected and not isinstance(rejected, Outdated)) or current["kind"] not in ("identity", "kernel"):
         return rejected
-    if current["kind"] not in ("identity", "kernel"):
-        return None
     try:
-        return _misreading(record, current, deadline)
+        return (rejected and _decided_again(current, rejected, deadline)) or _misreading(record, current, deadline)
     except InputError as error:
         return Rejected(f"the question is no longer read: {error}")
 
@@ -76,6 +76,15 @@ def _with_products_marked(text: str) -> str:
     return text
 
 
+def _decided_again(record: Record, outdated: Rejected, deadline: float) -> Rejected | None:
+    status = _decider(record)(Asked.of(record), deadline - time.monotonic(), with_remarks=False).status
+    return None if status == record["status"] else _overruled(f"{outdated}; asked again, it is {status}", deadline)
+
+
+def _overruled(reason: str, deadline: float) -> Rejected:
+    return OutOfTime("the time limit ran out") if time.monotonic() > deadline else Rejected(reason)
+
+
 def _misreading(stored: Record, current: Record, deadline: float) -> Rejected | None:
     """Why the verdict may not be on what its author meant. Only a question with a doubt takes a search."""
     asked = Asked.of(current)
@@ -85,10 +94,8 @@ def _misreading(stored: Record, current: Record, deadline: float) -> Rejected | 
         found.append(Doubt(Weight.MEANT, words(defining)[0], meant, "γ = ... defines γ", "for an equation, write =="))
     if not found or (dissent := resolution.dissent(found, current["status"], _decider(current), deadline)) is None:
         return None
-    if dissent.status == "unknown" and time.monotonic() > deadline:
-        return OutOfTime("the time limit ran out")
     outcome = {None: "cannot be stated", "unknown": "is not decided"}.get(dissent.status, f"is {dissent.status}")
-    return Rejected(f"the question has another reading, which {outcome}: {dissent.doubt.readings}")
+    return _overruled(f"the question has another reading, which {outcome}: {dissent.doubt.readings}", deadline)
 
 
 def _decider(record: Record) -> resolution.Decide:

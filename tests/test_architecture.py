@@ -9,21 +9,9 @@ import kernelproofs as kp
 
 ROOT = Path(__file__).parents[1]
 # A part may import only those before it.
-ORDER = [
-    "errors",
-    "outputs",
-    "budget",
-    "cluster",
-    "formula",
-    "checker",
-    "reading",
-    "identities",
-    "psd",
-    "codegen",
-    "capacity",
-]
-ORDER += ["datafiles", "derivations", "ledger", "estimators", "reports", "plots", "testing", "cli", "__main__"]
-ORDER += ["__init__"]
+ORDER = ["errors", "outputs", "budget", "cluster", "formula", "checker", "reading", "identities", "psd", "migration"]
+ORDER += ["codegen", "capacity", "datafiles", "derivations", "ledger", "estimators", "reports", "plots", "testing"]
+ORDER += ["cli", "__main__", "__init__"]
 # The solver's count of labelings is a cross-check, which loads the estimator when it is asked for.
 EXCEPTIONS = {("capacity/by_solver.py", "estimators")}
 # A result loads its page when Jupyter asks for it.

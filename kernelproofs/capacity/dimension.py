@@ -25,10 +25,9 @@ from kernelproofs.checker.kernel.instance import Instance, Point, parameters_of
 from kernelproofs.checker.records import Verdict
 from kernelproofs.checker.shattering.sample import Sample, with_values
 from kernelproofs.errors import InputError
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.setting import strings
+from kernelproofs.reading.resolution import kernel_as_meant
 
 MAX_SHATTERED = 300
 MAX_COORDINATES, MAX_BINARY_DIMENSION = 10_000, 10**8
@@ -101,8 +100,8 @@ class Search:
     def __init__(
         self, kernel: object, dim: object, domain: str, bias: bool, params: Params, assume: Iterable[str] = ()
     ) -> None:
-        self.claim, implied = as_text(kernel)
-        self.bias, self.domain, self.assume = read_bias(bias), domain, [*strings("assume", assume), *implied]
+        self.claim, self.assume = kernel_as_meant(kernel, dim, domain, assume, params)
+        self.bias, self.domain = read_bias(bias), domain
         read = read_kernel(self.claim, dim, domain, self.assume)
         self.dim = read.dim
         is_free = not params and parameters_of(read) and self.assume

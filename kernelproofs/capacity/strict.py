@@ -10,9 +10,8 @@ from kernelproofs.capacity.span import Span, expansion_of, span_of
 from kernelproofs.checker.records import Record, Step, Verdict
 from kernelproofs.checker.shattering.record import ANY, check_record, strict_question
 from kernelproofs.checker.shattering.sample import Sample
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.setting import strings
+from kernelproofs.reading.resolution import kernel_as_meant
 
 _FEW_POINTS = 24
 _STEPS = 200_000
@@ -35,8 +34,8 @@ def shatters_every_set(
     from kernelproofs.psd.argument import proviso
     from kernelproofs.psd.question import Question
 
-    claim, implied = as_text(kernel)
-    asked = Question(claim, dim, domain, [*strings("assume", assume), *implied], "strict")
+    claim, given = kernel_as_meant(kernel, dim, domain, assume)
+    asked = Question(claim, dim, domain, given, "strict")
     question = {"claim": claim, "dim": asked.kernel.dim, "domain": domain, "assume": asked.assume}
     question |= {"points": ANY, "bias": read_bias(bias)}
     statement = f"k(x, z) = {show(asked.kernel.tree)} shatters any m distinct points"

@@ -24,8 +24,22 @@ class OutOfTime(Rejected):
     """The check did not finish, so the record is neither accepted nor shown to be wrong."""
 
 
+class Outdated(Rejected):
+    """Evidence of this kind satisfied an earlier release, and does not show that the verdict is right."""
+
+
 class Disagreement(Rejected):
-    """The rules accept what evaluation shows to be false. That is a fault of ours."""
+    """Evaluation contradicts what the checker accepted. `what` says how, and `where` gives the values."""
+
+    def __init__(self, what: str, where: str) -> None:
+        super().__init__(what, where)
+        self.what, self.where = what, where
+
+    def __str__(self) -> str:
+        return (
+            f"A numerical check disagrees with the checker: {self.what} at {self.where}. "
+            "This is a fault in kernelproofs, not in your input. Please send a bug report with this question."
+        )
 
 
 def require(condition: object, reason: str) -> None:

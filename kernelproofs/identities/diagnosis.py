@@ -14,9 +14,8 @@ from kernelproofs.checker.algebra import display, powers, zero
 from kernelproofs.checker.algebra.terms import Scalar
 from kernelproofs.checker.identity import goals, points
 from kernelproofs.checker.identity.record import check_proof, read_question
-from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.opinion.consequences import left_out
-from kernelproofs.checker.records import Record, Rejected, Step
+from kernelproofs.checker.records import Disagreement, Record, Rejected, Step
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
@@ -28,6 +27,8 @@ from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, apply
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.point_search import find_counterexample, find_example
 from kernelproofs.identities.proof_search import Unproved, find_proof
+from kernelproofs.reading import resolution
+from kernelproofs.reading.asked import Asked
 
 _STEPS, _STEPS_EACH = 100_000, 70_000
 _MAX_VARIANTS = 40
@@ -84,7 +85,8 @@ def _in_one_dimension(claim: Claim, question: Record, witness: Record) -> Iterat
     is_mixed = any(c.uses("forall") and c.uses("member") and c.uses("coordinate") for c in claim.setting.conditions)
     if witness["n"] != 1 and not is_mixed:
         with suppress(InputError):
-            yield Variant("It is true for n = 1", read_question({**question, "dim": 1}))
+            on_a_line = resolution.clarified(Asked.of({**question, "dim": 1}))  # so that ^T stays a transpose
+            yield Variant("It is true for n = 1", read_question(on_a_line.question))
 
 
 def _signs(claim: Claim, witness: Record) -> Iterator[Variant]:

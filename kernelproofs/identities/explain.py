@@ -15,8 +15,8 @@ from kernelproofs.checker.algebra.terms import Stuck
 from kernelproofs.checker.algebra.translate import Unevaluated
 from kernelproofs.checker.identity import goals, points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
-from kernelproofs.checker.opinion import Disagreement, identities
-from kernelproofs.checker.records import Record, Rejected, Step
+from kernelproofs.checker.opinion import identities
+from kernelproofs.checker.records import Disagreement, Record, Rejected, Step
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.printer import show

@@ -11,8 +11,7 @@ from kernelproofs import budget
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.identity.record import check_record, check_witness
 from kernelproofs.checker.identity.witnesses import CheckedPoint
-from kernelproofs.checker.opinion import Disagreement
-from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.records import Disagreement, Record, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim

@@ -10,8 +10,7 @@ from typing import Any, Literal
 from kernelproofs import budget
 from kernelproofs.checker.kernel.exclusions import left_out, without_zeros
 from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.opinion import Disagreement
-from kernelproofs.checker.records import Record, Status, Verdict
+from kernelproofs.checker.records import Disagreement, Record, Status, Verdict
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Protocol
@@ -13,7 +13,9 @@ from typing import Protocol
 from kernelproofs import budget
 from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.formula.given import as_text, symbols_in
 from kernelproofs.formula.kernel import NAMED_KERNELS
+from kernelproofs.formula.setting import strings
 from kernelproofs.reading import arrays, calls, conditions, foreign, joined, points, shorthand, subscripts, transposes
 from kernelproofs.reading.asked import Asked
 from kernelproofs.reading.doubts import Doubt, Weight
@@ -99,6 +101,17 @@ def respelled(asked: Asked) -> Asked:
 def clarified(asked: Asked) -> Asked:
     """The question as it was meant. Raises `InputError` if people commonly mean different things by it."""
     return _settled(asked, _RULES)[0]
+
+
+def kernel_as_meant(
+    kernel: object, dim: object, domain: object, assume: object, valued: object = None
+) -> tuple[str, list[str]]:
+    """The text and the assumptions. `valued` maps the parameters that have numbers, and so are plain, to those."""
+    text, implied = as_text(kernel)
+    numbers = {str(name).replace("γ", "gamma") for name in valued} if isinstance(valued, Mapping) else set()
+    given = [*strings("assume", assume), *implied]
+    asked = clarified(Asked.kernel(text, dim, domain, given, symbols_in(kernel, text) | numbers))
+    return asked.claim, list(asked.assume)
 
 
 def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]:

@@ -50,10 +50,8 @@ def compare(
                 kernel = Evaluator(problem.dim, instance.at(x, z))(problem.given.tree)
                 error_there = abs(arb(kernel - sum(a * b for a, b in zip(rows[x], rows[z], strict=True))))
                 if error_there > bound:
-                    raise Disagreement(
-                        f"the map passed its checks, but at x = {_shown(x)}, z = {_shown(z)} it errs by "
-                        f"{error_there.str(4, radius=False)}, above {bound:.4g}; please send a bug report"
-                    )
+                    what = f"the map errs by {error_there.str(4, radius=False)}, above {bound:.4g},"
+                    raise Disagreement(what, f"x = {_shown(x)}, z = {_shown(z)}")
 
 
 def _parameters(problem: Problem, example: Mapping[str, Fraction]) -> dict[str, Parameter]:

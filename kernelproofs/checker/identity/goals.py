@@ -13,7 +13,7 @@ from kernelproofs.checker.algebra.translate import Translator
 from kernelproofs.checker.identity import points, thin, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
 from kernelproofs.checker.opinion.consequences import Checked
-from kernelproofs.checker.records import Rule, Step, require
+from kernelproofs.checker.records import Outdated, Rule, Step, require
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
@@ -84,7 +84,8 @@ def _assumptions(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
     for text in step.data["excluded"]:
         require(setting.read(text) in candidates, f"{text} is not a denominator of the claim")
         denominator = candidates[setting.read(text)]
-        require(is_thin(denominator, opened(goal, setting, excluded)[1]), f"{text} may vanish on more than a thin set")
+        if not is_thin(denominator, opened(goal, setting, excluded)[1]):
+            raise Outdated(f"{text} may vanish on more than a thin set")
         excluded.append(denominator)
     conclusion, inner = opened(goal, setting, excluded)
     witnesses.check_example(step.data["example"], inner)

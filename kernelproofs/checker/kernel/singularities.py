@@ -19,7 +19,7 @@ from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.checker.kernel.series import UNIT, Series
 from kernelproofs.checker.kernel.trees import has_points
-from kernelproofs.checker.records import Rejected
+from kernelproofs.checker.records import Outdated, Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
@@ -40,13 +40,13 @@ class _DefinedNowhere(Undefined):
         self.part, self.values = part, values
 
 
-class PerhapsThin(Rejected):
+class PerhapsThin(Outdated):
     """The formula has no value at these parameters, but is not shown to have none at those nearby."""
 
     def __init__(self, why: str) -> None:
         super().__init__(
             f"at the witness's parameters {why}. They may lie in a thin set, such as a length scale of 0, "
-            "which a verdict leaves out and which refutes nothing; check the kernel again"
+            "which a verdict leaves out and which refutes nothing"
         )
         self.why = why
 

@@ -16,7 +16,7 @@ from kernelproofs.checker.kernel.exclusions import is_pinned
 from kernelproofs.checker.kernel.gram import Gram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import PerhapsThin, why_undefined
-from kernelproofs.checker.records import Record, Rejected, require
+from kernelproofs.checker.records import Outdated, Record, Rejected, require
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided, Undefined
 from kernelproofs.formula.kernel import Kernel
@@ -62,7 +62,8 @@ def _violation(kernel: Kernel, witness: Record) -> str:
         try:
             with balls.precision(bits):
                 require(instance.is_allowed(), "the parameters do not meet the assumptions")
-                require(instance.has_every_member(), "the witness lacks a member of a family that the formula reads")
+                if not instance.has_every_member():
+                    raise Outdated("the witness lacks a member of a family that the formula reads")
                 require(all(map(instance.contains, points)), f"a point is outside the domain {kernel.domain}")
                 return establish(instance, points, witness)
         except Undecided as error:

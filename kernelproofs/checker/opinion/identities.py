@@ -13,12 +13,11 @@ from typing import NamedTuple
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import points
-from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.checker.opinion.consequences import Checked, Consequence, Group, groups
 from kernelproofs.checker.opinion.instances import Instances
 from kernelproofs.checker.opinion.sampling import Draw, interpretations
-from kernelproofs.checker.records import Record
+from kernelproofs.checker.records import Disagreement, Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show

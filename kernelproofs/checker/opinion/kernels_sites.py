@@ -15,9 +15,9 @@ from flint import arb
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.instance import Instance, Point
-from kernelproofs.checker.opinion import Disagreement
 from kernelproofs.checker.opinion.calculus import CalculusEvaluator
 from kernelproofs.checker.opinion.kernels_points import ORDINARY, PointSets, point_sets
+from kernelproofs.checker.records import Disagreement
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular

@@ -21,9 +21,7 @@ from kernelproofs.checker.records import Disagreement, Rejected, Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.setting import strings
 from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.psd.features.identity import proved_identity
 from kernelproofs.psd.features.independence import independent
@@ -31,6 +29,7 @@ from kernelproofs.psd.features.result import FeatureMap
 from kernelproofs.psd.features.squares import Indefinite, Square, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
 from kernelproofs.psd.witnesses.parameters import instances
+from kernelproofs.reading.resolution import kernel_as_meant
 
 _EXAMPLES = 30
 _DEFAULT_RADII = [Fraction(1, 2**k) for k in range(12)]
@@ -55,8 +54,8 @@ def feature_map(
     """
     seconds, order, reach = budget.read_timeout(timeout), read_order(order), read_radius(radius)
     with budget.within(seconds):
-        text, implied = as_text(kernel)
-        problem = Problem(text, dim, domain, [*strings("assume", assume), *implied], params)
+        text, given = kernel_as_meant(kernel, dim, domain, assume, params)
+        problem = Problem(text, dim, domain, given, params)
         separator = Separator(problem)
         try:
             value = separator.normal_form(problem.flat)

@@ -14,8 +14,7 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.record import check_proof, goal
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.kernel.trees import has_points
-from kernelproofs.checker.opinion import Disagreement
-from kernelproofs.checker.records import Step
+from kernelproofs.checker.records import Disagreement, Step
 from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show

@@ -5,9 +5,9 @@ import pytest
 import kernelproofs as kp
 from kernelproofs.checker.algebra import powers
 from kernelproofs.checker.identity import goals, lemmas
-from kernelproofs.checker.opinion import Disagreement, identities
+from kernelproofs.checker.opinion import identities
 from kernelproofs.checker.opinion.consequences import Checked
-from kernelproofs.checker.records import Step
+from kernelproofs.checker.records import Disagreement, Step
 from kernelproofs.checker.replay import objection
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.identities.point_search import find_example

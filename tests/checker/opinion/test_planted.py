@@ -12,8 +12,8 @@ import pytest
 import kernelproofs as kp
 from kernelproofs.checker.identity import record as identity_record
 from kernelproofs.checker.kernel import record as kernel_record
-from kernelproofs.checker.opinion import Disagreement, identities, kernels
-from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.opinion import identities, kernels
+from kernelproofs.checker.records import Disagreement, Verdict
 from kernelproofs.checker.replay import objection
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import find_proof
