@@ -1,11 +1,13 @@
 """What users stored with a release opens in every later one. Never regenerate these files."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import kernelproofs as kp
+from kernelproofs import migration
 
 HERE = Path(__file__).parent
 RECORDS = json.loads((HERE / "records-1.json").read_text(encoding="utf-8"))
@@ -39,3 +41,17 @@ def test_a_stored_bracket_is_still_a_factor(record, tmp_path):
 def test_a_derivation_with_a_stray_option_opens_with_a_warning(options, warning):
     with pytest.warns(UserWarning, match=warning):
         assert kp.verify(text=f"claim a: (a+b)[c] == a*c + b*c\n{options}")
+
+
+READINGS = json.loads((HERE / "readings-1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("record", READINGS["right"], ids=lambda record: record["claim"])
+def test_a_right_verdict_replays_though_its_question_or_evidence_is_now_doubted(record):
+    assert kp.replay(record)
+    assert not kp.replay({**record, "status": "proved" if record["status"] == "refuted" else "refuted"})
+
+
+@pytest.mark.parametrize("record", READINGS["wrong"], ids=lambda record: record["claim"])
+def test_a_wrong_verdict_is_rejected_with_the_reason(record):
+    assert re.search("another reading|thin set|normal forms do not show", str(migration.rejection(record)))
