@@ -82,6 +82,8 @@ class Matrix:
         return self + -other
 
     def __mul__(self, factor: Scalar) -> Matrix:
+        if factor is ONE:
+            return self
         return Matrix(self.shape, {word: coefficient * factor for word, coefficient in self.terms.items()})
 
     def __matmul__(self, other: Matrix) -> Matrix:
@@ -129,6 +131,7 @@ def tidied(matrix: Matrix) -> Matrix:
     return Matrix(matrix.shape, {word: factoring.simplified(c) for word, c in matrix.terms.items()})
 
 
+@lru_cache(maxsize=64)
 def identity(size: Size) -> Matrix:
     return Matrix((size, size), {(): ONE})
 
@@ -179,6 +182,7 @@ def _joined(shape: Shape, left: Word, right: Word, coefficient: Scalar) -> Matri
     return Matrix(shape, {word: coefficient})
 
 
+@lru_cache(maxsize=4096)
 def trace(word: Word, size: Size) -> Scalar:
     """The trace of a word; for a row, matrices and a column, that is their product.
 

@@ -181,7 +181,7 @@ def _key(factors: Monomial) -> str:
 
 
 def _scalar(value: Scalar | Fraction | int) -> Scalar:
-    return value if isinstance(value, Scalar) else constant(value)
+    return value if isinstance(value, Scalar) else ONE if value == 1 else constant(value)
 
 
 @lru_cache(maxsize=1024)

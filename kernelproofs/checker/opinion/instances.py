@@ -104,11 +104,13 @@ class Instances(Space):
         return self._near_example(turn) if self.example else None
 
     def generic(self, turn: int) -> Draw | None:
-        """An instance whose real numbers are so random that no coincidence holds among them."""
+        """An instance whose real numbers are so random that nothing holds among them but the assumed equations."""
         instance = _Generic(self, self.sizes[turn % len(self.sizes)])
         with suppress(ArithmeticError):
             instance.fill()
-            return instance if instance.meets(self.conditions) else None
+            if not instance.meets(self.equations):
+                instance.solve(self.equations)
+            return instance if instance.is_as_declared() and instance.meets(self.conditions) else None
         return None
 
     def at_example(self, without: Sequence[str] = ()) -> Draw:

@@ -127,7 +127,7 @@ class Draw(ABC):
             slot[0][slot[1]] = value = self.propose(name, shape, attempt)
             if own and (key := (name, slot[1], self.n, str(value))) not in tried:
                 tried[key] = self.meets(own)
-            if (not own or tried[key]) and (attempt >= _SHARED_RETRIES or self.meets(shared)):
+            if (not own or tried[key]) and (not shared or attempt >= _SHARED_RETRIES or self.meets(shared)):
                 return
 
     def shared(self, name: str) -> Sequence[Condition]:

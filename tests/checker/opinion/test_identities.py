@@ -65,6 +65,7 @@ def test_a_nested_integral_is_tried_on_the_inner_closed_form():
         ("(m - 2)/(m - 2) == 1 | | m integer", "m - 2"),
         ("(abs(t) + t)/(abs(t) + t) == 1", "abs(t) + t"),
         ("inv(A - A^T)*(A - A^T) == I | A:general | n >= 2", "det(A - A^T)"),
+        ("t*s/s == 0 | | s*t == 0", "s"),
         ("sign(t)^2 == 1", "t"),
     ],
 )
