@@ -42,6 +42,7 @@ class Variant(NamedTuple):
     remark: str
     claim: Claim
     must_be_whole: bool = False
+    ending: str = "."
 
 
 def diagnose(claim: Claim, question: Record, witness: Record) -> list[str]:
@@ -76,7 +77,7 @@ def _confirmed(variant: Variant, proof: Step) -> Iterator[str]:
         return
     else:
         zeros = " or ".join(f"{text} = 0" for text in left_out(proof))
-        yield f"{variant.remark}, except where {zeros}." if zeros else f"{variant.remark}."
+        yield f"{variant.remark}, except where {zeros}." if zeros else f"{variant.remark}{variant.ending}"
 
 
 def _in_one_dimension(claim: Claim, question: Record, witness: Record) -> Iterator[Variant]:
@@ -97,7 +98,8 @@ def _signs(claim: Claim, witness: Record) -> Iterator[Variant]:
             tree = apply("==", *sides)
             if not _fails_at(witness, tree, claim):
                 repaired = f": {show(tree)}" if tree.size <= _SHOWN else ""
-                yield Variant(f"It is off by the sign of {show(term)}{repaired}", replace(claim, tree=tree))
+                remark = f"It is off by the sign of {show(term)}{repaired}"
+                yield Variant(remark, replace(claim, tree=tree), ending="" if repaired else ".")
 
 
 def _fails_at(witness: Record, tree: Node, claim: Claim) -> bool:

@@ -12,13 +12,14 @@ from flint import arb, fmpq, fmpq_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.opinion.calculus import CALCULUS
+from kernelproofs.checker.opinion.edges import edges, greater_first
 from kernelproofs.checker.opinion.sampling import Condition, Draw, Space, shift
 from kernelproofs.checker.records import Record
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided
 from kernelproofs.formula.evaluate import identity
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import BINDERS, SCALAR, ZERO, Apply, Name, Node, Shape, apply
+from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Shape
 
 
 def _numbers(text: str) -> list[Real]:
@@ -39,7 +40,6 @@ _SCALES = _numbers("1 1/4 1/16")
 _SIGNED_SCALES = _numbers("1 -1 1/5 1/40")
 _REPAIRS = _DESCENTS = 3
 _MAX_MARKED = 12
-_EDGES = ("abs", "sign", "sqrt", "log", "^", "gamma", "sinc")
 
 
 class Instances(Space):
@@ -54,10 +54,10 @@ class Instances(Space):
         super().__init__(setting, setting.conditions, statements, functions, lambda name: Name(name) in heads)
         self.example, self.decks = example, {name: self._deck(name) for name in self.variables}
         weak = [c for c in self.conditions if c.core.op in ("<=", ">=") and len(c.names) > 1 and not c.indices]
-        edges = dict.fromkeys(edge for statement in statements for edge in _edges(statement))
-        aims = [*weak, *map(Condition, edges)]
+        places = dict.fromkeys(edge for statement in statements for edge in edges(statement))
+        aims = [*weak, *map(Condition, places)]
         self.aims = cycle([aim for aim in aims if set(aim.names) <= self.roles.keys()] or [None])
-        self.gaps = cycle([Condition(gap) for node in statements if (gap := _at_least(node))] or [None])
+        self.gaps = cycle([Condition(gap) for node in statements if (gap := greater_first(node))] or [None])
         self.sizes = self._sizes([*setting.conditions, *statements])
         self.wide_counts = all(role != "member" for role, _ in self.variables.values())
 
@@ -197,7 +197,8 @@ class _Instance(Draw):
     def propose(self, name: str, shape: Shape, attempt: int) -> Any:
         space, pool = self.space, self.few if attempt < 2 else None
         if shape == SCALAR:
-            if pool and name not in space.counts:
+            # Counts mostly keep to their decks, so that long sums get equal terms too.
+            if pool and (name not in space.counts or pool == [0]):
                 return self.random.choice(pool)
             value = next(space.decks[name])
             return value if space.wide_counts or name not in space.counts or value < 9 else next(space.decks[name])
@@ -277,36 +278,6 @@ class _Generic(Draw):
             value * value.transpose() if kind == "spd" else value + value.transpose() if kind == "symmetric" else value
         )
         return rows[0] if shape[1] == 1 else value.tolist()
-
-
-def _edges(node: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Node]:
-    """Equations that say where a part of the statement vanishes, changes its form, or only just holds."""
-    if not isinstance(node, Apply):
-        return
-    match node:
-        case Apply("min" | "max" | "<" | ">" | "!=", (left, right, *_)):
-            sides = left, right
-        case Apply("integral", (_, _, left, right)):
-            sides = left, right
-        case Apply("/", (_, part)):
-            sides = part, ZERO
-        case Apply("inv", (part,)):
-            sides = apply("det", part), ZERO
-        case _:
-            sides = node.args[0] if node.op in _EDGES else ZERO, ZERO
-    edge = apply("==", *sides)
-    if edge.free and not edge.free & bound and not edge.uses(*CALCULUS):
-        yield edge
-    for position, child in enumerate(node.args):
-        yield from _edges(child, bound | {node.args[1]} if node.op in BINDERS and position == 0 else bound)
-
-
-def _at_least(statement: Node) -> Node | None:
-    """An inequality without calculus, with its greater side first."""
-    match statement:
-        case Apply("<" | "<=", (low, high)) | Apply(">" | ">=", (high, low)) if not statement.uses(*CALCULUS):
-            return apply(">=", high, low)
-    return None
 
 
 def _rational(value: Real) -> Real:
