@@ -156,9 +156,7 @@ def decided(asked: Asked, decide: Decide, seconds: float) -> Verdict:
 def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) -> Dissent | None:
     """Decides the other readings, and theirs in turn, since one misreading can hide another."""
     pending = deque((doubt, doubt) for doubt in found if status in doubt.statuses)
-    for _, doubt in pending:
-        if doubt.other is None and doubt.weight is not Weight.REMOTE:
-            return Dissent(doubt, None)
+    unstated = next((Dissent(doubt, None) for _, doubt in pending if doubt.other is None), None)
     seen: set[Asked] = set()
     undecided = None
     while pending and len(seen) < _MAX_READINGS:
@@ -178,4 +176,4 @@ def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) ->
         if said == "unknown" and not is_remote:
             undecided = undecided or Dissent(origin, said)
         pending += [(origin, other) for other in further if status in other.statuses]
-    return undecided
+    return unstated or undecided

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import kernelproofs as kp
+from kernelproofs import migration
 from kernelproofs.checker.algebra import zero
 from kernelproofs.checker.features import series
 from kernelproofs.checker.replay import objection
@@ -96,7 +97,7 @@ def test_the_command_replays_what_it_printed(tmp_path):
 def test_maps_stored_without_a_version():
     exact, truncated, on_no_point = json.loads((Path(__file__).parents[1] / "stored/features-1.json").read_bytes())
     assert all(map(kp.replay, [exact, truncated, exact["proof"], truncated["proof"]]))
-    assert "covers no nonzero point of the domain sphere" in objection(on_no_point)
+    assert "covers no nonzero point of the domain sphere" in str(migration.rejection(on_no_point))
 
 
 @pytest.mark.parametrize("domain", ["real", "positive", "ball", "sphere", "binary"])

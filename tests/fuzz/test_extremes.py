@@ -205,7 +205,7 @@ def test_any_line_end_closes_a_comment(end):
 
 def test_a_constant_without_an_enclosure_gives_no_map():
     with pytest.raises(kp.InputError, match="cannot be evaluated"):
-        kp.feature_map("(dot(x,z) + 1)^(exp(exp(1e5)) - 3)", 2, order=2, radius="1e-999", domain="sphere")
+        kp.feature_map("(dot(x,z) + 1)^(exp(exp(1e5)) - 3)", 2, order=2, radius="1e-999", domain="ball")
 
 
 def test_reading_a_formula_notices_the_time_limit():

@@ -8,8 +8,8 @@ from sklearn.gaussian_process.kernels import ExpSineSquared
 from sklearn.metrics import pairwise
 
 from kernelproofs import budget
-from kernelproofs.checker.replay import replay
 from kernelproofs.errors import InputError
+from kernelproofs.migration import replay
 from kernelproofs.psd.callables import search_callable
 
 

@@ -54,4 +54,6 @@ def test_a_right_verdict_replays_though_its_question_or_evidence_is_now_doubted(
 
 @pytest.mark.parametrize("record", READINGS["wrong"], ids=lambda record: record["claim"])
 def test_a_wrong_verdict_is_rejected_with_the_reason(record):
-    assert re.search("another reading|thin set|normal forms do not show", str(migration.rejection(record)))
+    assert re.search(
+        "another reading|thin set|normal forms do not show|step does not state", str(migration.rejection(record))
+    )

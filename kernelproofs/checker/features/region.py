@@ -32,7 +32,7 @@ def require_points_within(problem: Problem, radius: Fraction) -> None:
     least_squared = Fraction(1, problem.dim) if problem.domain == "simplex" else 1
     if problem.domain in THIN_DOMAINS and radius**2 < least_squared:
         raise InputError(
-            f"a bound for the radius {radius} covers no nonzero point of the domain {problem.domain}; "
+            f"a bound for the radius {str(radius)[:40]} covers no nonzero point of the domain {problem.domain}; "
             f"the radius {covering_radius(problem)} covers them all"
         )
 

@@ -1,6 +1,7 @@
 """Numerical calculus against values known from the literature."""
 
-import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,15 +98,10 @@ def test_what_converges_too_slowly_is_undecided(text):
         entries(text)
 
 
-def test_the_second_opinion_does_not_import_the_algebra():
-    root, seen = Path(opinion.__file__).parents[3], set()
-    pending = list(Path(opinion.__file__).parent.glob("*.py"))
-    while pending:
-        if (path := pending.pop()) not in seen:
-            seen.add(path)
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-                if isinstance(node, ast.ImportFrom) and node.module.startswith("kernelproofs.checker"):
-                    names = [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-                    assert not any("checker.algebra" in name for name in names), path
-                    pending += filter(Path.exists, (root / f"{name.replace('.', '/')}.py" for name in names))
-    assert len(seen) > 3
+def test_the_second_opinion_does_not_load_the_algebra():
+    modules = [f"{opinion.__name__}.{path.stem}" for path in Path(opinion.__file__).parent.glob("[a-z]*.py")]
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert len(modules) > 3
+    assert set(modules) <= set(loaded)
+    assert [name for name in loaded if "checker.algebra" in name] == []
