@@ -56,7 +56,7 @@ def test_private_names_stay_in_their_module():
         (path.name, name)
         for path in [*(ROOT / "kernelproofs").rglob("*.py"), *(ROOT / "solvers").rglob("*.py")]
         for name in imports(path)
-        if name.startswith(("kernelproofs.", "solvers.")) and "._" in name
+        if name.startswith(("kernelproofs.", "kernelproofs_solvers.")) and "._" in name
     ]
     assert found == []
 

@@ -20,7 +20,7 @@ from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import Value
 from kernelproofs.formula.quoting import quoted
-from solvers.arrangements.plan import Plan, is_hopeless, least_rank, plans
+from kernelproofs_solvers.arrangements.plan import Plan, is_hopeless, least_rank, plans
 
 Progress = bool | Callable[[float], object] | None
 

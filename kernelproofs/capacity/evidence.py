@@ -16,7 +16,7 @@ from kernelproofs.checker.shattering.rank import block, coordinates, pivot_colum
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
 from kernelproofs.formula.evaluate import Value
-from solvers.arrangements.configuration import primitive
+from kernelproofs_solvers.arrangements.configuration import primitive
 
 
 @dataclass(frozen=True)

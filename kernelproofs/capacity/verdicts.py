@@ -21,7 +21,7 @@ from kernelproofs.checker.records import Record, Rejected, Status, Step, Verdict
 from kernelproofs.checker.shattering import check_record
 from kernelproofs.checker.shattering.sample import Sample, brief, shown, text
 from kernelproofs.formula.printer import show
-from solvers.arrangements.plan import SHORT_STEPS
+from kernelproofs_solvers.arrangements.plan import SHORT_STEPS
 
 _LIMITS = "Where the formula is singular, its limit is taken as its value."
 _SHOWN = 12

@@ -1,4 +1,4 @@
-"""Compiles generated source. `solvers.cache` keeps the machine code on disk, under a hash of the content."""
+"""Compiles generated source. The solver's `cache` keeps the machine code on disk, under a hash of the content."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from kernelproofs.codegen.parameters import anywhere, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from solvers import cache, tiles
-from solvers.gram import CompiledKernel
+from kernelproofs_solvers import cache, tiles
+from kernelproofs_solvers.gram import CompiledKernel
 
 _tiles: dict[tuple[str, Any], Any] = {}
 

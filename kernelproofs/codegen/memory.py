@@ -17,7 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-from solvers.cache import directory, read_entry, sources, write_entry
+from kernelproofs_solvers.cache import directory, read_entry, sources, write_entry
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Writes the Numba module of a kernel. `solvers.tiles` describes the function that it defines."""
+"""Writes the Numba module of a kernel. `kernelproofs_solvers.tiles` describes the function that it defines."""
 
 from __future__ import annotations
 
@@ -41,8 +41,8 @@ def tile(x, z, values, distances, parameters, weights, totals):
         totals[i] += total
 '''
 _LIBRARY = {
-    "solvers.special": ("besselj", "besselk", "binomial", "entry", "lenient", "nonnegative", "unit"),
-    "solvers.vectormath": ("cos", "exp", "inlined", "log", "power", "sin", "sinc", "tanh"),
+    "kernelproofs_solvers.special": ("besselj", "besselk", "binomial", "entry", "lenient", "nonnegative", "unit"),
+    "kernelproofs_solvers.vectormath": ("cos", "exp", "inlined", "log", "power", "sin", "sinc", "tanh"),
 }
 # These leave float32's range long before the formulas that use them do.
 _WIDE = sp.besselj, sp.besselk, sp.binomial, sp.gamma

@@ -11,9 +11,9 @@ from sklearn.exceptions import NotFittedError
 
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import inputs, kernels, proofs, validity
-from solvers import threads
-from solvers.gram import KernelMatrix, count
-from solvers.tiles import Array
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.gram import KernelMatrix, count
+from kernelproofs_solvers.tiles import Array
 
 # Compiled code stays outside the estimators, so that their state is plain data and predicting does not change it.
 _matrices: WeakKeyDictionary[KernelEstimator, tuple[Any, KernelMatrix]] = WeakKeyDictionary()

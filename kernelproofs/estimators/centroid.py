@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 
 from kernelproofs.estimators import inputs, kernels, validity
 from kernelproofs.estimators.base import KernelEstimator
-from solvers.tiles import Array
+from kernelproofs_solvers.tiles import Array
 
 
 class KernelNearestCentroid(ClassifierMixin, KernelEstimator):

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import nnls
 
-from solvers.formulations import Formulation, Sample
-from solvers.problem import EPSILON, Problem, Solution
-from solvers.tiles import Array
+from kernelproofs_solvers.formulations import Formulation, Sample
+from kernelproofs_solvers.problem import EPSILON, Problem, Solution
+from kernelproofs_solvers.tiles import Array
 
 _UNBOUNDED = 1e-4  # rounding error in f, relative to the targets, at which a hard constraint counts as failed
 _NEGLIGIBLE = 1e-7  # a multiplier, relative to the largest

@@ -21,12 +21,12 @@ from kernelproofs.estimators.sparsity import compile_sparse
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
-from solvers import threads
-from solvers.given import CalledGram, StoredGram
-from solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix, count
-from solvers.linear import LinearGram, SparseLinearGram
-from solvers.sparse import SparseGram
-from solvers.tiles import Array
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.given import CalledGram, StoredGram
+from kernelproofs_solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix, count
+from kernelproofs_solvers.linear import LinearGram, SparseLinearGram
+from kernelproofs_solvers.sparse import SparseGram
+from kernelproofs_solvers.tiles import Array
 
 PRECOMPUTED = "precomputed"
 _DENSE_ENOUGH = 0.25  # from this share of nonzeros, a dense copy is at most twice the size, and faster

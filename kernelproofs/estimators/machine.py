@@ -15,11 +15,11 @@ from kernelproofs import cluster
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import hardmargin, kernels, validity
 from kernelproofs.estimators.base import KernelEstimator
-from solvers import dual, threads
-from solvers.formulations import Formulation, Sample
-from solvers.gram import Gram, KernelMatrix, count
-from solvers.sparse import SparseGram
-from solvers.tiles import Array
+from kernelproofs_solvers import dual, threads
+from kernelproofs_solvers.formulations import Formulation, Sample
+from kernelproofs_solvers.gram import Gram, KernelMatrix, count
+from kernelproofs_solvers.sparse import SparseGram
+from kernelproofs_solvers.tiles import Array
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 

@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import inputs, kernels, validity
 from kernelproofs.estimators.base import KernelEstimator
-from solvers.tiles import Array
+from kernelproofs_solvers.tiles import Array
 
 _ROUNDING = 2.0**-44  # of a squared distance, relative to the kernel values that it is the difference of
 

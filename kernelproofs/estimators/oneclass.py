@@ -10,9 +10,9 @@ from sklearn.base import OutlierMixin
 
 from kernelproofs.estimators import inputs
 from kernelproofs.estimators.machine import SingleProblemMachine
-from solvers import dual, formulations
-from solvers.gram import count
-from solvers.tiles import Array
+from kernelproofs_solvers import dual, formulations
+from kernelproofs_solvers.gram import count
+from kernelproofs_solvers.tiles import Array
 
 
 class OneClassSVM(OutlierMixin, SingleProblemMachine):

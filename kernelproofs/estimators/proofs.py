@@ -16,8 +16,8 @@ from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
 from kernelproofs.estimators.known import known_proof
 from kernelproofs.estimators.validity import check_kernel, name_rows
-from solvers.problem import EPSILON
-from solvers.tiles import Array
+from kernelproofs_solvers.problem import EPSILON
+from kernelproofs_solvers.tiles import Array
 
 MAX_PER_FEATURE = 4096  # each value of such a parameter is tested in exact arithmetic, at every fit
 _PROBED = 64

@@ -17,7 +17,7 @@ from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.to_sympy import Expression, N, X, Z, to_sympy
 from kernelproofs.formula.tree import DIMENSION, ONE, Apply, Name, Node, apply, map_children
-from solvers.sparse import Layout
+from kernelproofs_solvers.sparse import Layout
 
 
 class _NeedsEveryColumn(Exception):

@@ -12,8 +12,8 @@ from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.codegen.memory import remembered
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.tree import Node
-from solvers.gram import CompiledKernel
-from solvers.sparse import Layout
+from kernelproofs_solvers.gram import CompiledKernel
+from kernelproofs_solvers.sparse import Layout
 
 # The parameters that the rewriting adds. No formula can spell these.
 FEATURES, POSITION, COUNT = "#features", "#position", "#count"

@@ -16,10 +16,10 @@ from kernelproofs.errors import InputError
 from kernelproofs.estimators import inputs, kernels, validity
 from kernelproofs.estimators.machine import SupportVectorMachine
 from kernelproofs.estimators.onevsone import Contests, pairs_of
-from solvers import dual, formulations, threads
-from solvers.formulations import Formulation, Sample
-from solvers.gram import KernelMatrix
-from solvers.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers import dual, formulations, threads
+from kernelproofs_solvers.formulations import Formulation, Sample
+from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array
 
 _PAIRS_PER_CORE = 3  # with fewer, cores would idle at the end, and it is better that each pair uses them all
 _LEAST_MARGIN = 100  # in rounding errors

@@ -14,10 +14,10 @@ from sklearn.base import RegressorMixin
 from kernelproofs.estimators import inputs
 from kernelproofs.estimators.hardmargin import kernel_size
 from kernelproofs.estimators.machine import SingleProblemMachine
-from solvers import formulations
-from solvers.formulations import Formulation, Sample
-from solvers.problem import EPSILON
-from solvers.tiles import Array
+from kernelproofs_solvers import formulations
+from kernelproofs_solvers.formulations import Formulation, Sample
+from kernelproofs_solvers.problem import EPSILON
+from kernelproofs_solvers.tiles import Array
 
 _NEGLIGIBLE = 1e-3  # a share of the tolerance
 

@@ -14,10 +14,10 @@ import numpy as np
 import scipy.linalg
 
 from kernelproofs.errors import InputError
-from solvers.given import StoredGram
-from solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix
-from solvers.sparse import SparseGram
-from solvers.tiles import Array
+from kernelproofs_solvers.given import StoredGram
+from kernelproofs_solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix
+from kernelproofs_solvers.sparse import SparseGram
+from kernelproofs_solvers.tiles import Array
 
 # The rows examined: all of them up to the first number, and otherwise a sample of the second.
 _COMPILED_SAMPLE, _GIVEN_SAMPLE = (512, 256), (1024, 1024)

@@ -14,7 +14,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, matrix
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import Kernel, read_kernel
-from solvers.gram import Gram
+from kernelproofs_solvers.gram import Gram
 
 BITS = 512
 _NUDGE = fmpq(1, 2**200)

@@ -9,7 +9,7 @@ import numpy as np
 from kernelproofs.codegen.compiled import compile_kernel, load
 from kernelproofs.codegen.source import generate
 from kernelproofs.formula.tree import Name, Number
-from solvers.gram import Gram
+from kernelproofs_solvers.gram import Gram
 
 mp = mpmath.mp.clone()
 mp.dps = 250

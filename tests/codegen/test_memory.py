@@ -3,7 +3,7 @@ import os
 import pytest
 
 from kernelproofs.codegen import memory
-from solvers import cache
+from kernelproofs_solvers import cache
 
 
 @pytest.fixture(autouse=True)

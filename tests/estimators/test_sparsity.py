@@ -9,7 +9,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 import kernelproofs as kp
 from kernelproofs.estimators.kernels import formula
 from kernelproofs.estimators.sparsity import compile_sparse
-from solvers.sparse import SparseGram
+from kernelproofs_solvers.sparse import SparseGram
 
 FEATURES = 400
 SCALES = np.linspace(0.5, 2, FEATURES)

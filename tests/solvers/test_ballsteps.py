@@ -9,7 +9,7 @@ import mpmath
 import numpy as np
 import pytest
 
-from solvers import ballmath, ballsteps
+from kernelproofs_solvers import ballmath, ballsteps
 
 mp = mpmath.mp.clone()
 mp.prec = 120

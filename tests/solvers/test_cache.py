@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from solvers import cache
+from kernelproofs_solvers import cache
 
 posix = pytest.mark.skipif(os.name != "posix", reason="tests POSIX permissions")
 
 SCRIPT = """
 import numpy as np
-from solvers.cache import njit
+from kernelproofs_solvers.cache import njit
 
 @njit(cache=True)
 def double(t):

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.formula.kernel import read_kernel
-from solvers import dual
-from solvers.given import StoredGram
-from solvers.gram import Gram
+from kernelproofs_solvers import dual
+from kernelproofs_solvers.given import StoredGram
+from kernelproofs_solvers.gram import Gram
 
 KERNELS = {
     "rbf": lambda X, gamma: np.exp(-gamma * cdist(X, X, "sqeuclidean")),

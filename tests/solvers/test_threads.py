@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError
 import pytest
 from threadpoolctl import threadpool_info
 
-from solvers import threads
+from kernelproofs_solvers import threads
 
 
 def test_every_job_is_done_once_and_nested_work_stays_on_its_thread():

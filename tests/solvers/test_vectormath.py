@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from solvers.vectormath import cos, exp, log, power, sin, tanh
+from kernelproofs_solvers.vectormath import cos, exp, log, power, sin, tanh
 
 COLUMNS = {name: k for k, name in enumerate(["exp", "log", "sin", "cos", "tanh", "power"])}
 pytestmark = pytest.mark.parametrize("dtype", [np.float32, np.float64])

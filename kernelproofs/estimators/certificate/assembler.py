@@ -1,4 +1,4 @@
-"""Lays out the steps and registers of a program for `solvers.balls`. It knows nothing of formulas."""
+"""Lays out the steps and registers of a program for `kernelproofs_solvers.balls`. It knows nothing of formulas."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from kernelproofs.estimators.certificate.intervals import Interval, point
-from solvers import balls, ballsteps
-from solvers.balls import Op
-from solvers.ballsteps import Step
+from kernelproofs_solvers import balls, ballsteps
+from kernelproofs_solvers.balls import Op
+from kernelproofs_solvers.ballsteps import Step
 
 _ALWAYS_WIDE = {Op.Z, Op.Z_SIDE, Op.UNSTORED, Op.Z_POSITION, Op.Z_VALUE}
 _READS_FIRST_COLUMN = {Op.Z, Op.Z_POSITION, Op.Z_VALUE}

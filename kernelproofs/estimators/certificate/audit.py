@@ -14,7 +14,7 @@ from kernelproofs.estimators.certificate.bounds import bounds
 from kernelproofs.estimators.certificate.intervals import point
 from kernelproofs.estimators.certificate.matrix import kernel_matrix
 from kernelproofs.estimators.certificate.problems import formulation, problems
-from solvers import threads
+from kernelproofs_solvers import threads
 
 _WORST_ROWS = 5
 _ARITHMETIC = "float64 arithmetic follows IEEE 754, and BLAS sums products in some order"

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.ballmath import EPS as EPS
-from solvers.ballmath import TINY as TINY
+from kernelproofs_solvers.ballmath import EPS as EPS
+from kernelproofs_solvers.ballmath import TINY as TINY
 
 _CANNOT_OVERFLOW = 2.0**960
 

@@ -22,8 +22,8 @@ from kernelproofs.estimators.inputs import input_errors
 from kernelproofs.estimators.proofs import covering_proof
 from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import read_kernel
-from solvers import threads
-from solvers.ballmath import LIBM_ULPS, SPECIAL_ERROR
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.ballmath import LIBM_ULPS, SPECIAL_ERROR
 
 Array = Any
 

@@ -1,4 +1,4 @@
-"""Encloses products with a formula's matrix: dot products from BLAS, then the loop of `solvers.balls`."""
+"""Encloses products with a formula's matrix: dot products from BLAS, then the loop of `kernelproofs_solvers.balls`."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from kernelproofs.estimators.certificate.assembler import Program
 from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.intervals import EPS, Interval, point
 from kernelproofs.estimators.certificate.programs import program
-from solvers import balls
-from solvers.ballsteps import WIDTH, registers
-from solvers.gram import frozen
+from kernelproofs_solvers import balls
+from kernelproofs_solvers.ballsteps import WIDTH, registers
+from kernelproofs_solvers.gram import frozen
 
 Array = Any
 

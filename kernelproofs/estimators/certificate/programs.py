@@ -1,4 +1,4 @@
-"""Writes a formula as a program for `solvers.balls`. Each part is computed outside the loops that it can be."""
+"""Writes a formula as a program for the solver's `balls`. Each part is computed outside the loops that it can be."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from kernelproofs.estimators.certificate.assembler import Assembler, Block, Prog
 from kernelproofs.estimators.certificate.enclosure import Formula
 from kernelproofs.estimators.certificate.loops import Zeros, inputs, zeros
 from kernelproofs.formula.to_sympy import Expression, X, Z
-from solvers import ballmath, balls, ballsteps
-from solvers.balls import Op
+from kernelproofs_solvers import ballmath, balls, ballsteps
+from kernelproofs_solvers.balls import Op
 
 _MAX_MULTIPLIED = 1024
 _NAMED = "exp", "log", "sin", "cos", "sinc", "tanh", "atan", "erf", "sinh", "cosh", "asin", "acos", "gamma", "sign"

@@ -16,7 +16,7 @@ import numpy as np
 
 from kernelproofs.errors import InputError
 from kernelproofs.outputs import replacing
-from solvers.tiles import Array
+from kernelproofs_solvers.tiles import Array
 
 FORMAT, VERSION = "kernelproofs model", 1
 MAX_BYTES, MAX_JSON_BYTES = 2**36, 2**28

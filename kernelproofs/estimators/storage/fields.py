@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from kernelproofs.errors import InputError
-from solvers.tiles import Array
+from kernelproofs_solvers.tiles import Array
 
 MAX_COUNT = 2**31 - 1  # of rows, and of features
 _INTERFACES = {"matrix": sp.csr_matrix, "array": sp.csr_array}

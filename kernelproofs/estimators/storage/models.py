@@ -23,8 +23,8 @@ from kernelproofs.estimators.storage.fields import Fields, describe_matrix, refu
 from kernelproofs.estimators.svc import SVC, NuSVC
 from kernelproofs.estimators.svr import SVR, NuSVR
 from kernelproofs.formula.given import as_text
-from solvers.gram import count
-from solvers.tiles import Array
+from kernelproofs_solvers.gram import count
+from kernelproofs_solvers.tiles import Array
 
 ESTIMATORS: dict[str, Any] = {
     "SVC": SVC,

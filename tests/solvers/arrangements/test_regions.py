@@ -7,9 +7,9 @@ from flint import fmpz_mat
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from solvers.arrangements import jobs, loop
-from solvers.arrangements.configuration import Configuration
-from solvers.arrangements.plan import Plan, is_hopeless, plans
+from kernelproofs_solvers.arrangements import jobs, loop
+from kernelproofs_solvers.arrangements.configuration import Configuration
+from kernelproofs_solvers.arrangements.plan import Plan, is_hopeless, plans
 
 
 def whitney(vectors, t=0):

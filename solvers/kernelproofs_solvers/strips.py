@@ -14,8 +14,8 @@ from numba import config, types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
-from solvers.cache import njit
-from solvers.tiles import Array
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.tiles import Array
 
 ROWS = 6
 # A strip for each of these rows, and the one being added, must fit in the registers.

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.cache import njit
-from solvers.tiles import Array
-from solvers.vectormath import as_bits, as_real, inlined, sortable
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.vectormath import as_bits, as_real, inlined, sortable
 
 _RISES, _FALLS, _FREE = 1, 2, 3
 _BUCKETS = 1024

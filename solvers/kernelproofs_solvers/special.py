@@ -17,7 +17,7 @@ from numba.extending import get_cython_function_address, overload
 from scipy import special
 from scipy.special import cython_special
 
-from solvers.vectormath import inlined
+from kernelproofs_solvers.vectormath import inlined
 
 _MAX_FACTORS = 1000
 

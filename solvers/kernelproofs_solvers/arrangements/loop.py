@@ -10,7 +10,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.cache import njit
+from kernelproofs_solvers.cache import njit
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -14,10 +14,10 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from solvers.cache import njit
-from solvers.pair import pair_step
-from solvers.tiles import MAX_SOURCES, Array, aligned
-from solvers.vectormath import as_bits, sortable
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.pair import pair_step
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array, aligned
+from kernelproofs_solvers.vectormath import as_bits, sortable
 
 _INDEX = MAX_SOURCES - 1
 _FAST = {"contract", "arcp", "nsz"}

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.cache import njit
-from solvers.densetiles import centred
-from solvers.gram import CompiledKernel, Gram, KernelMatrix
-from solvers.sparse import Layout, SparseGram
-from solvers.tiles import Array
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.densetiles import centred
+from kernelproofs_solvers.gram import CompiledKernel, Gram, KernelMatrix
+from kernelproofs_solvers.sparse import Layout, SparseGram
+from kernelproofs_solvers.tiles import Array
 
 Form = tuple[float, float]  # slope, offset
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from solvers.cache import njit
-from solvers.tiles import Array
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.tiles import Array
 
 Rows = tuple[Array, Array, Array]  # a CSR matrix's indptr, indices and data
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solvers.gram import KernelMatrix
-from solvers.problem import Problem, Solution
-from solvers.tiles import Array
+from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.problem import Problem, Solution
+from kernelproofs_solvers.tiles import Array
 
 
 @dataclass(frozen=True)

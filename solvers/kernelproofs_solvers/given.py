@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.gram import BATCH_ENTRIES, VALUE_COST, KernelMatrix
-from solvers.tiles import Array, Results
+from kernelproofs_solvers.gram import BATCH_ENTRIES, VALUE_COST, KernelMatrix
+from kernelproofs_solvers.tiles import Array, Results
 
 
 class _Given(KernelMatrix):

@@ -16,9 +16,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg.blas import dnrm2
 
-from solvers.gram import KernelMatrix
-from solvers.selection import extremes, mark_sides
-from solvers.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.selection import extremes, mark_sides
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array
 
 EPSILON = float(np.finfo(np.float64).eps)
 _AT_BOUND = 1e-12  # a variable this near a bound, relative to the largest, may have missed it by rounding
@@ -99,7 +99,7 @@ class Iterate:
         self.score = base - (sums if self.point_of is None else sums[self.point_of])
 
     def sides(self) -> Array:
-        """Which ways each variable can move; see `solvers.selection`."""
+        """Which ways each variable can move; see `selection`."""
         sides = np.empty(len(self.beta), np.int8)
         mark_sides(self.everything, self.everything, *self.arrays[1:], sides)
         return sides

@@ -1,15 +1,15 @@
 """Evaluates a kernel that loops over coordinates between rows of two CSR matrices.
 
-The cost goes with their nonzeros. The arguments are those of `solvers.densetiles.accumulate`.
+The cost goes with their nonzeros. The arguments are those of `densetiles.accumulate`.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from solvers.cache import njit
-from solvers.columns import Rows, by_column, place
-from solvers.tiles import (
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.columns import Rows, by_column, place
+from kernelproofs_solvers.tiles import (
     Array,
     Needs,
     Results,
@@ -18,7 +18,7 @@ from solvers.tiles import (
     fill_lanes,
 )
 
-Shape = tuple[int, int, int, int, int, int]  # the features, the fields of `solvers.sparse.Layout`, the tile's width
+Shape = tuple[int, int, int, int, int, int]  # the features, the fields of `sparse.Layout`, the tile's width
 
 _compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
 
@@ -36,7 +36,7 @@ def from_coordinates(
     weights: Array,
     results: Results,
 ) -> None:
-    """`solvers.sparse.Layout` says what makes this exact.
+    """`sparse.Layout` says what makes this exact.
 
     The tile gets one target, and these coordinates in order: the pinned ones; slots for the sources'
     nonzeros, where the target is 0; the target's nonzeros, to which a source's entry in the same column

@@ -1,6 +1,6 @@
 """Evaluates a kernel of dot products and distances between rows of two CSR matrices.
 
-The cost goes with their nonzeros. The arguments are those of `solvers.densetiles.accumulate`.
+The cost goes with their nonzeros. The arguments are those of `densetiles.accumulate`.
 """
 
 from __future__ import annotations
@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers import strips
-from solvers.cache import njit
-from solvers.columns import Rows, by_column, place
-from solvers.tiles import (
+from kernelproofs_solvers import strips
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.columns import Rows, by_column, place
+from kernelproofs_solvers.tiles import (
     CANCELLATION,
     MAX_SOURCES,
     Array,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers import strips
-from solvers.cache import njit
-from solvers.tiles import (
+from kernelproofs_solvers import strips
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.tiles import (
     CANCELLATION,
     LANES,
     MAX_SOURCES,

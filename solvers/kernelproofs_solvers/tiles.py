@@ -20,7 +20,7 @@ from numba import from_dtype, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from solvers.cache import njit
+from kernelproofs_solvers.cache import njit
 
 Array = NDArray[Any]
 Needs = tuple[bool, bool, bool]  # whether the tile reads dot products, distances, coordinates

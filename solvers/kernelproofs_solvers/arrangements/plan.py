@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpz_mat, nmod_mat
 
-from solvers.arrangements.configuration import Configuration, Vector, most_steps
+from kernelproofs_solvers.arrangements.configuration import Configuration, Vector, most_steps
 
 Matrix = Any  # an fmpz_mat
 
@@ -61,7 +61,7 @@ class Plan:
     def regions(self, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
         if self.steps <= SHORT_STEPS:
             return abs(self.given.value(self.t))
-        from solvers.arrangements.jobs import run
+        from kernelproofs_solvers.arrangements.jobs import run
 
         return abs(run(self, work, n_jobs, report))
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers import threads, tiles
-from solvers.cache import njit
-from solvers.gram import KernelMatrix, parts
-from solvers.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers import threads, tiles
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.gram import KernelMatrix, parts
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array
 
 # The share of the columns still in use at which rows are shortened: if room is short, and otherwise.
 _COMPACT_BELOW = 0.85, 0.5

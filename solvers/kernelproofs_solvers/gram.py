@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from solvers import densetiles, threads, tiles
-from solvers.tiles import Array, Results
+from kernelproofs_solvers import densetiles, threads, tiles
+from kernelproofs_solvers.tiles import Array, Results
 
 # Work is counted in multiply-adds, with a kernel value costing this many besides its features.
 VALUE_COST, _COORDINATE_COST = 24, 3  # the second for each feature, if the formula loops over them
@@ -28,7 +28,7 @@ _NONE, _NO_MATRIX = np.empty(0), np.empty((0, 0))
 
 @dataclass(frozen=True)
 class CompiledKernel:
-    """`address(dtype)` locates the tile function of that precision; see `solvers.tiles`."""
+    """`address(dtype)` locates the tile function of that precision; see `tiles`."""
 
     address: Callable[[Any], int]
     parameters: Array

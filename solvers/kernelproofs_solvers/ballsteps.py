@@ -1,4 +1,4 @@
-"""The arithmetic steps of the programs that `solvers.balls` runs. Each is one vector loop, compiled when first used.
+"""The arithmetic steps of the programs that `balls` runs. Each is one vector loop, compiled when first used.
 
 Steps work on registers, which hold a ball for every column of a block: `R[k, 0]` has the middles and `R[k, 1]` the
 radii. A step writes the register `out` from the registers a, b and c, in the first `width` columns. It is either a
@@ -19,9 +19,9 @@ from numba import carray, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
-from solvers import ballmath, cache
-from solvers.tiles import Array
-from solvers.vectormath import as_bits, as_real, inlined
+from kernelproofs_solvers import ballmath, cache
+from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.vectormath import as_bits, as_real, inlined
 
 Step = Callable[..., Any]
 

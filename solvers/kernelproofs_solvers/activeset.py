@@ -19,9 +19,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg.lapack import dpstrf
 
-from solvers.cache import njit
-from solvers.problem import EPSILON
-from solvers.tiles import Array
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.problem import EPSILON
+from kernelproofs_solvers.tiles import Array
 
 _SHIFT = 16 * EPSILON
 _INDEPENDENT = 1e3  # a variable starts in the basis only if its pivot is this many times the shift

@@ -2,7 +2,7 @@
 
 A kernel is a short program. It runs on one row of a block at a time, so that each step is a vector loop in the
 cache and one compilation serves every formula. A step is a row (operation, out, a, b, c, is_wide), whose operation
-is an `Op` or the address of one in `solvers.ballsteps`. A step that is not wide computes the first column only.
+is an `Op` or the address of one in `ballsteps`. A step that is not wide computes the first column only.
 """
 
 from __future__ import annotations
@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.ballmath import EPS, GROWTH, TINY
-from solvers.ballsteps import call
-from solvers.cache import njit
-from solvers.tiles import Array
-from solvers.vectormath import inlined
+from kernelproofs_solvers.ballmath import EPS, GROWTH, TINY
+from kernelproofs_solvers.ballsteps import call
+from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.vectormath import inlined
 
 DOT, DISTANCE, INPUTS = range(3)  # the first registers
 

@@ -9,10 +9,10 @@ import numpy as np
 from flint import fmpz
 from joblib import Parallel, delayed
 
-from solvers.arrangements import loop
-from solvers.arrangements.configuration import Configuration
-from solvers.arrangements.loop import Floats
-from solvers.arrangements.plan import EXACT_BELOW, Plan
+from kernelproofs_solvers.arrangements import loop
+from kernelproofs_solvers.arrangements.configuration import Configuration
+from kernelproofs_solvers.arrangements.loop import Floats
+from kernelproofs_solvers.arrangements.plan import EXACT_BELOW, Plan
 
 Ranges = tuple[tuple[int, int], ...]  # the pivots to take at each depth; all of them at depths not listed
 

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from solvers import special, vectormath
+from kernelproofs_solvers import special, vectormath
 
 Ball = tuple[float, float]
 _F = TypeVar("_F")

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.gram import KernelMatrix
-from solvers.problem import Iterate
-from solvers.rowcache import RowCache
-from solvers.selection import is_free, mark_sides, mark_staying, select
-from solvers.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.problem import Iterate
+from kernelproofs_solvers.rowcache import RowCache
+from kernelproofs_solvers.selection import is_free, mark_sides, mark_staying, select
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array
 
 _WORTH_LEAVING = 1 / 16  # the share that must leave to repay copying the rest
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from solvers.columns import Rows
-from solvers.gram import BATCH_ENTRIES, VALUE_COST, CompiledKernel, KernelMatrix, frozen
-from solvers.sparsecoordinates import from_coordinates
-from solvers.sparseproducts import from_products
-from solvers.tiles import LANES, Array, Results
+from kernelproofs_solvers.columns import Rows
+from kernelproofs_solvers.gram import BATCH_ENTRIES, VALUE_COST, CompiledKernel, KernelMatrix, frozen
+from kernelproofs_solvers.sparsecoordinates import from_coordinates
+from kernelproofs_solvers.sparseproducts import from_products
+from kernelproofs_solvers.tiles import LANES, Array, Results
 
 
 @dataclass(frozen=True)

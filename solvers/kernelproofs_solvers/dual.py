@@ -1,4 +1,4 @@
-"""The dual solver, for the standard form of `solvers.problem`.
+"""The dual solver, for the standard form of `problem`.
 
 Each round solves a block of the worst violators, then updates the scores of the variables still live.
 Rounds use SMO, in float32 while that helps. When SMO crawls, and to finish a small problem exactly, they
@@ -15,17 +15,17 @@ from typing import Any
 
 import numpy as np
 
-from solvers import threads
-from solvers.activeset import ActiveSet
-from solvers.gram import KernelMatrix
-from solvers.live import Live
-from solvers.problem import Iterate, middles
-from solvers.problem import Problem as Problem
-from solvers.problem import Solution as Solution
-from solvers.rowcache import RowCache
-from solvers.selection import select_mixed
-from solvers.smo import solve_block
-from solvers.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.activeset import ActiveSet
+from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.live import Live
+from kernelproofs_solvers.problem import Iterate, middles
+from kernelproofs_solvers.problem import Problem as Problem
+from kernelproofs_solvers.problem import Solution as Solution
+from kernelproofs_solvers.rowcache import RowCache
+from kernelproofs_solvers.selection import select_mixed
+from kernelproofs_solvers.smo import solve_block
+from kernelproofs_solvers.tiles import MAX_SOURCES, Array
 
 _BLOCK_ACCURACY = 0.1
 _STEPS_PER_MEMBER, _PIVOTS_PER_MEMBER = 100, 20
