@@ -80,7 +80,7 @@ def declare(
     size = read_dim(dim)
     entries = strings("vectors", vectors)
     families = [_declared_name(entry.partition("[")[0]) for entry in entries if entry.endswith("]")]
-    plain = [_declared_name(entry) for entry in entries if not entry.endswith("]")]
+    plain = [_declared_name(entry.rstrip("'′")) for entry in entries if not entry.endswith("]")]
     kinds = _choices("matrices", matrices, MATRIX_KINDS)
     returns = _choices("functions", functions, ("scalar", "vector"))
     names = Counter([*set(families), *set(plain), *kinds, *returns])

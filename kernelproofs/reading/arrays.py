@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
@@ -62,7 +63,7 @@ def matrix_exponentials(asked: Asked) -> Iterator[Doubt]:
 
 def _is_capital(name: str) -> bool:
     stem = name.partition("_")[0].rstrip("0123456789'")
-    return stem in ("Sigma", "Lambda", "Phi", "Psi", "Omega") or (len(stem) == 1 and stem.isupper())
+    return stem in ("Sigma", "Lambda", "Phi", "Psi", "Omega") or bool(re.fullmatch("[A-Z]([fmnsu-z]{2}|inv)?", stem))
 
 
 def _looks(name: str, asked: Asked) -> int:

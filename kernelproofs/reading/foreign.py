@@ -73,7 +73,9 @@ def differentials(asked: Asked) -> Iterator[Doubt]:
 
 def constant_names(asked: Asked) -> Iterator[Doubt]:
     """Pi could also be a term P_i of a sum, and Π a matrix."""
-    names = dict.fromkeys(_INFINITIES, "oo") | ({} if "i" in asked.variables else {"Pi": "pi", "PI": "pi"})
+    names = dict.fromkeys(_INFINITIES, "oo") | (
+        {} if "i" in asked.variables else dict.fromkeys(["Pi", "PI", "M_PI"], "pi")
+    )
     for name, value in names.items():
         is_bare = all(p[0].typed == name and p[1].kind != "_INDEX" for p in asked.uses.get(name, ()))
         is_free = asked.is_open(name) if value == "pi" else asked.is_undeclared(name)

@@ -16,7 +16,18 @@ from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.given import as_text, symbols_in
 from kernelproofs.formula.kernel import NAMED_KERNELS
 from kernelproofs.formula.setting import strings
-from kernelproofs.reading import arrays, calls, conditions, foreign, joined, points, shorthand, subscripts, transposes
+from kernelproofs.reading import (
+    arrays,
+    calls,
+    conditions,
+    foreign,
+    joined,
+    points,
+    roles,
+    shorthand,
+    subscripts,
+    transposes,
+)
 from kernelproofs.reading.asked import Asked
 from kernelproofs.reading.doubts import Doubt, Weight
 
@@ -46,6 +57,7 @@ _OF_SPELLING: tuple[Rule, ...] = (
     calls.undeclared_functions,
     foreign.differentials,
     foreign.words_as_factors,
+    roles.spelled_out_operations,
     joined.products,
     transposes.primes,
     foreign.unbracketed,
@@ -62,6 +74,10 @@ _OF_MEANING: tuple[Rule, ...] = (
     conditions.failed_definitions,
     conditions.fixed_indices,
     conditions.general_statements,
+    roles.hidden_dependence,
+    roles.functions_of_the_points,
+    roles.numbers_of_terms,
+    roles.sizes,
     foreign.imaginary_units,
     foreign.constants,
     foreign.conventions,

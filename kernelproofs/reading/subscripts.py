@@ -85,12 +85,12 @@ def entries(asked: Asked) -> Iterator[Doubt]:
     known, names = asked.declared.words, asked.literal[0].names
     for name in sorted(filter(asked.is_open, names)):
         stem, index = _parts(name)
-        if stem not in asked.uses or not index:
-            continue
-        if stem in known.vectors and index.isdigit() and int(index[:9]):
+        if stem in known.vectors and stem in asked.uses and index.isdigit() and int(index[:9]):
             advice = f"for a coordinate, write {stem}[{index}] and give dim as a number"
             other = asked.renamed({name: f"{stem}[{index}]"})
             yield Doubt(Weight.COMMON, asked.first(name), other, advice, as_scalar(name))
-        elif stem in known.matrices and re.fullmatch(r"[1-9]{2}|[ijk]{2}", index):
+        elif (stem := stem.upper() if len(stem) == 1 else stem) in known.matrices and re.fullmatch(
+            r"[1-9]{2}|[ijk]{2}", index
+        ):
             advice = f"for an entry, write {stem} out, as in [[a, b], [c, d]]"
             yield Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name))
