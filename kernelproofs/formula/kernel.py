@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import setting as settings
 from kernelproofs.formula.domains import read_domain
+from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
@@ -97,7 +98,7 @@ def _body(parsed: Node, text: str) -> Node:
             return body
         case _ if is_statement(parsed):
             raise FormulaError("a kernel is a formula in x and z, not a comparison", parsed.position, text)
-        case Name(name) if len(name) > 2:
+        case Name(name) if len(name) > 2 and name not in GREEK:
             raise FormulaError(f"unknown kernel; write a formula or one of {', '.join(NAMED_KERNELS)}", 0, text)
     return parsed
 

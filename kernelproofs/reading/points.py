@@ -47,7 +47,7 @@ def missing_points(asked: Asked) -> Iterator[Doubt]:
     tree = asked.literal[0]
     names = [name for name in asked.uses if name in tree.names - {*POINTS, "n", *asked.scalars}]
     match [point for point in POINTS if point not in tree.names]:
-        case [_, _] if names and not _is_plain_constant(tree, names):
+        case [_, _] if names and not _is_plain_constant(tree, names, asked):
             yield _without_points(asked, names)
         case [missing]:
             for name in filter(asked.is_open, names[:4]):
@@ -78,14 +78,17 @@ def missing_points(asked: Asked) -> Iterator[Doubt]:
                     yield Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name[:-1], name))
 
 
-def _is_plain_constant(tree: Node, names: list[str]) -> bool:
-    """A formula in the usual names of constants, or a power of one name that is not usual for a distance."""
-    stems = {name.partition("_")[0].rstrip("0123456789") for name in names}
-    is_monomial = all(not isinstance(part, Apply) or part.op in ("*", "^", "neg") for part in tree.walk())
-    is_usual = stems <= {*GREEK, "c", "C", "coef"} and len(names) == len(
-        stems | {name for name in names if name[0] == "c"}
-    )
-    return stems.isdisjoint(_DISTANCES) and (is_usual or (len(names) == 1 and is_monomial))
+def _is_plain_constant(tree: Node, names: list[str], asked: Asked) -> bool:
+    """One usual name of a constant, a multiple of a power of another, or sums and products of such parameters."""
+    stems = {name: name.partition("_")[0].rstrip("0123456789") for name in names}
+    usual = [name for name in names if stems[name] in {*GREEK, "c", "C", "coef"}]
+    parts = [part for part in list(tree.walk())[1:] if isinstance(part, Apply)]
+    operations = {part.op for part in parts} | ({tree.op} - {"neg"} if isinstance(tree, Apply) else set())
+    if not set(stems.values()).isdisjoint(_DISTANCES):
+        return False
+    if len(names) == 1:
+        return bool(usual) or operations <= {"*", "/", "^"}
+    return operations <= {"+", "*", "/", "^"} and all(name in usual or name in asked.bounded for name in names)
 
 
 def _without_points(asked: Asked, names: list[str]) -> Doubt:

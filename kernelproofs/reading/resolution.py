@@ -58,6 +58,7 @@ _OF_SPELLING: tuple[Rule, ...] = (
     foreign.differentials,
     foreign.words_as_factors,
     roles.spelled_out_operations,
+    roles.functions_of_digits,
     joined.products,
     transposes.primes,
     foreign.unbracketed,
@@ -66,6 +67,7 @@ _OF_SPELLING: tuple[Rule, ...] = (
 _OF_MEANING: tuple[Rule, ...] = (
     transposes.powers,
     subscripts.entries,
+    roles.samples_on_a_line,
     arrays.operands,
     arrays.matrix_exponentials,
     arrays.sums_without_index,

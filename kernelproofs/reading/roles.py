@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.kernel import POINTS
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
+from kernelproofs.formula.tree import DIMENSION, ONE, SCALAR, Apply, Name, Node
 from kernelproofs.reading.asked import ORDERS, Asked
 from kernelproofs.reading.doubts import REFUTED, Doubt, Weight, as_scalar
 from kernelproofs.reading.joined import pieces
@@ -41,6 +41,41 @@ def spelled_out_operations(asked: Asked) -> Iterator[Doubt]:
             yield Doubt(
                 Weight.COMMON, asked.first(name), asked.renamed({name: f"({written})"}), advice, as_scalar(name)
             )
+
+
+def functions_of_digits(asked: Asked) -> Iterator[Doubt]:
+    """sqrt2 and log2."""
+    for name in filter(asked.is_open, asked.uses):
+        if (found := re.fullmatch(r"(sqrt|log|ln|exp|sin|cos)(\d+)", name)) and name not in asked.variables:
+            call = f"{found[1]}({found[2]})"
+            advice = f"for the function's value, write {call}"
+            yield Doubt(Weight.COMMON, asked.first(name), asked.renamed({name: call}), advice, as_scalar(name))
+
+
+def samples_on_a_line(asked: Asked) -> Iterator[Doubt]:
+    """With dim=1 a vector has one coordinate, so x[i] and x[j] are literally both x."""
+    vectors = asked.arrays - asked.declared.words.vector_families
+    for vector, index in _stray_indices(asked.written_out[0], frozenset()) if asked.dim == 1 else ():
+        if vector in vectors:
+            advice = "a kernel's points are x and z" if asked.is_kernel else f'for a family, declare "{vector}[i]"'
+            word = asked.first(vector if vector in asked.uses else f"{vector}_{index}")
+            yield Doubt(Weight.COMMON, word, None, advice, f"for the only coordinate, leave out the index {index}")
+
+
+def _stray_indices(parsed: Node, ranging: frozenset[str]) -> Iterator[tuple[str, str]]:
+    """Each name with an index that does not run over the coordinates. Those in `ranging` do."""
+    match parsed:
+        case Apply("index", (Name(vector), Name(index))) if index not in {*ranging, "n"}:
+            yield vector, index
+        case Name(name) if name[-2:] in ("_i", "_j", "_k") and name[-1] not in ranging:
+            yield name[:-2], name[-1]
+        case Apply("sum" | "prod", (body,)):
+            yield from _stray_indices(body, ranging | {"i"})
+        case Apply("sum" | "prod", (body, Name(index), first, last)) if first == ONE and last in (ONE, DIMENSION):
+            yield from _stray_indices(body, ranging | {index})
+        case _:
+            for child in parsed.children:
+                yield from _stray_indices(child, ranging)
 
 
 def sizes(asked: Asked) -> Iterator[Doubt]:
