@@ -45,6 +45,8 @@ _RULES: dict[str, Rule] = {
     "n_neighbors": _number(lambda value: value >= 1, "a whole number, at least 1", Integral),
     "verbose": _either(_FLAG, _number(lambda value: value >= 0, "a whole number", Integral)),
     "class_weight": _either(_choice("balanced"), _MAPPING),
+    # "deprecated" is scikit-learn's default since 1.9, and means False.
+    "probability": (_either(_FLAG, _choice("deprecated"))[0], _FLAG[1]),
     "kernel_params": _MAPPING,
     "decision_function_shape": _choice("ovr", "ovo"),
     "weights": _choice("uniform", "distance"),

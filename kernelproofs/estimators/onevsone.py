@@ -54,6 +54,12 @@ class Pairs:
 pairs_of = lru_cache(maxsize=8)(Pairs)
 
 
+def support_of(table: Array, labels: Array) -> Array:
+    """The rows that have a label and a coefficient, grouped by class. `table` has a column for every row."""
+    support = np.flatnonzero(table.any(axis=0) & (labels >= 0))
+    return support[np.argsort(labels[support], kind="stable")]
+
+
 class Contests:
     """The rows of each pair's problem. A row labeled -1 is in none, and `table` has a column for every row."""
 

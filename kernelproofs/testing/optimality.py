@@ -76,7 +76,8 @@ def assert_certified(case: Case, fit: Fit, *, is_tight: bool = True) -> None:
     """The fit's certificate encloses the high-precision optimum, and is as narrow as `tol` implies."""
     count = len(case.y)
     sides = case.y if case.formulation.endswith("SVC") else np.full(count, float(not case.is_regression))
-    data = np.arange(count), sides, case.target, case.weights, np.ones(count), fit.coefficients, fit.intercept
+    rows = np.arange(count)
+    data = rows, rows, sides, case.target, case.weights, np.ones(count), fit.coefficients, fit.intercept
     problem = Problem(case.formulation, RULES[case.formulation], *data, **case.settings)
     found, best = bounds(problem, formula_matrix(case.kernel, case.kernel_params, case.X)), optimum(case)
     holds = found.lower - ACCURACY <= best <= found.upper + ACCURACY

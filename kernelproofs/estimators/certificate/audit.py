@@ -8,12 +8,14 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from kernelproofs.estimators.certificate.bounds import bounds
 from kernelproofs.estimators.certificate.intervals import point
 from kernelproofs.estimators.certificate.matrix import kernel_matrix
-from kernelproofs.estimators.certificate.problems import formulation, problems
+from kernelproofs.estimators.certificate.problems import formulation, problems, row_weights
+from kernelproofs.estimators.certificate.support import locate
+from kernelproofs.estimators.certificate.wrappers import unwrap
+from kernelproofs.estimators.inputs import input_errors
 from kernelproofs_solvers import threads
 
 _WORST_ROWS = 5
@@ -77,15 +79,19 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     """Bound the optimum of the problem that a fitted SVM was asked to solve, and say how near the model is to it.
 
     The model is ours or scikit-learn's, and the data and weights are those that `fit` was given.
-    A pipeline stands for its last step, on the data that the steps before it give.
+    A search stands for its best estimator, and a pipeline for its last step, on what the others' `transform` gives.
     """
-    while isinstance(model, Pipeline):
-        model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+    transformers, model = unwrap(model)
     kind = formulation(model)
+    with input_errors():
+        for transformer in transformers:
+            X = transformer.transform(X)
     matrix = kernel_matrix(model, X)
+    weights = row_weights(sample_weight, matrix.size)
+    matrix, support = locate(model, matrix, weights, is_transformed=bool(transformers))
     parts, violations, infeasibility = [], np.zeros(matrix.size), 0.0
     with np.errstate(all="ignore"), threads.own_cores():
-        for problem in problems(model, matrix, y, sample_weight):
+        for problem in problems(model, support, y, weights):
             found = bounds(problem, matrix)
             parts.append(Part(problem.name, found.lower, found.upper, found.kkt_violation))
             violations[problem.rows] = np.maximum(violations[problem.rows], found.violations)
@@ -95,7 +101,8 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
         gap = float((point(upper) - point(lower)).hi)
     rows = np.argsort(-violations, kind="stable")[:_WORST_ROWS]
     worst = tuple((int(row), float(violations[row])) for row in rows if violations[row] > 0)
-    assumptions = (*[_VALIDITY] * (not matrix.is_proved), _ARITHMETIC, *matrix.assumptions)
+    unproved = () if matrix.is_proved else (_VALIDITY,)
+    assumptions = (*unproved, _ARITHMETIC, *matrix.assumptions)
     kkt = max(part.kkt_violation for part in parts)
     return Certificate(kind, lower, upper, gap, kkt, infeasibility, worst, tuple(parts), assumptions)
 

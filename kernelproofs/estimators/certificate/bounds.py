@@ -1,7 +1,7 @@
 """Weak duality, in interval arithmetic.
 
 Any feasible beta bounds the optimum from below by its dual objective. Any function
-f = sum_i beta_i k(x_i, .), feasible or not, with any intercept b and margin m, bounds it from above by
+f = sum_i beta_i k(x_i, .), on any points, feasible or not, with any intercept b and margin m, bounds it from above by
 
     beta' K beta / 2 + sum_i bound_i max(0, side_i (target_i - f(x_i) - b) - m) + the rule's own term,
 
@@ -49,8 +49,12 @@ def bounds(problem: Problem, matrix: KernelMatrix) -> Bounds:
     (support,) = np.nonzero((beta != 0) | ~feasible.is_zero)
     weights = Interval(*(np.column_stack([beta[support], end[support]]) for end in (feasible.lo, feasible.hi)))
     sums = matrix.times(problem.rows, problem.rows[support], weights)
-    given = _Function(problem, point(beta), sums[:, 0], intercept)
-    repaired = _Function(problem, feasible, sums[:, 1], intercept)
+    repaired = _Function(problem, feasible, sums[:, 1], sums[:, 1], intercept)
+    at_centres = sums
+    if (problem.centres != problem.rows).any():
+        sums = matrix.times(problem.rows, problem.centres[support], weights)
+        at_centres = _spread(matrix.times(problem.centres[support], problem.centres[support], weights), support, sums)
+    given = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
 
     rises, falls = given.pulls()
     margin = _margin(problem, total, scale, size, rises, falls)
@@ -68,6 +72,13 @@ def bounds(problem: Problem, matrix: KernelMatrix) -> Bounds:
     )
 
 
+def _spread(values: Interval, places: Array, like: Interval) -> Interval:
+    """`values` at these places, and 0 elsewhere."""
+    lo, hi = np.zeros((2, *like.lo.shape))
+    lo[places], hi[places] = values.lo, values.hi
+    return Interval(lo, hi)
+
+
 def _margin(problem: Problem, total: Fraction, scale: float, size: float, rises: Array, falls: Array) -> float:
     """The model's m. NuSVR does not publish its tube, so it gets the one that fits its multipliers best."""
     if problem.rule != "budget":
@@ -80,16 +91,17 @@ def _margin(problem: Problem, total: Fraction, scale: float, size: float, rises:
 
 @dataclass(frozen=True)
 class _Function:
-    """`values` encloses K beta on the problem's rows."""
+    """`values` encloses sum_i beta_i k(x_i, .) on the problem's rows, and `at_centres` on each x_i that it uses."""
 
     problem: Problem
     beta: Interval
     values: Interval
+    at_centres: Interval
     intercept: float
 
     @cached_property
     def half_norm(self) -> Interval:
-        return _HALF * (self.beta * self.values).sum()
+        return _HALF * (self.beta * self.at_centres).sum()
 
     @cached_property
     def residuals(self) -> Interval:

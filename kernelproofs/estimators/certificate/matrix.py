@@ -37,6 +37,7 @@ class KernelMatrix:
     """`block(rows, columns)` encloses that part of the matrix. Only a formula has `points` and a `profile`.
 
     Products use the profile where there is one, and `block` for just the values that it cannot bound.
+    `size` counts the rows of the data. Any points after those are a model's own support vectors.
     """
 
     size: int

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 import numpy as np
 from scipy import sparse
-from sklearn.svm._base import BaseLibSVM
 from sklearn.utils.validation import check_is_fitted
 
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.certificate.intervals import Interval, point
-from kernelproofs.estimators.certificate.matrix import Array, KernelMatrix
+from kernelproofs.estimators.certificate.matrix import Array
+from kernelproofs.estimators.certificate.support import Support
 
 FORMULATIONS = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
 SETTINGS = {"SVC": ["C"], "NuSVC": ["nu"], "SVR": ["C", "epsilon"], "NuSVR": ["C", "nu"], "OneClassSVM": ["nu"]}
@@ -32,11 +32,14 @@ class Problem:
 
     `rule` constrains the positive part's sum P and the negative part's N, given T = nu sum_i bound_i:
     "balanced" is P = N, "budget" is P = N <= T/2, "halves" is P = N = T/2, and "whole" is P = T.
+
+    The model's x_i is point `centres[i]` of the kernel's matrix. That is `rows[i]`, unless a pipeline moved the row.
     """
 
     name: str
     rule: Literal["balanced", "budget", "halves", "whole"]
     rows: Array
+    centres: Array
     sides: Array
     target: Array
     weights: Array
@@ -62,9 +65,9 @@ def formulation(model: Any) -> str:
     return names[0]
 
 
-def problems(model: Any, matrix: KernelMatrix, y: Any, sample_weight: Any) -> Iterator[Problem]:
-    kind, weights = formulation(model), _weights(sample_weight, matrix.size)
-    support = _support(model, matrix, weights)
+def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[Problem]:
+    kind, support, centres = formulation(model), located.rows, np.arange(len(weights))
+    centres[support] = located.centres
     table = model.dual_coef_.toarray() if sparse.issparse(model.dual_coef_) else np.asarray(model.dual_coef_, float)
     if table.shape[1] != len(support) or not (np.isfinite(table).all() and np.isfinite(model.intercept_).all()):
         raise InputError("dual_coef_ and intercept_ must be finite, with one column of dual_coef_ for each of support_")
@@ -78,7 +81,7 @@ def problems(model: Any, matrix: KernelMatrix, y: Any, sample_weight: Any) -> It
         """`at` gives, for each support vector, its row of the table, or -1 if it takes no part."""
         coefficients, (taking,) = np.zeros(len(rows)), np.nonzero(at >= 0)
         np.add.at(coefficients, np.searchsorted(rows, support[taking]), table[at[taking], taking])
-        data = rows, sides, target, weights[rows], factors, coefficients
+        data = rows, centres[rows], sides, target, weights[rows], factors, coefficients
         return Problem(name, rule, *data, float(model.intercept_[k]), **settings)
 
     if kind in ("SVC", "NuSVC"):
@@ -98,7 +101,7 @@ def problems(model: Any, matrix: KernelMatrix, y: Any, sample_weight: Any) -> It
     else:
         rows = np.flatnonzero(is_live)
         ones, is_regression = np.ones(len(rows)), kind != "OneClassSVM"
-        target = _finite("y", y, matrix.size)[rows] if is_regression else 0 * ones
+        target = _finite("y", y, len(weights))[rows] if is_regression else 0 * ones
         yield problem(kind, rows, ones * (not is_regression), target, ones, np.zeros(len(support), int), 0)
 
 
@@ -116,7 +119,7 @@ def _finite(name: str, values: Any, size: int) -> Array:
         raise error if isinstance(error, InputError) else InputError(f"{name} must hold finite numbers") from None
 
 
-def _weights(given: Any, size: int) -> Array:
+def row_weights(given: Any, size: int) -> Array:
     """As in scikit-learn, a row whose weight is not positive is left out."""
     given = 1.0 if given is None else given
     return np.maximum(0, _finite("sample_weight", np.full(size, given) if np.ndim(given) == 0 else given, size))
@@ -133,21 +136,3 @@ def _labels(model: Any, y: Any, is_live: Array) -> Array:
     if len(strangers := np.flatnonzero(is_live & (labels < 0))):
         raise InputError(f"row {strangers[0]} has the label {y[strangers[0]]}, which the model does not know")
     return labels
-
-
-def _support(model: Any, matrix: KernelMatrix, weights: Array) -> Array:
-    """The rows of X that the model's support vectors are."""
-    fitted, given = model.shape_fit_, (matrix.size, *(() if matrix.points is None else matrix.points.shape[1:]))
-    if tuple(fitted[: len(given)]) != given:
-        raise InputError(f"X must be the training data, whose shape was {tuple(fitted)}, not {given}")
-    support = np.asarray(model.support_, int)
-    # scikit-learn counts only the rows that have weight.
-    if isinstance(model, BaseLibSVM) and (support < np.count_nonzero(weights)).all():
-        support = np.flatnonzero(weights)[support]
-    if matrix.points is not None and len(support):
-        stored = sparse.csr_array(model.support_vectors_) if sparse.issparse(matrix.points) else model.support_vectors_
-        gaps = abs(matrix.points[support] - stored)
-        if len(moved := np.flatnonzero(gaps.sum(axis=1))):
-            need = "X and sample_weight must be those given to fit, in the same order"
-            raise InputError(f"row {support[moved[0]]} is not the support vector that the model holds; {need}")
-    return support

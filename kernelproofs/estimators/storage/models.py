@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 
 from kernelproofs.codegen.parameters import layout
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import inputs, kernels
+from kernelproofs.estimators import calibration, inputs, kernels
 from kernelproofs.estimators.centroid import KernelNearestCentroid
 from kernelproofs.estimators.machine import SupportVectorMachine
 from kernelproofs.estimators.neighbors import KernelNeighborsClassifier
@@ -67,7 +67,7 @@ def describe(model: Any) -> dict[str, Any]:
 def _options(model: Any) -> dict[str, Any]:
     options: dict[str, Any] = model.get_params(deep=False) | {"kernel": as_text(model.kernel)[0]}
     if not isinstance(options.get("random_state"), int | np.integer | None):
-        options["random_state"] = None  # a generator, which no fit draws from
+        options["random_state"] = None  # a generator, which only a new fit would draw from
     return options
 
 
@@ -85,6 +85,7 @@ def _solution(model: Any) -> dict[str, Any]:
         "class_weights": model.class_weight_ if is_classifier(model) else None,
         "steps": np.atleast_1d(model.n_iter_),
         "converged": not model.fit_status_,
+        "sigmoids": model._sigmoids if is_classifier(model) else None,
     }
 
 
@@ -189,5 +190,7 @@ def _restore_machine(document: Fields, model: Any) -> None:
     model.n_iter_ = steps if is_classifier(model) else int(steps[0])
     if is_classifier(model):
         model.class_weight_ = document.floats("class_weights", groups, positive=True)
+        if document.entries.get("sigmoids") is not None:
+            model._sigmoids = document.floats("sigmoids", 2, calibration.sigmoid_count(groups))
     if isinstance(model, OneClassSVM):
         model.offset_ = -model.intercept_
