@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import log_expit, log_softmax
 from sklearn.utils import check_random_state
 
-from kernelproofs.estimators.inputs import input_errors
+from kernelproofs.estimators.inputs import class_totals, input_errors
 from kernelproofs.estimators.onevsone import pairs_of, support_of
 from kernelproofs_solvers.gram import BATCH_ENTRIES, KernelMatrix
 from kernelproofs_solvers.tiles import Array
@@ -43,12 +43,11 @@ def training_sets(folds: Array, labels: Array, weights: Array) -> Iterator[tuple
 
     Each class keeps its total weight. So a feasible nu stays feasible, and a small class is not outweighed.
     """
-    used = labels >= 0
-    totals = np.bincount(labels[used], weights[used])
+    totals = class_totals(labels, weights)
     for fold in range(folds.max() + 1):
-        kept = used & (folds != fold)
-        shares = np.bincount(labels[kept], weights[kept]) / totals
-        yield np.flatnonzero(folds == fold), np.where(kept, labels, -1), np.where(kept, weights, 0) / shares[labels]
+        own_labels = np.where(folds == fold, -1, labels)
+        shares = class_totals(own_labels, weights) / totals
+        yield np.flatnonzero(folds == fold), own_labels, np.where(own_labels < 0, 0, weights) / shares[labels]
 
 
 def scores(gram: KernelMatrix, rows: Array, labels: Array, table: Array, intercepts: Array) -> Array:

@@ -145,6 +145,7 @@ def read_classes(y: Array, weights: Array, class_weight: Any = None) -> tuple[Ar
     classes, labels = np.unique(y, return_inverse=True)
     totals, factors = np.bincount(labels, weights), np.ones(len(classes))
     if class_weight == "balanced":
+        totals = class_totals(labels, weights)
         factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
     elif class_weight:
         factors = _class_factors(classes, class_weight)
@@ -153,6 +154,11 @@ def read_classes(y: Array, weights: Array, class_weight: Any = None) -> tuple[Ar
         found = f"{kept.sum()} class{'' if kept.any() else 'es'}{'' if kept.all() else ' with weight above zero'}"
         raise InputError(f"the number of classes has to be greater than one; y has {found}")
     return classes[kept], factors[kept], np.where(kept[labels] & (weights > 0), (np.cumsum(kept) - 1)[labels], -1)
+
+
+def class_totals(labels: Array, weights: Array) -> Array:
+    """Summed more exactly than by `np.bincount`. With a small C, the intercept jumps unless equal totals stay equal."""
+    return np.array([weights[labels == label].sum() for label in range(labels.max() + 1)])
 
 
 def _class_factors(classes: Array, class_weight: Mapping[Any, Any]) -> Array:

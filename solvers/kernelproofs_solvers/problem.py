@@ -124,9 +124,11 @@ class Iterate:
         free = np.flatnonzero((lower < beta) & (beta < upper))
         nearest = np.where(beta[free] - lower[free] < upper[free] - beta[free], lower[free], upper[free])
         distance = np.abs(beta[free] - nearest)
-        if (close := distance <= _AT_BOUND * np.abs(beta).max()).any():
+        # One variable can be left with the rounding errors of all the others, as their sum is fixed.
+        share = max(_AT_BOUND, 4 * EPSILON * len(beta))
+        if (close := distance <= share * np.abs(beta).max()).any():
             # Where kernel values are huge, a tiny multiplier can be the right one.
-            harmless = min(_AT_BOUND * np.abs(beta * self.magnitude).max(), _HARMLESS * tolerance)
+            harmless = min(share * np.abs(beta * self.magnitude).max(), _HARMLESS * tolerance)
             close &= distance * self.magnitude[free] <= harmless
             beta[free[close]] = nearest[close]
 

@@ -46,12 +46,22 @@ def test_they_are_those_of_scikit_learns_calibration(rows, is_weighted):
 
 def test_they_are_near_the_true_probabilities():
     random = np.random.default_rng(0)
-    data = random.normal(size=(1500, 2))
+    data = random.normal(size=(4000, 2))
     truth = 1 / (1 + np.exp(1 - 2 * data[:, 0]))
     y = random.random(len(data)) < truth
-    for options in [{}, {"class_weight": "balanced"}, {"C": 1e-5, "class_weight": "balanced"}]:
+    for options in [{}, {"class_weight": "balanced"}, {"C": 1e-6, "class_weight": "balanced"}]:
         model = kp.SVC(kernel="linear", probability=True, **options).fit(data, y)
         assert np.abs(model.predict_proba(data)[:, 1] - truth).mean() < 0.03
+
+
+def test_rounding_does_not_tip_the_intercept_of_balanced_classes():
+    """Every multiplier is at its bound, so any intercept from -1 to 1 is optimal. Only the middle is of use."""
+    random = np.random.default_rng(2)
+    data = random.normal(size=(30_000, 2))
+    y = random.random(len(data)) < 1 / (1 + np.exp(1 - 2 * data[:, 0]))
+    for weights in (None, np.full(len(y), 0.1)):
+        model = kp.SVC(kernel="linear", C=1e-3 / len(y), class_weight="balanced").fit(data, y, weights)
+        assert abs(model.intercept_[0]) < 0.01
 
 
 def test_a_machine_that_memorises_noise_is_not_confident():
