@@ -19,3 +19,11 @@ def test_scikit_learns_checks(name):
     assert len(results) > 40
     assert set(failed) <= (INFEASIBLE_NU if name == "NuSVC" else set()), failed
     assert all("nu is infeasible" in str(error) for error in failed.values())
+
+
+def test_scikit_learns_checks_with_probabilities():
+    results = check_estimator(kp.SVC(probability=True), on_fail=None, on_skip=None)
+    failed = {result["check_name"]: str(result["exception"]) for result in results if result["status"] == "failed"}
+    # Copies of a row fall in different folds, and a row with a weight in one.
+    assert all(name.startswith("check_sample_weight_equivalence") for name in failed), failed
+    assert all("predict_proba" in message for message in failed.values())

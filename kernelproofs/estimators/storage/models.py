@@ -190,7 +190,8 @@ def _restore_machine(document: Fields, model: Any) -> None:
     model.n_iter_ = steps if is_classifier(model) else int(steps[0])
     if is_classifier(model):
         model.class_weight_ = document.floats("class_weights", groups, positive=True)
-        if document.entries.get("sigmoids") is not None:
+        model._sigmoids = None
+        if document.entries.get("sigmoids") is not None:  # older files lack it
             model._sigmoids = document.floats("sigmoids", 2, calibration.sigmoid_count(groups))
     if isinstance(model, OneClassSVM):
         model.offset_ = -model.intercept_
