@@ -72,7 +72,16 @@ NOT_THIN = [
     ("dot(x,z)/max(c,0)", [], "max(c, 0)"),
     ("sum(x[i]*z[i]/l[i]^2)", ["l[i] integer"], "prod(l[i])"),
     ("sqrt(c)*dot(x,z)", [], "c"),
+    ("dot(x,z)/a^2", ["prod(1 - sign(a)^2 + max(a - 1, 0), i, 1, n) != 0"], "a"),
 ]
+
+
+def test_other_members_of_a_family_can_make_a_set_thick():
+    """With l = (0, -1), only a = 0 is allowed."""
+    kernel, assume = "dot(x,z)/(a - l[1])^2", ["l[i] integer", "l[i] <= a", "a <= l[i] + 1"]
+    record = {**kp.check_psd(RBF).to_dict(), "claim": kernel, "assume": assume, "excluded": ["a - l[1]"]}
+    assert "more than a thin set" in objection(record)
+    assert kp.check_psd("sum(x[i]*z[i]/(l[i] - c))", assume=["l[i] >= c"]).status == "proved"
 
 
 @pytest.mark.parametrize(("kernel", "assume"), [row[:2] for row in NOT_THIN])

@@ -39,6 +39,8 @@ from kernelproofs.formula.tree import (
     substitute,
 )
 
+_CONTINUOUS = ("+", "neg", "*", "/", "pi", "abs", "min", "max", "exp", "log", "sin", "cos", "sinh", "cosh", "tanh")
+
 
 def left_out(kernel: Kernel) -> list[Node]:
     """The divisors that the assumptions let vanish, but only on a thin set."""
@@ -171,12 +173,17 @@ def _at_each_member(divisor: Node, given: Iterable[Node]) -> list[Node] | None:
     plain: list[Node] = []
     for condition in given:
         match condition:
-            case Apply("forall", (part, Name() as index)):
+            case Apply("forall", (Apply() as part, Name() as index)):
                 subscripts = {member.args[1] for member in families.members_in(part)}
                 if subscripts != {index} or not families.is_uniform(part, index):
                     return None
                 general.append((part, index))
-            case Apply("!=", (Apply("prod"), right)) if right == ZERO:
+                if part.op not in ("<", ">", "!="):
+                    # The other members may pin a scalar that all share. This always holds, and keeps it from moving.
+                    heads = {member.args[0] for member in families.members_in(part)}
+                    signs = (apply("sign", Name(name)) for name in sorted(condition.names) if Name(name) not in heads)
+                    plain += [apply("==", sign, sign) for sign in signs]
+            case Apply("!=", (Apply("prod") as product, right)) if right == ZERO and _is_continuous(product):
                 continue  # an open condition, which makes no set thick
             case _:
                 plain.append(condition)
@@ -185,6 +192,18 @@ def _at_each_member(divisor: Node, given: Iterable[Node]) -> list[Node] | None:
         if len(indices) > 1 or any(map(families.members_in, plain)):
             return None
     return [*plain, *(substitute(part, {own.name: index}) for part, own in general for index in indices or {ONE})]
+
+
+def _is_continuous(node: Node) -> bool:
+    """And on an open set, as far as its form shows."""
+    match node:
+        case Apply("^", (base, exponent)):
+            return (count := constant(exponent)) is not None and count.denominator == 1 and _is_continuous(base)
+        case Apply("member" | "sum" | "prod", (inner, *indices)):
+            return not any(index.uses("oo") for index in indices) and _is_continuous(inner)
+        case Apply(op, args):
+            return op in _CONTINUOUS and all(map(_is_continuous, args))
+    return True
 
 
 def _as_scalars(node: Node) -> Node:
