@@ -81,7 +81,9 @@ def to_sympy(
     `unrolled` terms, or with a parameter in its limits, becomes a `Sum`; unlike SymPy's, the language's
     is empty when its limits are reversed.
     """
-    return _Converter({**_FUNCTIONS, **(functions or {})}, unrolled).entry(kernel.tree, None)
+    dim = next((name.shape[0] for name in kernel.tree.free if name.name in POINTS), kernel.dim)
+    bound = {"n": sp.Integer(dim)} if dim != "n" and _picked_by(kernel.tree) else {}
+    return _Converter({**_FUNCTIONS, **(functions or {})}, unrolled, bound).entry(kernel.tree, None)
 
 
 def _is_vast(constant: Node) -> bool:
@@ -220,7 +222,8 @@ class _Converter:
         if any(limit.is_number and not limit.is_Integer for limit in (start, stop)):
             raise InputError(f"the limits of {show(node)[:80]} are not whole numbers")
         is_short = start.is_Integer and stop.is_Integer and stop - start < MAX_UNROLLED
-        if is_short and (stop - start < self.room or body.uses("list")):
+        is_needed = start.is_Integer and stop.is_Integer and variable.name in _picked_by(body)
+        if is_needed or (is_short and (stop - start < self.room or body.uses("list"))):
             terms = [term(sp.Integer(k), int(stop - start) + 1) for k in range(start, stop + 1)]
             return sp.Add(*terms) if node.op == "sum" else sp.Mul(*terms)
         i = index(self.depth) if (start, stop) == (1, N) else sp.Symbol(f"k#{self.depth}", integer=True)
@@ -238,6 +241,12 @@ def _is_table(node: Node) -> bool:
     if node.op == "list" or (node.op == "*" and _is_matrix(node) and any(is_vector(a.shape) for a in node.args)):
         return _is_matrix(node)
     return node.shape != SCALAR and any(map(_is_table, node.args))
+
+
+def _picked_by(node: Node) -> set[str]:
+    """The names in the indices of vectors that are written out. SymPy can index those only by a number."""
+    coordinates = (part.args for part in node.walk() if isinstance(part, Apply) and part.op == "coordinate")
+    return {name for vector, at in coordinates if vector.uses("list") or _is_table(vector) for name in at.names}
 
 
 def _times(left: Expression, right: Expression) -> Expression:
