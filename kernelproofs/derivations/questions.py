@@ -18,6 +18,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, number
 from kernelproofs.reading import resolution
 from kernelproofs.reading.asked import Asked
+from kernelproofs.reading.points import named_points
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def _shared(steps: list[tuple[Asked, int]], file: str) -> list[str]:
 
 def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
     text, context = " ".join(entry.text.split()), entry.context
-    assume = relevant(entry, NAMED_KERNELS.get(text, [text])[0], POINTS)
+    points = [name for name in named_points(text) or POINTS if name in POINTS]
+    assume = relevant(entry, NAMED_KERNELS.get(text, [text])[0], points)
     if "points" in entry.options:
         if entry.kind != "shatters" or assume:
             raise InputError("points belong under 'shatters', with a kernel that has numbers for its parameters")

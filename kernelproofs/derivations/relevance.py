@@ -12,14 +12,14 @@ from kernelproofs.formula.functions import CONSTANTS
 from kernelproofs.formula.parser import words
 from kernelproofs.reading.asked import Place
 from kernelproofs.reading.calls import BUILT_IN, defined_name
-from kernelproofs.reading.joined import letters
+from kernelproofs.reading.joined import letters, plain_spelling
 
 
 def names_in(text: str) -> frozenset[str]:
-    """With x1 or x_i standing also for x, and ab for a and b."""
+    """With x1 or x_i standing also for x, eps for epsilon, and ab for a and b."""
     names = {word.value for word in words(text) if word.kind in ("NAME", "FUNCTION")}
     stems = {re.sub(r"(_?(?<!\d)\d++|_[a-z])$", "", name.rstrip("'")) for name in names}
-    return frozenset(names | stems).union(*map(letters, names - BUILT_IN - {*CONSTANTS}))
+    return frozenset(names | stems).union(map(plain_spelling, names), *map(letters, names - BUILT_IN - {*CONSTANTS}))
 
 
 @dataclass(frozen=True)

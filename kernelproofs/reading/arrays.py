@@ -161,9 +161,8 @@ def _doubt(asked: Asked, weight: Weight, kinds: Kinds, other: Asked | None) -> D
 def sums_of_entries(asked: Asked) -> Iterator[Doubt]:
     """sum(c), which is literally n times c."""
     vectors = asked.declared.words.vectors
-    bare = [
-        p for p in asked.places if p[0].value in ("sum", "prod") and p[2].value in vectors and p[3].kind == "_CLOSE"
-    ]
+    calls = [place for place in asked.places if place[0].kind == "FUNCTION" and place[0].value in ("sum", "prod")]
+    bare = [place for place in calls if place[2].value in vectors and place[3].kind == "_CLOSE"]
     if bare and asked.dim != 1:
         other = asked.respelled({place[2]: f"{place[2].value}[i]" for place in bare})
         advice = f"for its coordinates, write {bare[0][0].value}({bare[0][2].value}[i])"

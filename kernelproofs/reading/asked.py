@@ -21,6 +21,7 @@ from kernelproofs.formula.tree import Apply, Name, Node, Size, conjuncts, map_ch
 ORDERS = ("<", "<=", ">", ">=")
 STARTS_OPERAND = ("NAME", "FUNCTION", "_OPEN", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE", "ROOT")
 ENDS_OPERAND = ("NAME", "_CLOSE", "_CLOSE_LIST", "_CLOSE_ANGLE", "BAR", "SUPERSCRIPT", "SUBSCRIPT", "BANG")
+ATTACHED = ("_POWER", "SUPERSCRIPT", "BANG")  # these take only the operand just before them
 _ARITHMETIC = ("+", "*", "/", "^", "neg", "()", "√", "min", "max", *SCALAR_FUNCTIONS)
 _NO_WORD = Word("", "", "", -1, -1)
 
@@ -37,13 +38,19 @@ class Place:
 
     def closing(self, offset: int) -> Word:
         """The bracket that closes the one at `offset`."""
+        return self[self._closed_at(offset)]
+
+    def after_bracket(self, offset: int) -> Word:
+        return self[self._closed_at(offset) + 1]
+
+    def _closed_at(self, offset: int) -> int:
         depth = 0
-        for word in map(self.row.__getitem__, range(self.at + offset, len(self.row))):
-            if word.kind in ("_OPEN", "_INDEX", "OPEN_LIST"):
+        for at in range(self.at + offset, len(self.row)):
+            if (kind := self.row[at].kind) in ("_OPEN", "_INDEX", "OPEN_LIST"):
                 depth += 1
-            elif word.kind in ("_CLOSE", "_CLOSE_LIST") and not (depth := depth - 1):
-                return word
-        return _NO_WORD
+            elif kind in ("_CLOSE", "_CLOSE_LIST") and not (depth := depth - 1):
+                return at - self.at
+        return len(self.row)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import count, takewhile
 
-from kernelproofs.formula.functions import ALIASES, ARITIES
+from kernelproofs.formula.functions import ALIASES, ARITIES, SCALAR_FUNCTIONS
 from kernelproofs.formula.parser import Word, words
 from kernelproofs.reading.asked import Asked, Place
 from kernelproofs.reading.doubts import Doubt, Weight, as_scalar
@@ -59,23 +59,39 @@ def functions_in_other_letters(asked: Asked) -> Iterator[Doubt]:
 
 def square_brackets(asked: Asked) -> Iterator[Doubt]:
     """As in exp[-t], or Mathematica's Sin[t]. Literally these are families."""
-    changes, known = dict[Word, str](), asked.declared.words
+    changes: dict[Weight, dict[Word, str]] = {Weight.MEANT: {}, Weight.POSSIBLE: {}}
+    known = asked.declared.words
     functions = {*known.functions, *filter(None, map(defined_function, asked.assume))}
+    bound = {place[0].value for place in asked.places if place[-1].kind == place[1].kind == "COMMA"}
     for place in asked.places:
         name = place[0].value
         if place[0].kind != "NAME" or place[1].kind != "_INDEX" or name in {*known.vectors, *known.vector_families}:
             continue
-        is_index = place[3].kind == "_CLOSE_LIST" and (place[2].value in "ijk" or place[2].kind == "NUMBER")
         function = name if name in functions or name in BUILT_IN else name.lower()
-        if name in functions or (function in BUILT_IN - {"gamma", "Gamma"} and not is_index):
-            changes |= {place[0]: function, place[1]: "(", place.closing(1): ")"}
-        elif name in _OF_RANDOM_VARIABLES and not is_index and place[2].value[:1].isupper():
+        if weight := Weight.MEANT if name in functions else _as_built_in(place, function, bound):
+            changes[weight] |= {place[0]: function, place[1]: "(", place.closing(1): ")"}
+        elif name in _OF_RANDOM_VARIABLES and place[2].value[:1].isupper():
             advice = "write an expectation as an integral against its density"
             yield Doubt(Weight.COMMON, place[0], None, advice, f"for a family, give {name} another name")
-    if changes:
-        word = next(iter(changes))
-        advice, literally = f"for the function, write {changes[word]}(...)", "for a family, choose another name"
-        yield Doubt(Weight.MEANT, word, asked.respelled(changes), advice, literally)
+    for weight, own in changes.items():
+        if word := next(iter(own), None):
+            advice, literally = f"for the function, write {own[word]}(...)", "for a family, choose another name"
+            yield Doubt(weight, word, asked.respelled(own), advice, literally)
+
+
+def _as_built_in(place: Place, function: str, bound: set[str]) -> Weight | None:
+    """How likely it is that the brackets hold an argument. Sqrt[2] is a root, but sign[i] and norm[1] are members."""
+    if function not in BUILT_IN - {"gamma"}:
+        return None
+    is_alone, is_lower = place[3].kind == "_CLOSE_LIST", place[0].value.islower()
+    is_index = is_alone and (place[2].value in "ijk" or place[2].kind == "NUMBER")
+    if function == "Gamma":
+        return None if is_index and place[2].kind != "NUMBER" else Weight.POSSIBLE
+    if ALIASES.get(function, function) in SCALAR_FUNCTIONS.keys() - {"sign"}:
+        return Weight.POSSIBLE if is_index and is_lower else Weight.MEANT
+    if is_index:
+        return None
+    return Weight.POSSIBLE if is_alone and is_lower and place[2].value in bound else Weight.MEANT
 
 
 def undeclared_functions(asked: Asked) -> Iterator[Doubt]:

@@ -7,12 +7,14 @@ from dataclasses import replace
 
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.tree import Name
-from kernelproofs.reading.asked import ENDS_OPERAND, STARTS_OPERAND, Asked, Place
+from kernelproofs.reading.asked import ATTACHED, ENDS_OPERAND, STARTS_OPERAND, Asked, Place
 from kernelproofs.reading.calls import BUILT_IN
-from kernelproofs.reading.doubts import REFUTED, Doubt, Weight, as_scalar
+from kernelproofs.reading.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar
 
 _INFINITIES = ("inf", "Inf", "INF", "infty", "infinity", "Infinity")
 _CONSTANTS = {"e": "exp(1)", "E": "exp(1)", "Pi": "pi", "PI": "pi"}
+_EULER = ["exp", "(", "1", ")"]
+_WITHIN_A_TERM = (*STARTS_OPERAND, *ATTACHED, "NUMBER", "MULTIPLY", "SUBSCRIPT", "_INDEX", "TRANSPOSE")
 _BIG = {"Sigma": "sum", "Pi": "prod", "sum": "sum", "prod": "prod", "int": "integral", "integral": "integral"}
 
 
@@ -22,7 +24,7 @@ def words_as_factors(asked: Asked) -> Iterator[Doubt]:
         word, is_function = places[0][0], name in BUILT_IN - GREEK
         if not asked.is_undeclared(name) or name in asked.variables:
             continue
-        if is_function and any(place[1].kind in (*STARTS_OPERAND, "_POWER") for place in places):
+        if is_function and any(map(_is_before_an_argument, places)):
             yield Doubt(Weight.COMMON, word, None, f"for the function, write {name}(...)", as_scalar(name))
         elif name.isalpha() and len(name) > 1 and name not in GREEK and all(map(_is_between_operands, places)):
             advice = f"the word '{name[:40]}' is not part of the language, and a function needs brackets"
@@ -30,6 +32,11 @@ def words_as_factors(asked: Asked) -> Iterator[Doubt]:
         elif (sign := name.partition("_")[0]) in _BIG and _is_big_operator(asked, name, places):
             advice = f"for the operator, give its variable and limits, as in {_BIG[sign]}(..., i, 1, m)"
             yield Doubt(Weight.COMMON, word, None, advice, "for a factor, write * after it")
+
+
+def _is_before_an_argument(place: Place) -> bool:
+    is_signed = place[1].kind == "ADD" and place[0].end < place[1].start and place[1].end == place[2].start
+    return is_signed or place[1].kind in (*STARTS_OPERAND, "_POWER")
 
 
 def _is_between_operands(place: Place) -> bool:
@@ -72,8 +79,9 @@ def differentials(asked: Asked) -> Iterator[Doubt]:
 
 
 def constant_names(asked: Asked) -> Iterator[Doubt]:
-    """Pi could also be a term P_i of a sum, and Π a matrix."""
-    names = dict.fromkeys(_INFINITIES, "oo") | ({} if "i" in asked.variables else {"Pi": "pi", "PI": "pi"})
+    """Pi could also be a term P_i of a sum or beside Pj, PI a product, and Π a matrix."""
+    has_p = "i" in asked.variables or not asked.uses.keys().isdisjoint(["P", "Pj", "Pk"])
+    names = dict.fromkeys(_INFINITIES, "oo") | ({} if has_p else {"Pi": "pi", "PI": "pi"})
     for name, value in names.items():
         is_bare = all(p[0].typed == name and p[1].kind != "_INDEX" for p in asked.uses.get(name, ()))
         is_free = asked.is_open(name) if value == "pi" else asked.is_undeclared(name)
@@ -133,6 +141,8 @@ def unbracketed(asked: Asked) -> Iterator[Doubt]:
             last = 2 if place[1].kind == "ADD" else 1
             if place[last].value == "1" and place[last + 1].value == "/" and place[last + 2].kind == "NUMBER":
                 yield _exponent(asked, place, last + 2, Weight.COMMON if last == 1 else Weight.POSSIBLE)
+            elif (last == 2 and place[2].value != "1") or [place[k].value for k in range(-4, 0)] == _EULER:
+                yield from _long_exponents(asked, place, last)
             elif place[last].kind == "NUMBER" and place[last + 1].start == place[last].end:
                 if place[last + 1].kind == "NAME" and place[last + 2].kind != "_POWER":
                     yield replace(_exponent(asked, place, last + 1, Weight.REMOTE), statuses=REFUTED)
@@ -140,6 +150,29 @@ def unbracketed(asked: Asked) -> Iterator[Doubt]:
             advice, literally = "for a factorial, write ! ==", "for 'is not equal to', put a space before !="
             if place[0].text == asked.claim:
                 yield Doubt(Weight.POSSIBLE, place[0], asked.respelled({place[0]: "! =="}), advice, literally)
+
+
+def _long_exponents(asked: Asked, power: Place, first: int) -> Iterator[Doubt]:
+    """e^-γ‖x - z‖² and e^-t/2, whose exponent may run to the end of the term, or to a space."""
+    depth, last, factors, is_written_out = 0, first - 1, 0, False
+    while (word := power[last + 1]).kind:
+        if not depth:
+            is_apart = last >= first and word.start > power[last].end and power[last].kind != "MULTIPLY"
+            if is_apart or word.kind not in _WITHIN_A_TERM:
+                break
+            is_written_out = is_written_out or word.kind == "MULTIPLY"
+            if word.kind in (*STARTS_OPERAND, "NUMBER") and power[last].kind not in ("FUNCTION", "ROOT"):
+                if last < first or power[last].kind != "_POWER":
+                    factors += 1
+        if word.kind in ("_OPEN", "_INDEX", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE"):
+            depth += 1
+        elif word.kind == "BAR" or word.kind.startswith("_CLOSE"):
+            depth -= 1
+        last += 1
+    if factors > 1:
+        # A claim that is proved as it stands was meant so. A kernel has no other side to show that.
+        statuses = EITHER if asked.is_kernel and not is_written_out else REFUTED
+        yield replace(_exponent(asked, power, last, Weight.REMOTE), statuses=statuses)
 
 
 def _exponent(asked: Asked, power: Place, last: int, weight: Weight) -> Doubt:

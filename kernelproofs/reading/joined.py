@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from kernelproofs.formula.functions import GREEK, SCALAR_FUNCTIONS
-from kernelproofs.reading.asked import Asked, Place
+from kernelproofs.reading.asked import ATTACHED, Asked, Place
 from kernelproofs.reading.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar
 
 _LONGEST = 24
@@ -68,7 +68,7 @@ def _is_surely_a_product(asked: Asked, name: str, parts: list[str]) -> bool:
     """A few letters that are all vectors or matrices, or whose author writes no `*`. dx may be a small step."""
     if len(parts) > 3 or any(len(part.rstrip("'")) > 1 for part in parts) or name in asked.bounded or name[0] == "d":
         return False
-    if any(place[-1].value == "/" for place in asked.uses[name]):
+    if any(p[-1].value == "/" or (_is_exponent(p, parts) and p[1].kind in ATTACHED) for p in asked.uses[name]):
         return False
     if {part.rstrip("'") for part in parts} <= asked.arrays:
         return not asked.is_kernel
@@ -101,9 +101,17 @@ def _split(asked: Asked, split: dict[str, list[str]], weight: Weight, statuses: 
 
 
 def _product(parts: list[str], place: Place) -> str:
-    """A power or an index after it belongs to the last factor, as in ab^2. A divisor stays whole."""
-    is_whole = place[-1].value == "/" or (place[-1].kind == "_POWER" and parts[0] != "T")
+    """A power or an index after it belongs to the last factor, as in ab^2. A divisor or a root's stays whole."""
+    is_whole = place[-1].value == "/" or place[-1].kind == "ROOT" or _is_exponent(place, parts)
     return f"({'*'.join(parts)})" if is_whole and place[1].kind != "_INDEX" else "*".join(parts)
+
+
+def _is_exponent(place: Place, parts: list[str]) -> bool:
+    return place[-2 if place[-1].kind == "ADD" else -1].kind == "_POWER" and parts[0] != "T"
+
+
+def plain_spelling(name: str) -> str:
+    return _SPELLINGS.get(name, name).replace("_", "")
 
 
 def twins(asked: Asked) -> Iterator[Doubt]:
@@ -111,7 +119,7 @@ def twins(asked: Asked) -> Iterator[Doubt]:
     spelled: dict[str, str] = {}
     known = sorted({*asked.uses, *asked.arrays}, key=lambda name: (asked.is_open(name), name))
     for name in known:
-        first = spelled.setdefault(_SPELLINGS.get(name, name).replace("_", ""), name)
+        first = spelled.setdefault(plain_spelling(name), name)
         if first != name and asked.is_undeclared(name) and name in asked.uses:
             advice = f"if {asked.first(name).typed} is {first}, spell them alike"
             yield Doubt(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,23 +11,46 @@ from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.parser import words
 from kernelproofs.formula.tree import Apply, Name, Node
-from kernelproofs.reading.asked import Asked
-from kernelproofs.reading.calls import defined_function
+from kernelproofs.reading.asked import Asked, Place
+from kernelproofs.reading.calls import defined_function, defined_name
 from kernelproofs.reading.doubts import Doubt, Weight, as_scalar
+from kernelproofs.reading.joined import products
 
 _DISTANCES = ("r", "d", "h", "t", "u", "tau", "rho", "theta", "delta", "Delta", "dist")
+_COORDINATE = re.compile(r"(.+?)(_?[1-9]\d*|_[ijk])('*)")
+
+
+def named_points(kernel: str) -> tuple[str, ...]:
+    """The two names in a head such as `k(s, t) = ...`, if there is one."""
+    row = Place(words(kernel), 0)
+    return (row[2].value, row[4].value) if defined_function(kernel) and row[5].kind == "_CLOSE" else ()
 
 
 def named_in_head(asked: Asked) -> Iterator[Doubt]:
     """`k(s, t) = ...` says what its points are."""
-    row = words(asked.claim)
-    if asked.is_kernel and defined_function(asked.claim) and row[5].kind == "_CLOSE":
-        first, second = row[2].value, row[4].value
+    if asked.is_kernel and (head := named_points(asked.claim)):
+        first, second = head
         is_usual = first == "x" and second in ("z", "y", "x'")
         if first != second and (not is_usual or (second != "z" and "z" in asked.uses)):
+            # st is a product only while s and t have their names.
+            yield from (doubt for doubt in products(asked) if doubt.weight in (Weight.MEANT, Weight.COMMON))
             # Whatever else was called x or z is a parameter.
             names = {point: f"{point}_parameter" for point in POINTS} | {first: "x", second: "z"}
-            yield Doubt(Weight.MEANT, row[2], asked.renamed(names), "call the points x and z", "or leave out the head")
+            primed = {f"{first}'": "x'", f"{second}'": "z'"}
+            other = asked.renamed(_coordinates(asked, names) | primed | names)
+            yield Doubt(Weight.MEANT, asked.first(first), other, "call the points x and z", "or leave out the head")
+
+
+def _coordinates(asked: Asked, points: dict[str, str]) -> dict[str, str]:
+    """u1 and u_i follow their point to its new name. On a line, t1 is a parameter."""
+    said = {word.value for row in map(words, asked.assume) if row[-1].kind == "SAID" for word in row}
+    said.update(filter(None, map(defined_name, asked.assume)))
+    found = {}
+    for name in asked.uses.keys() - said:
+        if (parts := _COORDINATE.fullmatch(name)) and (point := points.get(parts[1] + parts[3])):
+            if asked.dim != 1 or point not in POINTS or not name.rstrip("'")[-1].isdigit():
+                found[name] = point + parts[2]
+    return found
 
 
 def on_a_line(asked: Asked) -> Iterator[Doubt]:

@@ -34,10 +34,10 @@ _OF_SPELLING: tuple[Rule, ...] = (
     shorthand.angle_brackets,
     calls.functions_in_other_letters,
     calls.square_brackets,
-    points.named_in_head,
     shorthand.functions_without_brackets,
     shorthand.factors_before_brackets,
     shorthand.lists_of_conditions,
+    points.named_in_head,
     foreign.constant_names,
     shorthand.powers_of_e,
     arrays.sums_of_entries,
@@ -165,10 +165,12 @@ def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) ->
             continue
         seen.add(doubt.other)
         is_remote, said = Weight.REMOTE in (origin.weight, doubt.weight), "unknown"
+        further = []
         try:
-            further = list(doubts(doubt.other))
-            with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
-                said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
+            if time.monotonic() < deadline:  # reading takes time too
+                further = list(doubts(doubt.other))
+                with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
+                    said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
         except InputError:  # this reading does not fit
             continue
         if said not in (status, "unknown"):

@@ -5,16 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, starmap, takewhile
+from unicodedata import normalize
 
 from kernelproofs.formula.functions import ALIASES, GREEK, SCALAR_FUNCTIONS
 from kernelproofs.formula.parser import Word, parse, words
-from kernelproofs.reading.asked import ENDS_OPERAND, Asked, Place
+from kernelproofs.formula.setting import assumptions
+from kernelproofs.formula.tree import Apply, Name, Node, conjuncts
+from kernelproofs.reading.asked import ATTACHED, ENDS_OPERAND, Asked, Place
 from kernelproofs.reading.calls import defined_function
 from kernelproofs.reading.doubts import Doubt, Weight
 
 _FUNCTIONS = {*SCALAR_FUNCTIONS, *ALIASES, "det", "trace"} - GREEK
 _DOTTED = re.compile(r"(?<![\w.])([A-Za-z]\w*+)\.(?=([A-Za-z]\w*+'?))")
+_SUBJECTS = (["NAME"], ["NAME", "_INDEX", "NAME", "_CLOSE_LIST"])
 _FOR_ALL = re.compile(r",?\s++for\s++(?:all|every|each)\s++([a-z])\s*+$")
 
 
@@ -71,30 +75,64 @@ def _outer_commas(row: Iterable[Word]) -> list[int]:
 
 def lists_of_conditions(asked: Asked) -> Iterator[Doubt]:
     """`a > 0, b > 0`, `a, b > 0` and `a[i] > 0 for all i`."""
-    for position, text in enumerate(asked.assume):
-        if (plain := _without_for_all(text, asked) or _without_commas(text)) is not None:
-            other = replace(asked, assume=(*asked.assume[:position], *plain, *asked.assume[position + 1 :]))
-            yield Doubt(Weight.MEANT, words(text)[0], other, "write each condition alone", "for a product, write *")
+    lists = {text: plain for text in asked.assume if (plain := _without_for_all(text, asked) or _without_commas(text))}
+    if not lists:
+        return
+    assume = assumptions(part for text in asked.assume for part in lists.get(text, [text]))
+    for text, plain in lists.items():
+        if any(starmap(_may_share_bounds, pairwise(plain))):
+            advice = "if the names around the comma have both bounds, give each both, as in 0 < a < 1, 0 < b < 1"
+            yield Doubt(Weight.COMMON, words(text)[0], None, advice, "otherwise assume each condition alone")
+    word, other = words(next(iter(lists)))[0], replace(asked, assume=tuple(assume))
+    yield Doubt(Weight.MEANT, word, other, "write each condition alone", "for a product, write *")
+
+
+def _may_share_bounds(first: str, second: str) -> bool:
+    """As in `0 < a, b < 1`. But `a > b, c > 0` starts with its subject, and so is a list."""
+    match conjuncts(parse(first))[-1], conjuncts(parse(second))[0]:
+        case Apply("<" | "<=", (_, one)), Apply("<" | "<=", (other, _)):
+            return _are_two_names(one, other)
+        case Apply(">" | ">=", (bound, one)), Apply(">" | ">=", (other, _)):
+            return not bound.names and _are_two_names(one, other)
+    return False
+
+
+def _are_two_names(one: Node, other: Node) -> bool:
+    are_names = all(isinstance(n, Name) or (isinstance(n, Apply) and n.op == "index") for n in (one, other))
+    return are_names and one != other
 
 
 def _without_for_all(text: str, asked: Asked) -> list[str] | None:
-    """The claim may use the same letter for one index, so then the condition gets its own."""
-    if not (found := _FOR_ALL.search(text)) or not re.search(rf"\[\s*{found[1]}\s*]|_{found[1]}\b|[ᵢⱼₖ]", text):
+    """The letter must be a subscript. The claim may use it for one index, so then the condition gets its own."""
+    if not (found := _FOR_ALL.search(text)):
         return None
     index, alone = found[1], replace(asked, claim=text[: found.start()], assume=())
-    is_taken = index in parse(asked.claim).names
-    return [alone.renamed({index: f"{index}'"}).claim if is_taken and f"[{index}]" in text else alone.claim]
+    is_taken = any(name.rpartition("_")[2] == index for name in parse(asked.claim).names)
+    own = f"{index}'" if is_taken else index
+    subscripts = {}
+    for place in alone.places:
+        word = place[0]
+        if word.kind == "SUBSCRIPT" and normalize("NFKC", word.value) == index:
+            subscripts[word] = f"[{own}]"
+        elif word.kind == "NAME" and word.value.endswith(f"_{index}"):
+            subscripts[word] = f"{word.typed[:-2]}[{own}]"
+        elif word.value == index and place[-1].kind == "_INDEX" and place[1].kind == "_CLOSE_LIST":
+            subscripts[word] = own
+    elsewhere = {place[0]: own for place in alone.uses.get(index, ())}
+    return [alone.respelled(elsewhere | subscripts).claim] if subscripts else None
 
 
 def _without_commas(text: str) -> list[str] | None:
     if not (cuts := _outer_commas(words(text))) or words(text)[-1].kind == "SAID":
         return None
-    parts = [text[start + 1 : end].strip() for start, end in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
+    parts = assumptions(text[start + 1 : end].strip() for start, end in pairwise([-1, *cuts, len(text)]))
     rows = [[word.kind for word in words(part)] if part else [] for part in parts]
     if all("RELATION" in kinds or "INTEGER" in kinds for kinds in rows):
         return parts
-    if all(kinds == ["NAME"] for kinds in rows[:-1]) and rows[-1][:2] in (["NAME", "RELATION"], ["NAME", "INTEGER"]):
-        said = parts[-1][words(parts[-1])[0].end :]
+    count = len(rows[0])
+    is_said = rows[-1][count : count + 1] in (["RELATION"], ["INTEGER"])
+    if is_said and rows[0] in _SUBJECTS and all(kinds == rows[0] for kinds in (*rows[:-1], rows[-1][:count])):
+        said = parts[-1][words(parts[-1])[count - 1].end :]
         return [*(name + said for name in parts[:-1]), parts[-1]]
     return None
 
@@ -109,6 +147,8 @@ def functions_without_brackets(asked: Asked) -> Iterator[Doubt]:
         is_letter = place[at].kind == "NAME" and (len(place[at].value) == 1 or place[at].value in GREEK)
         ends = place[at + 1].kind in ("", "ADD", "RELATION", "COMMA", "_CLOSE") or place[at + 1].value in _FUNCTIONS
         if power and place[at].kind == "_OPEN":
+            if place.after_bracket(at).kind in ATTACHED:
+                continue
             changes |= {**dict.fromkeys(power, ""), place.closing(at): f"){exponent}"}
         elif is_letter and ends:
             changes |= {**dict.fromkeys(power, ""), place[at]: f"({place[at].typed}){exponent}"}
@@ -130,7 +170,7 @@ def factors_before_brackets(asked: Asked) -> Iterator[Doubt]:
         for place in asked.places
         if place[0].kind == "FUNCTION" and place[0].value in asked.uses.keys() - functions - _FUNCTIONS
         if (len(place[0].value) == 1 or place[0].value in GREEK - {"gamma", "Gamma"}) and _holds_a_sum(place)
-        if place[-1].value != "/" and place[-1].kind != "_POWER" and place[0].value not in "fghk"
+        if place[-1].value != "/" and place[-1].kind not in ("_POWER", "ROOT") and place[0].value not in "fghk"
     }
     return _meant(asked, changes, "write * before the bracket")
 
@@ -145,15 +185,16 @@ def _holds_a_sum(call: Place) -> bool:
 
 
 def powers_of_e(asked: Asked) -> Iterator[Doubt]:
-    """Where e is only ever raised to a power. Beside c and d it may be just the next letter."""
+    """Where e is only ever raised to a power. Beside c and d it may be just the next letter, and e^2 an error's."""
     places = asked.uses.get("e", ())
-    if not places or not asked.is_open("e") or {"c", "d"} <= asked.uses.keys() or "e" in asked.variables:
+    if all(place[2].kind == "NUMBER" and place[3].kind != "NAME" for place in places):
+        return iter(())
+    if not asked.is_open("e") or {"c", "d"} <= asked.uses.keys() or "e" in asked.variables:
         return iter(())
     changes: dict[Word, str] = {}
     for place in places:
-        if place[1].kind != "_POWER" or (place[2].kind == "NUMBER" and len(places) == 1) or place[2].value == "T":
+        if place[1].kind != "_POWER" or place[2].value == "T":
             return iter(())
-        after = place.row.index(place.closing(2)) - place.at + 1 if place[2].kind == "_OPEN" else None
-        is_whole = after is not None and place[after].kind not in ("_POWER", "SUPERSCRIPT", "BANG")
+        is_whole = place[2].kind == "_OPEN" and place.after_bracket(2).kind not in ATTACHED
         changes |= {place[0]: " exp", place[1]: ""} if is_whole else {place[0]: " exp(1)"}
     return _meant(asked, changes, "for Euler's number, write exp(...)")

@@ -66,7 +66,7 @@ def primes(asked: Asked) -> Iterator[Doubt]:
         doubt = Doubt(
             Weight.COMMON, word, other, f"for the transpose, write {stem}^T", "otherwise choose a name without a prime"
         )
-        if name in arrays and not asked.reads and other.reads:
+        if name in arrays and not asked.reads and other.reads and not _loses_a_point(other):
             yield Doubt(Weight.MEANT, word, other, doubt.advice, doubt.literally)
         elif stem in asked.defined or stem in known.functions:
             advice = f"for a derivative, write diff({stem}, ...) with its variable, and for a transpose {stem}^T"
@@ -76,6 +76,11 @@ def primes(asked: Asked) -> Iterator[Doubt]:
         elif _is_before_a_factor(asked, name) and (asked.dim == 1 or asked.is_open(name)):
             as_row = asked.renamed({own: f"{own[:-1]}ᵀ" for own in primed})
             yield Doubt(Weight.POSSIBLE, word, as_row, doubt.advice, doubt.literally)
+
+
+def _loses_a_point(transposed: Asked) -> bool:
+    """In the kernel x'*x, the prime marks the second point."""
+    return transposed.is_kernel and "z" not in transposed.literal[0].names
 
 
 def _is_before_a_factor(asked: Asked, name: str) -> bool:

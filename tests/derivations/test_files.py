@@ -163,3 +163,14 @@ def test_the_ledger_proves_the_step_that_the_solver_runs(monkeypatch):
         ledger.solver, "pair_step", lambda i, j, curvature: ((j - i) / curvature, -((j - i) / curvature))
     )
     assert ledger.verify("pair-step")["pair-step"].status == "refuted"
+
+
+def test_a_condition_on_a_parameter_called_x_holds_for_a_kernel_with_other_points(tmp_path):
+    (path := tmp_path / "head.kp").write_text("assume x > 0\nkernel k: k(u, v) = x*dot(u, v)\n")
+    assert "1 proved" in str(kp.verify(path))
+
+
+def test_a_condition_in_another_spelling_is_not_dropped(tmp_path):
+    (path := tmp_path / "twins.kp").write_text("assume eps > 0\nclaim c: abs(epsilon) == epsilon\n")
+    with pytest.raises(kp.InputError, match="spell them alike"):
+        kp.verify(path)

@@ -58,6 +58,8 @@ def test_sympy_symbols_are_what_they_seem():
     ("kernel", "message"),
     [
         ("min(x, y)", "for points on a line, give dim=1"),
+        ("k(x) =", "ends too soon"),
+        ("(1 + x'*x)^2", r"write dot\(u, v\)"),
         ("np.exp(1)", "exp for np.exp"),
         ("x @ z", "multiplies matrices"),
         ("sigmoid(dot(x, z))", r'define it by assuming "sigmoid\(t\) = ..."(?!.*\*)'),
@@ -66,6 +68,17 @@ def test_sympy_symbols_are_what_they_seem():
 def test_an_error_says_what_to_write(kernel, message):
     with pytest.raises(kp.InputError, match=message):
         kp.check_psd(kernel)
+
+
+@pytest.mark.parametrize("claim", ["sin^2(t)^3 == sin(t)^6", "√n(n + 1) <= n + 1/2"])
+def test_shorthand_is_not_written_out_where_that_would_regroup_it(claim):
+    with pytest.raises(kp.InputError, match="function"):
+        kp.prove(claim)
+
+
+def test_many_lists_of_conditions_are_split_at_once():
+    asked = Asked("a1 > 0", tuple(f"a{k}, b{k} > 0" for k in range(200)))
+    assert len(next(resolution.doubts(asked)).other.assume) == 400
 
 
 def test_a_vector_cannot_be_called_a_scalar():
