@@ -18,7 +18,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.outputs import replacing
 from kernelproofs_solvers.tiles import Array
 
-FORMAT, VERSION = "kernelproofs model", 1
+FORMAT, VERSION = "kernelproofs model", 2
 MAX_BYTES, MAX_JSON_BYTES = 2**36, 2**28
 MAX_EXPANSION, _ALWAYS_ALLOWED = 100, 2**24  # files are written uncompressed, but may have been packed again
 _INDEX = "model.json"
@@ -26,7 +26,8 @@ _TYPES = re.compile(r"\|b1|\|[iu]1|<[iuf][248]|(<U|\|S)[1-9][0-9]{0,7}|<[Mm]8\[(
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError, ValueError)
 
 
-def write(path: str | PathLike[str], document: dict[str, Any]) -> None:
+def write(path: str | PathLike[str], document: dict[str, Any], version: int) -> None:
+    """`version` is the earliest format that has all that the document uses."""
     members: dict[str, Any] = {}
 
     def set_aside(array: Array) -> dict[str, Any]:
@@ -38,7 +39,7 @@ def write(path: str | PathLike[str], document: dict[str, Any]) -> None:
         members[name] = array.astype(dtype, copy=False).ravel(order).view(np.uint8)
         return {"member": name, "type": dtype.str, "shape": array.shape, "order": order}
 
-    index = json.dumps({"format": FORMAT, "version": VERSION, **document}, default=set_aside, allow_nan=False)
+    index = json.dumps({"format": FORMAT, "version": version, **document}, default=set_aside, allow_nan=False)
     _check_sizes(len(index), len(index) + sum(map(len, members.values())))
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as file:
         for name, content in {_INDEX: index, **members}.items():
@@ -61,6 +62,15 @@ def read(path: str | PathLike[str]) -> dict[str, Any]:
         raise InputError(error.strerror or str(error)) from None
     except _BAD_ZIP as error:
         raise InputError(f"it is truncated, damaged or not a kernelproofs model ({error})") from None
+
+
+def is_model(path: Path) -> bool:
+    """Whether it is one by its layout. It may still be damaged, or from a newer release."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            return _INDEX in file.namelist()
+    except (OSError, *_BAD_ZIP):
+        return False
 
 
 def _check_sizes(index: int, total: int) -> None:

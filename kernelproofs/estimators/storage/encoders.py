@@ -12,13 +12,18 @@ from kernelproofs.estimators.storage.fields import Fields, refuse
 KINDS = {ColumnEncoder: "columns", IndexEncoder: "indices"}
 
 
+def is_new(encoder: Any) -> bool:
+    """Whether it needs format 2."""
+    return bool(encoder.scale == "auto")
+
+
 def describe(encoder: Any) -> dict[str, Any]:
     if not hasattr(encoder, "n_features_in_"):
         raise InputError("it is not fitted; call fit first")
     shared = {"kind": KINDS[type(encoder)], "scale": encoder.scale, "scales": encoder.scales_}
     shared |= {"spellings": values.describe(encoder.spellings_), "fingerprint": encoder.fingerprint_}
     if isinstance(encoder, IndexEncoder):
-        return shared | {"first_index": encoder.first_index}
+        return shared | {"first_index": encoder.first_index} | ({"means": encoder.means_} if is_new(encoder) else {})
     return shared | {
         "target": encoder.target,
         "nominal": list(encoder.nominal),
@@ -41,7 +46,11 @@ def restore(document: Fields, features: int) -> Any:
 
 
 def _by_index(document: Fields, features: int) -> IndexEncoder:
-    encoder = IndexEncoder(first_index=document.count("first_index", 0, 1), scale=document.get("scale", bool))
+    scale = document.get("scale", bool, str)
+    if scale not in (True, False, "auto"):
+        refuse("scale", "true, false or auto")
+    encoder = IndexEncoder(first_index=document.count("first_index", 0, 1), scale=scale)
+    encoder.means_ = document.floats("means", features) if is_new(encoder) and document.has("means") else None
     encoder.n_features_in_ = features
     encoder.scales_ = document.floats("scales", features, positive=True) if document.has("scales") else None
     return encoder

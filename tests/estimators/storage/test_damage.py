@@ -74,8 +74,8 @@ def test_foreign_files_are_refused(path, tmp_path):
 
 
 def test_a_newer_file_is_refused_before_it_is_interpreted(path):
-    edit(path, lambda document: document.update(version=2, points={**document["points"], "type": "new"}))
-    with pytest.raises(kp.InputError, match=r"newer format 2.*upgrade"):
+    edit(path, lambda document: document.update(version=3, points={**document["points"], "type": "new"}))
+    with pytest.raises(kp.InputError, match=r"newer format 3.*upgrade"):
         kp.load(path)
 
 

@@ -9,7 +9,7 @@ import sklearn.svm
 import sympy
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import PolynomialFeatures
 
 import kernelproofs as kp
 from tests.estimators.storage.cases import DATA, ESTIMATORS, X, Y, fitted, outputs
@@ -120,7 +120,7 @@ def test_feature_names_are_still_checked(reloaded):
         (lambda: kp.SVC(kernel=lambda A, B: A @ B.T).fit(X, Y), "callable"),
         (kp.SVC, "not fitted"),
         (lambda: sklearn.svm.SVC().fit(X, Y), "not sklearn"),
-        (lambda: make_pipeline(StandardScaler(), kp.SVC()).fit(X, Y), "pipeline"),
+        (lambda: make_pipeline(PolynomialFeatures(), kp.SVC()).fit(X, Y), "not PolynomialFeatures"),
         (lambda: fitted(kp.SVC).set_params(C=-1), "C must be"),
     ],
 )
