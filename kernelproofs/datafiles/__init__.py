@@ -1,1 +1,1 @@
-"""Reads CSV, TSV and LIBSVM files, and turns their columns into features and targets."""
+"""Reads CSV, TSV, Parquet and LIBSVM files, and turns their columns into features and targets."""

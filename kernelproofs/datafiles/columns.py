@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -26,7 +26,8 @@ class Origin:
     """Where cells came from. `rows` numbers them as an editor or spreadsheet does.
 
     `decimal` is the decimal mark if the user named one. `has_decimal_commas()` says whether any cell shows one.
-    `below` is the row after the header, if there is one.
+    `below` is the row after the header, if there is one. `empty_rows` have cells but nothing in them, and are not
+    among `rows`. `mark_advice` says how to settle a doubt about the decimal mark.
     """
 
     name: str
@@ -34,11 +35,14 @@ class Origin:
     decimal: str | None = None
     has_decimal_commas: Callable[[], bool] = bool
     below: int | None = None
+    empty_rows: Array = field(default_factory=lambda: np.zeros(0, int))
+    mark_advice: str = "pass --decimal . or --decimal ,"
 
     @property
     def gaps(self) -> Array:
-        """The rows that were left out, between the header or the first row and the last."""
-        return np.setdiff1d(np.arange(self.below or self.rows[0], self.rows[-1]), self.rows, assume_unique=True)
+        """The lines without cells, between the header or the first row and the last."""
+        rows = np.union1d(self.rows, self.empty_rows) if len(self.empty_rows) else self.rows
+        return np.setdiff1d(np.arange(self.below or rows[0], rows[-1]), rows, assume_unique=True)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,11 @@ class Column:
 
     @cached_property
     def text(self) -> Any:
-        return pc.fill_null(self.cells.cast(TEXT), "")
+        try:
+            return pc.fill_null(self.cells.cast(TEXT), "")
+        except pa.ArrowException:
+            found = f"the column {quoted(self.name)} holds {self.cells.type}"
+            raise InputError(f"{self.origin.name}: {found}, which is neither numbers nor text") from None
 
     @property
     def head(self) -> Column:

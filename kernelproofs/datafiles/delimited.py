@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -15,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from kernelproofs.datafiles import numbers
-from kernelproofs.datafiles.columns import TEXT, Array, Column, Origin, Table, mask
-from kernelproofs.datafiles.text import listed, name_key, tidy
+from kernelproofs.datafiles import numbers, quotes
+from kernelproofs.datafiles.columns import TEXT, Column, Origin, Table, mask
+from kernelproofs.datafiles.screening import ID_NAME
+from kernelproofs.datafiles.text import listed, name_key, tidy, words
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 
@@ -26,6 +27,9 @@ MAX_COLUMNS = 100_000
 _HEADER_WITHIN = 100
 _BLOCK_BYTES = 2**24  # also the longest row
 _TOTAL = r"(grand |sub)?totals?:?|sum:?"
+# A line, which goes on past a line break inside a short quoted cell.
+_LINE = re.compile(r'(?:(?<![^\n,;\t| ])"(?:[^"]|""){0,500}+"(?=[,;\t| ]|$)|[^\n"]++|")*+\n?', re.MULTILINE)
+_R_HEADER = r'"[^",;\t]*"(?: "[^"]*")+'  # what R's write.table writes unless it is given a delimiter
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,18 @@ def read_table(text: str, file: str, layout: Layout, wanted: Collection[str] = (
     top = lines[0] if layout.header is False else _header(lines, file, layout, wanted)
     names = [str(k) for k in range(1, len(top.cells) + 1)] if layout.header is False else top.cells
     start, row = (top.start, top.number) if layout.header is False else (top.end, top.number + 1)
-    cells, rows = _read_cells(text[start:], file, top.delimiter, len(names), row)
-    if not len(rows):
+    header = text[top.start : top.end].rstrip("\n")
+    if layout.header is not False and "\n" in header and quotes.are_rows(header.split("\n"), top.delimiter, len(names)):
+        raise quotes.swallowed(file, top.number, header.count("\n") + 1)
+    if layout.header is not False and _has_row_names(text, top, lines[lines.index(top) + 1 :]):
+        # R puts a backslash before a quote in a cell, where other programs double it.
+        body = re.sub(rf'\\"(?!{re.escape(top.delimiter)}|\n)', '""', text[start:])
+        (_, *cells), origin = _read_cells(body, file, top.delimiter, len(names) + 1, row)
+    else:
+        cells, origin = _read_cells(text[start:], file, top.delimiter, len(names), row)
+    if not len(origin.rows):
         raise InputError(f"{file} has no rows of data below its header")
-
-    @cache
-    def has_decimal_commas() -> bool:
-        return top.delimiter != "," and any(numbers.shows_decimal_comma(column) for column in cells)
-
-    origin = Origin(file, rows, layout.decimal, has_decimal_commas, row)
+    origin = replace(origin, decimal=layout.decimal)
     table = Table(tuple(_named(names, cells, origin)), origin)
     _refuse_rows_that_are_not_data(table, is_headed=layout.header is not False)
     return table
@@ -81,25 +88,49 @@ def read_grid(text: str, file: str) -> dict[int, list[str]]:
     text = re.sub(" +", " ", "\n".join(line.strip().rstrip(delimiter + " \t") for line in text.split("\n")))
     if (top := next(_first_lines(text, file, delimiter), None)) is None:
         return {}
-    cells, rows = _read_cells(text, file, delimiter, len(top.cells), 1)
-    columns = [texts for column in cells if any(texts := column.to_pylist())]
-    if delimiter != ",":
-        columns = [list(map(numbers.exact_text, column)) for column in columns]
-    return dict(zip(rows.tolist(), map(list, zip(*columns, strict=True)), strict=True))
+    cells, origin = _read_cells(text, file, delimiter, len(top.cells), 1)
+    origin = replace(origin, mark_advice="write it without a mark between thousands, or with a fourth decimal")
+    columns = [numbers.with_points(Column(str(k), own, origin)).to_pylist() for k, own in enumerate(cells, 1)]
+    return dict(zip(origin.rows.tolist(), map(list, zip(*filter(any, columns), strict=True)), strict=True))
 
 
 def _first_lines(text: str, file: str, delimiter: str | None) -> Iterator[Line]:
     """The lines that hold anything, each read on its own."""
-    number, seen = 1, 0
-    for found in re.finditer(r"^.*?[^\s,;|].*\n?", text, re.MULTILINE):
-        number, seen, line = number + text.count("\n", seen, found.start()), found.start(), found[0].rstrip("\n")
-        mark = delimiter or _delimiter(line)
+    for number, found in enumerate(_LINE.finditer(text), 1):
+        if not re.search(r"[^\s,;|]", line := found[0].rstrip("\n")):
+            continue
+        mark = delimiter or (" " if re.fullmatch(_R_HEADER, line) else _delimiter(line))
         try:
-            cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True))
+            cells = _split(line, mark)
         except csv.Error as error:
             raise InputError(f"{file}, row {number}: {error}") from None
-        if any(cells := list(map(tidy, cells))):
+        if any(cells):
             yield Line(number, found.start(), found.end(), mark, cells)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [tidy(cell.replace("\n", " ")) for cell in cells]
+
+
+def _has_row_names(text: str, top: Line, below: list[Line]) -> bool:
+    """Whether each row starts with a name that has no cell in the header, as R's write.table writes them.
+
+    A header that lacks its last name is as short, so the names must be quoted like the header, or count the rows.
+    """
+    lines = [text[line.start : line.end].replace('\\"', "").rstrip("\n") for line in below]
+    try:
+        rows = [_split(line, top.delimiter) for line in lines]
+    except csv.Error:
+        return False
+    if not rows or len(rows[0]) != len(top.cells) + 1 or not any(row[-1] for row in rows):
+        return False
+    names = [row[0] for row in rows]
+    if re.fullmatch(ID_NAME, words(top.cells[0])) and not text.startswith('"', top.start):
+        return False
+    if text.startswith('"', top.start) and all(line.startswith('"') for line in lines):
+        return len(set(names)) == len(names)
+    return top.delimiter in "\t " and names == [str(k) for k in range(1, len(rows) + 1)]
 
 
 def _delimiter(line: str) -> str:
@@ -132,15 +163,18 @@ def _header(lines: list[Line], file: str, layout: Layout, wanted: Collection[str
     return top
 
 
-def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[list[Any], Array]:
-    """Each column's trimmed cells, and the numbers of their rows. Blank rows are left out."""
+def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[list[Any], Origin]:
+    """Each column's trimmed cells, and where they came from. Rows that hold nothing are left out."""
     if width > MAX_COLUMNS:
         raise InputError(f"{file} has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+    # Arrow reads an empty line as a row of empty cells. With a space in it, it is a row of one cell.
+    text = re.sub(r"\n(?=\n)", "\n ", " " + text if text.startswith("\n") else text)
+    text = text.rstrip() if width == 1 else text
     table, skipped = _parse(text, file, delimiter, width, first_row)
     rows = first_row + np.delete(np.arange(len(table) + len(skipped)), skipped)
     cells = [column.combine_chunks() for column in table.columns]
     if '"' in text:
-        _refuse_open_quote(text, cells, file, rows)
+        quotes.refuse_stray_quotes(text, delimiter, cells, Origin(file, rows, below=first_row))
         # Arrow keeps quotes that follow a space.
         if f'{delimiter} "' in text:
             cells = [pc.replace_substring_regex(column, r'^ +"([^"]*)" *$', r"\1") for column in cells]
@@ -148,7 +182,14 @@ def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int
     is_used = np.zeros(len(rows), bool)
     for column in cells:
         is_used |= pc.binary_length(column).to_numpy() > 0
-    return (cells, rows) if is_used.all() else ([column.filter(pa.array(is_used)) for column in cells], rows[is_used])
+    if not is_used.all():
+        cells = [column.filter(pa.array(is_used)) for column in cells]
+
+    @cache
+    def has_decimal_commas() -> bool:
+        return delimiter != "," and any(numbers.shows_decimal_comma(column) for column in cells)
+
+    return cells, Origin(file, rows[is_used], None, has_decimal_commas, first_row, rows[~is_used])
 
 
 def _parse(text: str, file: str, delimiter: str, width: int, first_row: int) -> tuple[Any, list[int]]:
@@ -160,7 +201,12 @@ def _parse(text: str, file: str, delimiter: str, width: int, first_row: int) -> 
             skipped.append(row.number - 1)
             return "skip"
         found = f"{quoted(row.text)} has {row.actual_columns} cells separated by {delimiter!r}"
-        faults.append(f"{file}, row {first_row + row.number - 1}: {found}, but the table has {width} columns")
+        found += f", but the table has {width} columns"
+        if "\n" in row.text:
+            found += "; look for a stray quote"
+        elif row.number == 1 and row.actual_columns == width + 1:
+            found += "; if the rows start with their names, as R writes them, start the header with a delimiter"
+        faults.append(f"{file}, row {first_row + row.number - 1}: {found}")
         return "error"
 
     try:
@@ -178,12 +224,6 @@ def _parse(text: str, file: str, delimiter: str, width: int, first_row: int) -> 
     return table, skipped
 
 
-def _refuse_open_quote(text: str, cells: list[Any], file: str, rows: Array) -> None:
-    """Arrow lets a quote that is never closed swallow the rest of the file, which ends up in the last cell."""
-    if len(rows) and text.count('"') % 2 and "\n" in cells[-1][-1].as_py():
-        raise InputError(f"{file}, row {rows[-1]}: a quote is opened and never closed")
-
-
 def _named(names: list[str], cells: list[Any], origin: Origin) -> Iterator[Column]:
     """A column with no name is left out if it is empty, or is the row labels that pandas and R write first."""
     for place, (name, column) in enumerate(zip(names, cells, strict=True), 1):
@@ -194,6 +234,8 @@ def _named(names: list[str], cells: list[Any], origin: Origin) -> Iterator[Colum
 
 
 def _refuse_rows_that_are_not_data(table: Table, *, is_headed: bool) -> None:
+    if not table.columns:
+        return
     first = table.columns[0]
     if re.fullmatch(_TOTAL, first.text[-1].as_py(), re.IGNORECASE) and len(table) > 2:
         if (is_total := first.matches(_TOTAL)).sum() == 1:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -21,6 +21,7 @@ from kernelproofs.formula.quoting import quoted
 MAX_CATEGORIES, MAX_ASSUMED_CATEGORIES = 100_000, 1000
 _FEW_CATEGORIES = 10
 _DENSE_WIDTH = 4  # features for each column, up to which a dense matrix is at most about twice the size
+_FULL_ENOUGH = 0.25  # the share of nonzeros from which a LIBSVM file is a table in all but name
 _MISSING = "which is a missing value; fill it in, remove the row, or fit with --fill-missing"
 
 
@@ -127,9 +128,7 @@ class ColumnEncoder(Encoder):
         names = [name for name, own in self.categories_.items() if own is None]
         values = np.empty((len(names), len(table)))
         for own, name in zip(values, names, strict=True):
-            own[:] = numbers.read_numbers(
-                table[name], f"; correct it, or fit with --nominal or --ignore {quoted(name)}"
-            )
+            own[:] = numbers.read_numbers(table[name], numbers.feature_advice(name))
             if not self.fill_missing:
                 table[name].forbid(np.isnan(own), _MISSING)
         return np.ascontiguousarray(values.T)
@@ -165,25 +164,43 @@ class ColumnEncoder(Encoder):
 class IndexEncoder(Encoder):
     """For a LIBSVM file: column 0 of X is the feature that the file numbers `first_index`.
 
-    `scale` divides each feature by its standard deviation, without centring it, so that zeros stay zeros.
+    `scale=True` divides each feature by its standard deviation, without centring it, so that zeros stay zeros.
+    `scale="auto"` standardises dense data, as for a table. In sparse data, where that would inflate the rare features,
+    it only shrinks those that leave [-1, 1].
     """
 
     n_features_in_: int
+    means_: Array | None
 
-    def __init__(self, *, first_index: int = 1, scale: bool = False) -> None:
+    def __init__(self, *, first_index: int = 1, scale: bool | Literal["auto"] = False) -> None:
         self.first_index, self.scale = first_index, scale
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self._forget_file()
         X = self._read(X, reset=True)
-        self.scales_ = _moments(X, True)[1] if self.scale else None
+        self.means_, self.scales_ = None, None
+        if self.scale == "auto":
+            self._fit_to_density(sp.csr_array(X))
+        elif self.scale:
+            self.scales_ = _moments(X, True)[1]
         return self
+
+    def _fit_to_density(self, X: Any) -> None:
+        rows, features = X.shape
+        if X.nnz >= _FULL_ENOUGH * rows * features:
+            self.means_, self.scales_ = _moments(X.toarray(), True)
+        # A scale for each feature must not cost much more memory than the data does.
+        elif features <= max(X.nnz, 2**16) and abs(X.data).max(initial=0) > 1:
+            self.scales_ = np.ones(features)
+            np.maximum.at(self.scales_, X.indices, abs(X.data))
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         X = self._read(X, reset=False)
         if self.scales_ is None:
             return X
+        if self.means_ is not None:
+            X = (X.toarray() if sp.issparse(X) else X) - self.means_
         if not sp.issparse(X):
             return X / self.scales_
         return type(X)((X.data / self.scales_[X.indices], X.indices, X.indptr), X.shape)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kernelproofs.datafiles.columns import Array, Column
+from kernelproofs.formula.quoting import quoted
 
-MISSING = r"|na|n/a|nan|null|none|\?|-+|\.|#n/a"
+MISSING = r"|na|n/a|nan|null|none|\?|-+|\.|#n/a|<na>|\\n"
 _EXPONENT, _SPACES = r"(?:[eE][-+]?[0-9]+)?", " \u00a0\u202f'’"
-_NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
+NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
 _WITH_COMMA = rf"[-+−]?[0-9]*,[0-9]+{_EXPONENT}"
 _THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[%s][0-9]{3}"
 _GROUPED = r"[-+]?[1-9][0-9]{0,2}(?:[%s][0-9]{3})+(?:[%s][0-9]*)?"
@@ -49,19 +49,23 @@ def read_numbers(column: Column, advice: str = "") -> Array:
     """NaN stands for a missing value. `advice` follows the refusal of a word."""
     values = _plain(column)
     if values is None:
-        rewritten = replace(column, cells=_with_points(column))
+        rewritten = replace(column, cells=with_points(column))
         is_missing = column.matches(MISSING)
-        column.forbid(~(is_missing | rewritten.matches(_NUMBER)), f"which is not a number{advice}")
+        column.forbid(~(is_missing | rewritten.matches(NUMBER)), f"which is not a number{advice}")
         values = np.asarray(pc.if_else(is_missing, "nan", rewritten.cells).cast(pa.float64()).to_numpy())
     elif column.origin.decimal == "," or column.origin.has_decimal_commas():
-        values = np.asarray(_with_points(column).cast(pa.float64()).to_numpy())
+        values = np.asarray(with_points(column).cast(pa.float64()).to_numpy())
     column.forbid(np.isinf(values), "which is not finite in float64")
     return values
 
 
+def feature_advice(name: str) -> str:
+    return f"; correct it, or fit with --nominal or --ignore {quoted(name)}"
+
+
 def _plain(column: Column) -> Array | None:
     """The values, if every cell is a number as a program writes it."""
-    with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         column.head.cells.cast(pa.float64(), safe=False)  # Arrow is slow to give up on a long column of words
         return np.asarray(column.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
     return None
@@ -74,7 +78,7 @@ def shows_decimal_comma(cells: Any) -> bool:
     return not pc.all(pc.match_substring_regex(cells, f"^{_THOUSANDS % ','}$"), min_count=0).as_py()
 
 
-def _with_points(column: Column) -> Any:
+def with_points(column: Column) -> Any:
     """The cells with a point as the decimal mark, and no marks between thousands."""
     mark = column.origin.decimal or _evident_mark(column)
     other = "," if mark == "." else "."
@@ -90,7 +94,7 @@ def _with_points(column: Column) -> Any:
 
 def _evident_mark(column: Column) -> str:
     """1,234 and 1.234 are each two different numbers, unless other cells in the column settle the mark."""
-    doubt = "where the mark may be decimal or between thousands; pass --decimal . or --decimal ,"
+    doubt = f"where the mark may be decimal or between thousands; {column.origin.mark_advice}"
     may_be_grouped = column.matches(_THOUSANDS % ".")
     shows_point = (column.matches(r"[^,]*[0-9]\.[0-9][^,.]*|.*,[0-9]{3}\.[0-9]+") & ~may_be_grouped).any()
     if shows_decimal_comma(column.text):
@@ -101,8 +105,3 @@ def _evident_mark(column: Column) -> str:
     if column.origin.has_decimal_commas() and not shows_point:
         column.forbid(may_be_grouped, doubt)
     return "."
-
-
-def exact_text(cell: str) -> str:
-    """One cell's decimal comma as a point. `1,234` is left as it is, to be refused: it may be a thousand."""
-    return cell if re.fullmatch(_THOUSANDS % ",", cell) else cell.replace(",", ".")

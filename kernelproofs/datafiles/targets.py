@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from kernelproofs.datafiles import categories, numbers
-from kernelproofs.datafiles.columns import Array, Column
+from kernelproofs.datafiles.columns import TEXT, Array, Column
 from kernelproofs.datafiles.text import listed
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
@@ -15,9 +19,16 @@ from kernelproofs.formula.quoting import quoted
 MAX_CLASSES = 1000
 MAX_ASSUMED_CLASSES = 30  # with more different whole numbers, a target may be a count or a price
 _RARE = 0.05
-_CODE = r"[-+]?0[0-9]+|[0-9]{16,}"  # 007 is not 7, and float64 would merge long ones
+_LONG = r"[0-9]{16,}"  # float64 would merge these
+_CODE = rf"[-+]?0[0-9]+|{_LONG}"  # in a table, 007 is not 7
 _DIGITS = r"[-+−]?[0-9.,]+(?:e[-+]?[0-9]+)?"
 _NO_TARGET = "so the row has no target; remove the row or fill it in"
+_NO_LABEL = (
+    rf"{numbers.MISSING}|\?+|[–—_]+|n\.a\.?|#[a-z/0]+[!?]|nat|nil"
+    r"|[(<\[]?(?:na|null|none|blank|empty|missing|unknown|undefined|unlabell?ed|not available)[)>\]]?"
+)
+_ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
+_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
 
 def read_values(column: Column) -> Array:
@@ -26,33 +37,84 @@ def read_values(column: Column) -> Array:
     return values
 
 
-def read_labels(column: Column, *, as_written: bool, is_assumed: bool) -> tuple[Array, dict[int, str]]:
+def read_labels(
+    column: Column, *, as_written: bool, is_assumed: bool, by_value: bool = False
+) -> tuple[Array, dict[int, str]]:
     """Each row's label and, if labels are whole numbers, the file's usual spelling of each class.
 
     `is_assumed` says that nobody asked for classification, so a target that may be continuous is refused.
+    `by_value` says that labels which are equal as numbers are one class, as they are to LIBSVM.
     """
     column.forbid(column.matches(""), _NO_TARGET)
+    code = _LONG if by_value else _CODE
+    values = None if as_written else _values(column, code)
+    if by_value and values is not None and not column.matches(code).any():
+        column = _spelled_alike(column, values)
     texts, places = column.distinct
-    values = None if as_written else _values(column)
     if is_assumed and values is not None:
         _refuse_continuous(column, values)
     if len(texts) > MAX_CLASSES:
         found = f"the column {quoted(column.name)} has {len(texts):,} different labels"
         raise InputError(f"{column.origin.name}: {found}, and the limit is {MAX_CLASSES:,} classes")
-    if values is None or (values % 1).any() or abs(values).max() >= 2**53 or column.matches(_CODE).any():
+    if values is None or (values % 1).any() or abs(values).max() >= 2**53 or column.matches(code).any():
+        if not as_written:
+            _refuse_missing(column)
         categories.refuse_slips(column, as_written=as_written)
         return np.array(texts, object)[places], {}
-    labels = values.astype(np.int64)
+    return values.astype(np.int64), {int(value): text for value, text in _usual_spellings(column, values).items()}
+
+
+def _usual_spellings(column: Column, values: Array) -> dict[float, str]:
+    texts, places = column.distinct
     rarest_first = np.unique(places, return_index=True)[1][np.argsort(np.bincount(places), kind="stable")]
-    return labels, {int(labels[row]): texts[places[row]] for row in rarest_first}
+    return {float(values[row]): texts[places[row]] for row in rarest_first}
 
 
-def _values(column: Column) -> Array | None:
+def _spelled_alike(column: Column, values: Array) -> Column:
+    usual = _usual_spellings(column, values)
+    return replace(column, cells=pa.array([usual[value] for value in values.tolist()], TEXT))
+
+
+def _refuse_missing(column: Column) -> None:
+    texts, places = column.distinct
+    for place, text in enumerate(texts):
+        if not re.fullmatch(_NO_LABEL, text, re.IGNORECASE):
+            continue
+        is_own, name = places == place, quoted(column.name)
+        if not _is_class(text, [other for other in texts if other != text], is_own):
+            advice = f"remove the row or fill it in, or pass --nominal {name} if it is a class"
+            column.refuse(is_own, f"which usually marks a missing label; {advice}")
+        if text != "-":
+            found = f"{quoted(text)} in the column {name} is taken as a class"
+            warnings.warn(f"{found}; if it marks a missing label, remove those rows", stacklevel=1)
+
+
+def _is_class(text: str, others: list[str], is_own: Array) -> bool:
+    """Whether a mark of a missing value belongs with the other labels, as `None` does with `Mild` and `Severe`."""
+    if text == "-":
+        return "+" in others
+    if text != "NA" and text.lower() not in ("none", "unknown"):
+        return False
+    if len(others) == 1:
+        return True
+    if {other.lower() for other in others} <= _ANSWERS:
+        return False
+    if text == "NA":
+        return bool(_REGIONS & set(others)) or all(re.fullmatch("[A-Z]{2}", other) for other in others)
+    is_written_alike = all(other[0].isalpha() and other[0].isupper() == text[0].isupper() for other in others)
+    return is_written_alike and _is_common(is_own)
+
+
+def _is_common(rows: Array) -> bool:
+    return bool(rows.sum() > max(1, _RARE * len(rows)))
+
+
+def _values(column: Column, code: str) -> Array | None:
     """None for text. Words among numbers are labels like any other if they are common, and mistakes if rare."""
     if not numbers.is_numeric(column):
         return None
-    is_name = column.matches(_CODE) | ~column.matches(f"{_DIGITS}|{numbers.MISSING}")
-    if _are_few(len(column.distinct[0]), len(is_name)) and is_name.sum() > max(1, _RARE * len(is_name)):
+    is_name = column.matches(code) | ~column.matches(f"{_DIGITS}|{numbers.MISSING}")
+    if _are_few(len(column.distinct[0]), len(is_name)) and _is_common(is_name):
         return None
     advice = f"; if it is a label, pass --nominal {quoted(column.name)}"
     values = numbers.read_numbers(column, advice)
@@ -74,13 +136,34 @@ def _refuse_continuous(column: Column, values: Array) -> None:
         )
 
 
+def places_among(column: Column, classes: Array) -> Array:
+    """Each row's place among a fitted model's classes, or -1. A label that is spelled like none may equal one."""
+    if classes.dtype.kind in "iuf":
+        places, by_value = np.full(len(column.cells), -1), {value: k for k, value in enumerate(classes.tolist())}
+    else:
+        names = spelled(classes, {})
+        places, by_value = categories.places_among(column, names), {_number(name): k for k, name in enumerate(names)}
+    by_value.pop(None, None)
+    if (places >= 0).all() or not by_value:
+        return places
+    texts, own = replace(column, cells=numbers.with_points(column)).distinct
+    return np.where(places >= 0, places, np.array([by_value.get(_number(text), -1) for text in texts], int)[own])
+
+
+def _number(text: str) -> float | None:
+    if re.fullmatch(r"[-+]?[0-9]{1,100}", text):
+        return int(text)
+    return float(text) if re.fullmatch(numbers.NUMBER, text) else None
+
+
+def is_missing(column: Column) -> Array:
+    """Which rows have a mark of a missing label."""
+    return column.matches(_NO_LABEL)
+
+
 def known_labels(column: Column, classes: Array) -> Array:
     """The column in terms of a fitted model's classes."""
-    if classes.dtype.kind in "iuf":
-        values = numbers.read_numbers(column)
-        places = np.where(np.isin(values, classes), np.searchsorted(classes, values), -1)
-    else:
-        places = categories.places_among(column, spelled(classes, {}))
+    places = places_among(column, classes)
     column.forbid(places < 0, f"which is not among the model's classes, {listed(spelled(classes, {}))}")
     return np.asarray(classes[places])
 

@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
+import bz2
+import gzip
+import lzma
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import IO
 
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 
 MAX_BYTES = 4 * 10**9
 _LISTED, _BLOCK = 12, 2**24
+_COMPRESSED: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_UNREAD = {
+    (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"): "a workbook; save the sheet as CSV",
+    (".zip", ".7z", ".rar", ".tar", ".tgz", ".zst"): "an archive; unpack it, or compress it with gzip, bzip2 or xz",
+}
+
+
+def ending(path: Path) -> str:
+    """The one that names the format: .csv for both `a.csv` and `a.csv.gz`."""
+    return (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
 
 
 def read_text(
@@ -26,14 +41,18 @@ def read_text(
 ) -> str:
     if not isinstance(path, str | PathLike) or "\0" in str(path):
         raise InputError(f"{quoted(path)} is not the path of a file")
+    for endings, kind in _UNREAD.items():
+        if ending(Path(path)) in endings:
+            raise InputError(f"{path} is {kind}")
     try:
         text = _within(Path(path), encoding or "utf-8", max_bytes)
     except UnicodeError:
         raise InputError(f"{path} is not {encoding or 'UTF-8'} text; {advice}") from None
     except LookupError:
         raise InputError(f"there is no text encoding named {encoding!r}") from None
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}") from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or f"it is damaged, or not compressed as its name says ({error})"
+        raise InputError(f"{path} cannot be read: {cause}") from None
     if text is None:
         raise InputError(f"{path} is longer than {max_bytes:,} bytes")
     if (place := text.find("\0")) >= 0:
@@ -43,10 +62,10 @@ def read_text(
 
 
 def _within(path: Path, encoding: str, max_bytes: int) -> str | None:
-    """None if there is too much. A pipe has no size, so reading stops at the limit too."""
+    """None if there is too much. Pipes and compressed files hide their size, so reading stops at the limit too."""
     if path.stat().st_size > max_bytes:
         return None
-    with path.open(encoding=encoding) as file:
+    with _COMPRESSED.get(path.suffix.lower(), open)(path, "rt", encoding=encoding) as file:
         text = "".join(islice(iter(partial(file.read, _BLOCK), ""), max_bytes // _BLOCK + 1))
     return text if len(text) <= max_bytes else None
 
@@ -64,6 +83,11 @@ def folded(text: str) -> str:
 def name_key(name: str) -> str:
     """Equal for `Sepal Length` and `sepal_length`."""
     return re.sub(r"[ _]", "", folded(name))
+
+
+def words(name: str) -> str:
+    """`passenger id` for both `PassengerId` and `passenger_id`."""
+    return " ".join(re.findall(r"[^\W_]+|#", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 def listed(texts: Iterable[str]) -> str:

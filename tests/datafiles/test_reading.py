@@ -44,6 +44,12 @@ def read(text, **layout):
         "Results for y, 2024;;\n\n" + SEMICOLONS,
         "y\n# one, two, three\n" + CLEAN.replace(",y", ",Y "),
         '"","net_gain","kind","y"\n"1",1.5,"a b","p"\n"2",-2,"c","q"\n"3",1250.25,"a b","p"\n',
+        '"net_gain" "kind" "y"\n"1" 1.5 "a b" "p"\n"7" -2 "c \\"d\\"" "q"\n"x" 1250.25 "a b" "p"\n',
+        '"net_gain" "kind" "y"\n1.5 "a b" "p"\n-2 "c" "q"\n1250.25 "a b" "p"\n',
+        '"net_gain";"kind";"y"\n"1";1,5;"a b";"p"\n"2";-2;"c";"q"\n"3";1250,25;"a b";"p"\n',
+        "net_gain\tkind\ty\n1\t1.5\ta b\tp\n2\t-2\tc\tq\n3\t1250.25\ta b\tp\n",
+        CLEAN.replace("net_gain", '"gain\n(net, in $)"'),
+        '"A title\non two lines"\n' + CLEAN.replace("kind", '"the\r\n""kind"""'),
     ],
 )
 def test_a_table_is_the_same_however_it_was_saved(tmp_path, text):
@@ -62,6 +68,14 @@ def test_a_table_is_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN + "4,5,c,q\n", "row 5: .* 4 cells"),
         (CLEAN.replace(",q", ',"q'), "row 3: a quote is opened"),
         (CLEAN.replace(",c", ',"c'), "row 3"),
+        ('a,n,y\n1,"x,p\n2,x,q\n3,"x,p\n4,x,q\n', "row 2: .* stray quote"),
+        ('a,n,y\n\n0,x,q\n1,"x,p\n2,x,q\n\n3,x",p\n4,x,q\n', "row 4: .* stray quotes"),
+        ('a,y,n\n1,p,"\n2,q,"\n3,q,x\n', "row 2: .* stray quotes"),
+        ('y,"n\np,x"\nq,x\n', "row 1: .* stray quotes"),
+        ('"a\nb",y\n1,p\nx,q\n2,q\n', "row 3: the column 'a b' has 'x'"),
+        ("a,y\n1,5,p\n2,5,q\n", "row 2: .* 3 cells"),
+        ("id\ty\n1\tp\tx\n2\tq\tx\n", "row 2: .* 3 cells"),
+        ("a\ty\n1\tp\t\n2\tq\t\n", "row 2: .* 3 cells"),
         (CLEAN + CLEAN, "row 5: .* repeats the header"),
         ("1,c,q\n" + CLEAN, "row 1 above it is a full row"),
         ("k,n,y\na,1,1\nb,2,0\nTotal,3,1\n", "row 4: .* totals"),
@@ -84,6 +98,33 @@ def test_a_doubtful_table_is_refused_with_its_cause(text, cause):
 @pytest.mark.parametrize(("cell", "mark", "value"), [("1,234", ",", 1.234), ("1,234", ".", 1234), ("1.234", ",", 1234)])
 def test_the_decimal_option_settles_a_doubt(cell, mark, value):
     assert read(f"a;y\n{cell};p\n2;q\n", decimal=mark)[0] == [[value], [2]]
+
+
+@pytest.mark.parametrize("note", ["one\ntwo", "one, two\n\nthree", "Dear Al,\nwell, yes", 'a ""b""\nc'])
+def test_a_cell_may_have_line_breaks(note):
+    table = read_table(f'a,note,y\n1,"{note}",p\n\n2,"{note}",q\n', "f", Layout(), ["y"])
+    assert (table["y"].text.to_pylist(), table.origin.rows.tolist()) == (["p", "q"], [2, 4])
+
+
+def labels(texts, as_written=False):
+    table = read_table("a,y\n" + "".join(f"1,{text}\n" for text in texts), "f", Layout(), ["y"])
+    return targets.read_labels(table["y"], as_written=as_written, is_assumed=True)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    "mark", ["NA", "?", "N/A", "nan", "NULL", "None", "-", ".", "#N/A", "#VALUE!", "<NA>", r"\N", "n.a.", "(blank)"]
+)
+@pytest.mark.parametrize("others", [["yes", "no"], ["cat", "dog"], ["1", "2"]])
+def test_a_missing_label_is_no_class_unless_the_user_says_so(others, mark):
+    with pytest.raises(InputError, match=r"row 42: .*--nominal"):
+        labels(texts := [*others * 20, mark, mark])
+    assert labels(texts, as_written=True) == texts
+
+
+@pytest.mark.parametrize("texts", [["EU", "AS", "NA"], ["EMEA", "APAC", "NA"], ["Mild", "Severe", "None"]])
+def test_such_a_word_is_a_class_among_its_like(texts):
+    with pytest.warns(UserWarning, match="taken as a class"):
+        assert labels(texts * 3) == texts * 3
 
 
 def test_a_few_numbers_among_categories_are_categories():
@@ -128,6 +169,14 @@ def test_numbers_are_read_exactly(values, mark):
 @pytest.mark.parametrize("text", ["\n1,5;\n\n2;\n", "\n1,5\n;\n2", "\n1,5\t\n\n2", "\n 1.5 \n,\n2", "\n1.5,\n \n2"])
 def test_a_grid_keeps_its_line_numbers(text):
     assert read_grid(text, "f") == {2: ["1.5"], 4: ["2"]}
+
+
+def test_a_grid_has_the_tables_rule_for_decimal_marks():
+    assert read_grid("1.200;1\n0,5;2\n", "f") == {1: ["1200", "1"], 2: ["0.5", "2"]}
+    assert read_grid("1.200;1/3\n", "f") == {1: ["1.200", "1/3"]}
+    for text in ("1.200;0,5\n3;2\n", "1,200;1\n"):
+        with pytest.raises(InputError, match=r"row 1: .* between thousands"):
+            read_grid(text, "f")
 
 
 def test_libsvm_rows_keep_their_labels_and_lines():
