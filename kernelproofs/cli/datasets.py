@@ -5,28 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kernelproofs.datafiles.text import read_text
+from kernelproofs.datafiles.text import ending, read_text
 from kernelproofs.errors import InputError
 
 if TYPE_CHECKING:
     from kernelproofs.datafiles.columns import Column, Origin, Table
     from kernelproofs.datafiles.libsvm import Rows
+    from kernelproofs.estimators.storage.files import Parts
 
 
 class Format(StrEnum):
     csv = "csv"
     tsv = "tsv"
     libsvm = "libsvm"
+    parquet = "parquet"
 
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV or LIBSVM file.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit or kernelproofs.save wrote.")]
+Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The target, for a model saved from Python.")]
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or LIBSVM file.")]
 FormatOption = Annotated[Format | None, typer.Option("--format", help="If the file's name does not say.")]
 Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help="Between cells, such as ';' or tab.")]
 Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark, where 1,234 is in doubt.")]
@@ -34,7 +38,15 @@ Header = Annotated[bool | None, typer.Option(help="Without a header, the columns
 Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252 or utf-16, if not UTF-8.")]
 FirstIndex = Annotated[int | None, typer.Option(min=0, max=1, help="The number of a LIBSVM file's first feature.")]
 
-_ENDINGS = {".csv": False, ".tsv": False, ".tab": False, ".libsvm": True, ".svm": True, ".svmlight": True}
+_ENDINGS = {
+    **dict.fromkeys([".csv", ".tsv", ".tab"], Format.csv),
+    **dict.fromkeys([".libsvm", ".svm", ".svmlight"], Format.libsvm),
+    **dict.fromkeys([".parquet", ".parq", ".pq"], Format.parquet),
+}
+_NOT_TEXT = (
+    "save it as UTF-8, or name its encoding with --encoding; "
+    "a compressed or Parquet file needs its usual ending, and a workbook must be saved as CSV"
+)
 _TERMS = {
     "pass allow_indefinite=True": "fit with --allow-indefinite",
     "in kernel_params": "with --param NAME=VALUE",
@@ -53,12 +65,20 @@ class DataFile:
     encoding: str | None
     first_index: int | None
 
+    @property
+    def _format(self) -> Format | None:
+        return self.format or _ENDINGS.get(ending(self.path))
+
     def is_libsvm(self, otherwise: bool) -> bool:
-        return self.format == Format.libsvm if self.format else _ENDINGS.get(self.path.suffix.lower(), otherwise)
+        return otherwise if self._format is None else self._format == Format.libsvm
 
     def table(self, wanted: Collection[str]) -> Table:
         from kernelproofs.datafiles.delimited import Layout, read_table
 
+        if self._format == Format.parquet:
+            from kernelproofs.datafiles.parquet import read_parquet
+
+            return read_parquet(self.path)
         delimiter = self.delimiter or ("tab" if self.format == Format.tsv else None)
         delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
         if delimiter and not (len(delimiter) == 1 and delimiter.isascii() and delimiter not in '"\r\n'):
@@ -69,39 +89,70 @@ class DataFile:
         return read_table(self._text(), str(self.path), layout, wanted)
 
     def _text(self) -> str:
-        return read_text(self.path, self.encoding, advice="save it as UTF-8, or name its encoding with --encoding")
+        return read_text(self.path, self.encoding, advice=_NOT_TEXT)
 
     def rows(self) -> Rows:
-        from kernelproofs.datafiles.libsvm import read_rows
+        from kernelproofs.datafiles.libsvm import PRECOMPUTED, read_rows
 
-        return read_rows(self._text(), str(self.path))
+        rows = read_rows(self._text(), str(self.path))
+        if self.first_index != 0 and rows.is_precomputed:
+            raise InputError(f"{self.path}: {PRECOMPUTED}, or pass --first-index 0 if these are features")
+        return rows
 
 
 @dataclass(frozen=True)
 class Examples:
-    """`features` is what the estimator takes."""
+    """`features` is what the estimator takes. The `table` of a LIBSVM file has only the column `label`."""
 
     features: Any
     targets: Column | None
-    origin: Origin
+    table: Table
+
+    @property
+    def origin(self) -> Origin:
+        return self.table.origin
 
 
-def read_for(encoder: Any, estimator: Any, file: DataFile, target: str | None = None) -> Examples:
+def read_for(saved: Parts, file: DataFile, target: str | None = None) -> Examples:
     """A file's rows for a fitted model. One that was saved from Python has no encoder."""
     from kernelproofs.datafiles.encoding import IndexEncoder
 
+    encoder, scalers, estimator = saved
     by_index = isinstance(encoder, IndexEncoder)
     is_libsvm = file.is_libsvm(by_index)
     if encoder is not None and is_libsvm != by_index:
-        need, given = ("LIBSVM", "a table") if by_index else ("CSV or TSV", "LIBSVM")
-        raise InputError(f"the model was fitted to a {need} file, but {file.path} is taken as {given}; see --format")
-    return _by_index(encoder, estimator, file) if is_libsvm else _by_name(encoder, estimator, file, target)
+        need, given = ("a LIBSVM file", "a table") if by_index else ("a table", "LIBSVM")
+        raise InputError(f"the model was fitted to {need}, but {file.path} is taken as {given}; see --format")
+    # Columns are matched by name here, so the later steps get plain arrays.
+    steps = [step for step in (*scalers, estimator) if hasattr(step, "feature_names_in_")]
+    names = [vars(step).pop("feature_names_in_") for step in steps]
+    if is_libsvm:
+        examples = _by_index(encoder, estimator, file)
+    else:
+        examples = _by_name(encoder, estimator, file, target, list(names[0]) if names else [])
+    with in_command_terms(examples.origin.rows):
+        return replace(examples, features=scaled(saved, examples.features))
 
 
-def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -> Examples:
+def scaled(saved: Parts, features: Any) -> Any:
+    """After the scalers of a pipeline that was saved from Python."""
+    import scipy.sparse as sp
+
+    from kernelproofs.estimators.inputs import input_errors
+    from kernelproofs.estimators.storage.scalers import is_skipped
+
+    for scaler in (step for step in saved.scalers if not is_skipped(step)):
+        if sp.issparse(features) and not scaler.__sklearn_tags__().input_tags.sparse:
+            features = features.toarray()
+        with input_errors():
+            features = scaler.set_output(transform="default").transform(features)
+    return features
+
+
+def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None, names: list[str]) -> Examples:
     from kernelproofs.datafiles.encoding import ColumnEncoder
 
-    names = list(getattr(estimator if encoder is None else encoder, "feature_names_in_", []))
+    names = names if encoder is None else list(encoder.feature_names_in_)
     target = target or getattr(encoder, "target", None)
     table = file.table([*names, target] if target else names)
     if encoder is None:
@@ -112,23 +163,23 @@ def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None) -
                 f"{len(names)} columns; if one is the target, name it with --target"
             )
         encoder = ColumnEncoder.of_numbers(names)
-        vars(estimator).pop("feature_names_in_", None)  # they are matched here
     targets = table[target] if target and table.has(target) else None
-    return Examples(encoder.transform(table), targets, table.origin)
+    return Examples(encoder.transform(table), targets, table)
 
 
 def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
     """Features beyond the model's follow its own, unscaled like any other that was 0 throughout training."""
     import scipy.sparse as sp
 
+    from kernelproofs.datafiles.columns import Table
+
     rows, count = file.rows(), estimator.n_features_in_
     first = _first_index(rows, count, encoder, file) if file.first_index is None else file.first_index
     features = rows.features(first, count)
     features = features if encoder is None else encoder.transform(features)
     if (added := rows.last_index + 1 - first - count) > 0:
-        features = sp.hstack([features, rows.features(first + count, added)], "csr")
-    vars(estimator).pop("feature_names_in_", None)
-    return Examples(features, rows.labels, rows.labels.origin)
+        features = sp.hstack([sp.csr_array(features), rows.features(first + count, added)], "csr")
+    return Examples(features, rows.labels, Table((rows.labels,), rows.labels.origin))
 
 
 def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:

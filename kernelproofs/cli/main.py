@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import kernelproofs
-from kernelproofs.cli import demo, kernels, predicting, proving, training
+from kernelproofs.cli import certifying, demo, kernels, predicting, proving, training
 from kernelproofs.cli.shared import reporting_errors
 
 app = typer.Typer(
@@ -50,7 +50,7 @@ _OTHERS: tuple[Callable[..., None], ...] = (
     demo.demo,
     training.fit,
     predicting.predict,
-    predicting.certify,
+    certifying.certify,
 )
 for command in (*_OTHERS, *_TAKE_TEXT):
     app.command(context_settings={"ignore_unknown_options": command in _TAKE_TEXT})(reporting_errors(command))

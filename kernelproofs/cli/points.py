@@ -37,10 +37,10 @@ def _typed(text: str) -> list[Any]:
 
 
 def _from_file(file: str) -> list[Any]:
-    """A point on each line. Between semicolons or tabs, a comma is a decimal point."""
+    """A point on each line. Decimal marks are read as in a table."""
     from kernelproofs.capacity.inputs import read_number
     from kernelproofs.datafiles.delimited import read_grid
     from kernelproofs.datafiles.text import read_text
 
     grid = read_grid(read_text(file, max_bytes=MAX_FILE_BYTES), file)
-    return [[read_number(cell, f"{file}:{line}") for cell in cells] for line, cells in grid.items()]
+    return [[read_number(cell, f"{file}, row {line}") for cell in cells] for line, cells in grid.items()]

@@ -41,13 +41,15 @@ def fit(
     degree: Annotated[float | None, typer.Option(help="Of the poly kernel.")] = None,
     coef0: Annotated[float | None, typer.Option(help="Of the poly and sigmoid kernels.")] = None,
     nu: Annotated[float | None, typer.Option(help="For nusvc, nusvr and oneclass.")] = None,
-    epsilon: Annotated[float | None, typer.Option(help="The half-width of svr's tube.")] = None,
+    epsilon: Annotated[float | None, typer.Option(help="The half-width of svr's tube, in the target's units.")] = None,
     neighbors: Annotated[int | None, typer.Option(help="How many neighbours vote.")] = None,
     balanced: Annotated[bool, typer.Option("--balanced", help="Give every class the same total weight.")] = False,
     tol: Annotated[float | None, typer.Option(help="The KKT violation allowed.")] = None,
     max_iter: Annotated[int | None, typer.Option(help="The most steps of the solver.")] = None,
     allow_indefinite: Annotated[bool, typer.Option("--allow-indefinite", help="Fit an invalid kernel.")] = False,
-    scale: Annotated[bool, typer.Option("--scale", help="Standardise the columns of numbers.")] = False,
+    scale: Annotated[bool | None, typer.Option(help="Standardise numbers. By default, unless units matter.")] = None,
+    score: Annotated[bool, typer.Option(help="Score the model on rows that it was not fitted to.")] = True,
+    numeric: Annotated[list[str] | None, _named("Use it, even if it looks like an id or date. Repeatable.")] = None,
     nominal: Annotated[list[str] | None, _named("Take it as categories, as written. Repeatable.")] = None,
     ignore: Annotated[list[str] | None, _named("Leave it out. Repeatable.")] = None,
     fill_missing: Annotated[bool, typer.Option("--fill-missing", help="Use the mean, or no category.")] = False,
@@ -60,7 +62,10 @@ def fit(
     plot: shared.Plot = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model on a CSV, TSV or LIBSVM file, and save it."""
+    """Train a model on a CSV, TSV, Parquet or LIBSVM file, save it, and say how good it is."""
+    from sklearn.base import is_regressor
+
+    from kernelproofs.cli import preparing, summary
     from kernelproofs.datafiles.encoding import fingerprint
     from kernelproofs.estimators.storage.files import joined, save
 
@@ -72,8 +77,17 @@ def fit(
     model.set_params(kernel=kernel, kernel_params=_parameters(params), allow_indefinite=allow_indefinite)
     file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     columns = {"target": target, "nominal": tuple(nominal or ()), "ignore": tuple(ignore or ())}
-    encoder, X, column = _read(file, model, {**columns, "fill_missing": fill_missing}, scale)
+    units_reason = preparing.reason_to_keep_units(model) if scale is None else None
+    is_scaled = units_reason is None if scale is None else scale
+    encoder, X, column = _read(file, model, {**columns, "fill_missing": fill_missing}, numeric or [])
+    is_table = hasattr(encoder, "ignore")
+    encoder.set_params(scale="auto" if is_scaled and scale is None and not is_table else is_scaled)
     y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
+    left_out = _leave_out(encoder, X, model, y, numeric or []) if is_table else {}
+    spread = None
+    if is_regressor(model) and scale is not False:
+        given = [name for name, value in options.items() if value is not None]
+        spread = preparing.scale_target(model, y, given, are_features_scaled=is_scaled)
     features = encoder.fit_transform(X)
     encoder.spellings_, encoder.fingerprint_ = spellings, fingerprint(features, y)
     _check_kernel_options(model, features.shape[1], {"gamma": gamma, "degree": degree, "coef0": coef0})
@@ -81,16 +95,21 @@ def fit(
         _check_can_draw(encoder, model, features.shape[1])
     _train(model, features, y, (X if column is None else column).origin.rows)
     save(joined(encoder, model), output)
-    _report(encoder, model, output, as_json)
+    choices = summary.Choices(left_out, units_reason, spread)
+    summary.report(encoder, model, output, choices, _score(model, features, y) if score else None, as_json)
     if plot:
         _draw(joined(encoder, model), X, y, plot)
 
 
 def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
+    from kernelproofs.estimators.storage.archive import is_model
+
     check_writable(output)
     shared.check_outputs(plot=plot, inputs=[data])
     if output.exists() and data.exists() and output.samefile(data):
         raise InputError(f"-o would overwrite the data file {data}")
+    if output.exists() and output.stat().st_size and not is_model(output):
+        raise InputError(f"-o would overwrite {output}, which is not a model; remove it, or choose another name")
     if plot and plot.resolve() == output.resolve():
         raise InputError(f"-o and --plot both name {output}")
 
@@ -135,7 +154,7 @@ def _check_kernel_options(model: Any, features: int, options: dict[str, Any]) ->
         raise InputError(f"--{stray[0]} has no effect, as the kernel {text} has no parameter {stray[0]}")
 
 
-def _read(file: DataFile, model: Any, columns: dict[str, Any], scale: bool) -> tuple[Any, Any, Any]:
+def _read(file: DataFile, model: Any, columns: dict[str, Any], numeric: list[str]) -> tuple[Any, Any, Any]:
     """An unfitted encoder, its input, and the target column if there is one."""
     from sklearn.base import is_outlier_detector
 
@@ -143,17 +162,34 @@ def _read(file: DataFile, model: Any, columns: dict[str, Any], scale: bool) -> t
 
     target, needs_target = columns["target"], not is_outlier_detector(model)
     if file.is_libsvm(target is None and needs_target):
-        if columns["nominal"] or columns["ignore"] or columns["fill_missing"]:
-            raise InputError(f"--nominal, --ignore and --fill-missing are for tables, and {file.path} is LIBSVM")
+        if columns["nominal"] or columns["ignore"] or columns["fill_missing"] or numeric:
+            options = "--nominal, --numeric, --ignore and --fill-missing"
+            raise InputError(f"{options} are for tables, and {file.path} is LIBSVM")
         rows = file.rows()
+        if not rows.matrix.nnz:
+            advice = "for a table, name its --target or pass --format csv"
+            raise InputError(f"{file.path} has no index:value, so there is no feature to fit; {advice}")
         first = int(not rows.has_index_0) if file.first_index is None else file.first_index
         features = rows.features(first, rows.last_index + 1 - first)
-        return IndexEncoder(first_index=first, scale=scale), features, rows.labels
+        return IndexEncoder(first_index=first), features, rows.labels
     if target is None and needs_target:
         raise InputError(f"name the column of {file.path} to predict with --target")
-    table = file.table([name for name in (target, *columns["nominal"], *columns["ignore"]) if name is not None])
-    table.without([*columns["nominal"], *columns["ignore"]])  # which refuses a name that is not there
-    return ColumnEncoder(scale=scale, **columns), table, None if target is None else table[target]
+    named = [*columns["nominal"], *columns["ignore"], *numeric]
+    table = file.table(named if target is None else [target, *named])
+    table.without(named)  # which refuses a name that is not there
+    return ColumnEncoder(**columns), table, None if target is None else table[target]
+
+
+def _leave_out(encoder: Any, table: Any, model: Any, y: Any, numeric: list[str]) -> dict[str, str]:
+    """Make the encoder ignore the columns that are no features, and return what each looks like."""
+    from kernelproofs.cli import preparing
+
+    unused = [name for name in (encoder.target, *encoder.ignore) if name is not None]
+    columns = [table[column.name] for column in table.without(unused)]  # which refuses a repeated name
+    kept = {table[name].name for name in (*encoder.nominal, *numeric) if name not in unused}
+    left_out = preparing.left_out(columns, kept, model, y, is_scaled=encoder.scale)
+    encoder.set_params(ignore=(*encoder.ignore, *left_out))
+    return left_out
 
 
 def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, dict[int, str]]:
@@ -164,8 +200,9 @@ def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tupl
 
     if not is_classifier(model):
         return targets.read_values(column) if is_regressor(model) else None, {}
+    is_libsvm = hasattr(encoder, "first_index")
     as_written = name_key(column.name) in map(name_key, getattr(encoder, "nominal", ()))
-    return targets.read_labels(column, as_written=as_written, is_assumed=is_assumed)
+    return targets.read_labels(column, as_written=as_written, is_assumed=is_assumed, by_value=is_libsvm)
 
 
 def _train(model: Any, features: Any, y: Any, rows: Any) -> None:
@@ -173,6 +210,17 @@ def _train(model: Any, features: Any, y: Any, rows: Any) -> None:
         raise InputError(f"--neighbors is {model.n_neighbors}, but there are only {features.shape[0]} rows")
     with datasets.in_command_terms(rows):
         model.fit(features, y)
+
+
+def _score(model: Any, features: Any, y: Any) -> Any:
+    """None if part of the data cannot be fitted, as when a class has one row. The model itself stands."""
+    from kernelproofs.cli import scores
+
+    try:
+        return scores.estimate(model, features, y)
+    except InputError:
+        shared.print_lines(["warning: there is no score, as the model cannot be fitted to part of the rows"], err=True)
+        return None
 
 
 def _check_can_draw(encoder: Any, model: Any, features: int) -> None:
@@ -192,36 +240,3 @@ def _draw(pipeline: Any, X: Any, y: Any, path: Path) -> None:
     names = getattr(pipeline[0], "feature_names_in_", None)
     points = X if names is None else ColumnEncoder.of_numbers(names, pipeline[0].means_).transform(X)
     shared.save_figure(decision_boundary(pipeline, points, y), path)
-
-
-def _report(encoder: Any, model: Any, output: Path, as_json: bool) -> None:
-    from kernelproofs.datafiles.targets import spelled
-    from kernelproofs.datafiles.text import listed
-
-    categories = getattr(encoder, "categories_", {})
-    summary = {
-        "model": str(output),
-        "estimator": type(model).__name__,
-        "kernel": model.kernel_,
-        "parameters": {name: v.tolist() if hasattr(v, "tolist") else v for name, v in model.kernel_params_.items()},
-        "proved": bool(model.verdict_),
-        "rows": model.shape_fit_[0],
-        "features": model.shape_fit_[1],
-        "nominal": {name: len(own) for name, own in categories.items() if own},
-        "classes": spelled(model.classes_, encoder.spellings_) if hasattr(model, "classes_") else None,
-        "support_vectors": len(model.support_) if hasattr(model, "support_") else None,
-        "converged": not getattr(model, "fit_status_", 0),
-    }
-    if as_json:
-        shared.print_json(summary)
-        return
-    values = "".join(f", {name} = {value}" for name, value in summary["parameters"].items())
-    details = {
-        "kernel": f"{model.kernel_}{values}",
-        "validity": "proved" if model.verdict_ else "not proved",
-        "nominal columns": listed(summary["nominal"]),
-        "classes": listed(summary["classes"] or ()),
-        "support vectors": summary["support_vectors"],
-    }
-    typer.echo(f"{summary['estimator']} on {summary['rows']:,} rows and {summary['features']:,} features: {output}")
-    typer.echo("\n".join(f"  {name:<16} {value}" for name, value in details.items() if value))

@@ -82,7 +82,7 @@ def test_points_come_from_a_file(tmp_path, content):
 def test_a_doubtful_cell_is_refused_with_its_line(tmp_path, cell):
     (tmp_path / "points.csv").write_text(f"0;0\n{cell};1\n")
     result = run("shatter", tmp_path / "points.csv")
-    assert (result.exit_code, "points.csv:2" in result.output) == (2, True)
+    assert (result.exit_code, "points.csv, row 2" in result.output) == (2, True)
 
 
 def test_codegen_prints_python_with_the_parameter_left_open():

@@ -78,7 +78,7 @@ def test_the_model_is_scikit_learns_on_the_encoded_columns():
 )
 def test_each_estimator_gets_its_options(options, reference):
     write(FRAME.assign(y=SIGNS))
-    run(f"{FIT} --ignore colour --estimator {options}")
+    run(f"{FIT} --ignore colour --no-scale --estimator {options}")
     assert list(map(float, predicted())) == reference.fit(X, SIGNS).predict(X).tolist()
     run("certify m d.csv", 0 if hasattr(reference, "support_") else 2)
 
@@ -146,7 +146,7 @@ def test_columns_are_matched_by_name():
 
 def test_unseen_categories_and_missing_values_need_an_option():
     write(changed("a", "?"))
-    run(f"{FIT} --fill-missing")
+    run(f"{FIT} --fill-missing --no-scale")
     model = kp.load("m")
     assert model[0].transform(changed("a", None))[3, 0] == pytest.approx(np.delete(X[:, 0], 3).mean())
     write(changed("colour", "pink"))
@@ -248,7 +248,11 @@ def test_a_label_takes_one_line_and_commands_no_terminal(label, printed):
 
 @pytest.mark.parametrize(
     ("text", "rows"),
-    [("Title\n\na\n1\n-1\n\n", None), ("a\n\n1\n-1\n", "row 2,"), ('a\n1\n""\n\n-1\n', "rows 3 and 4,")],
+    [
+        ("Title\n\na,c\n1,0\n-1,0\n\n", None),
+        ("a,c\n\n1,0\n-1,0\n", "row 2,"),
+        ("a,c\n1,0\n \n\n-1,0\n", "rows 3 and 4,"),
+    ],
 )
 def test_predict_says_where_its_lines_stop_matching_the_rows(text, rows):
     run(f"{FIT} --ignore colour --ignore b")

@@ -1,0 +1,114 @@
+"""The `certify` command."""
+
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from kernelproofs.cli import datasets, shared
+from kernelproofs.cli.datasets import DataFile
+from kernelproofs.cli.exits import HOLDS, REFUTED, UNKNOWN
+from kernelproofs.cli.shared import AsJson
+from kernelproofs.errors import InputError
+
+
+def certify(
+    model: datasets.Model,
+    data: datasets.Data,
+    target: datasets.Target = None,
+    format: datasets.FormatOption = None,
+    delimiter: datasets.Delimiter = None,
+    decimal: datasets.Decimal = None,
+    header: datasets.Header = None,
+    encoding: datasets.Encoding = None,
+    first_index: datasets.FirstIndex = None,
+    report: shared.Report = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bound the optimum of a saved model's training problem, and check that the model meets its tol."""
+    from kernelproofs.datafiles.encoding import fingerprint
+    from kernelproofs.estimators.certificate import audit
+    from kernelproofs.estimators.certificate.problems import formulation
+    from kernelproofs.estimators.storage.files import load, parts
+
+    shared.check_outputs(report, inputs=[model, data])
+    encoder, _, estimator = saved = parts(load(model))
+    kind = formulation(estimator)  # which refuses an estimator that optimises nothing
+    file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
+    examples = datasets.read_for(saved, file, target)
+    y = _training_targets(estimator, examples, data)
+    if getattr(encoder, "fingerprint_", None) not in (None, fingerprint(examples.features, y)):
+        raise InputError(f"{data} is not the data that the model was fitted to: values or the order of rows differ")
+    with datasets.in_command_terms(examples.origin.rows):
+        certificate = audit.certify(estimator, examples.features, y)
+    worst = tuple((int(examples.origin.rows[row]), violation) for row, violation in certificate.worst_rows)
+    certificate = replace(certificate, worst_rows=worst)
+    status, verdict = _judged(estimator, certificate, _tolerances(estimator, kind, y))
+    if as_json:
+        shared.print_json(certificate.to_dict() | {"meets_tol": {HOLDS: True, REFUTED: False, UNKNOWN: None}[status]})
+    else:
+        typer.echo(f"{certificate}\n{verdict}")
+    shared.save_report(report, certificate)
+    raise typer.Exit(status)
+
+
+def _tolerances(estimator: Any, kind: str, y: Any) -> list[float]:
+    """The KKT violation that `tol` allows each decision function, in the certificate's units."""
+    import numpy as np
+
+    from kernelproofs.cli.preparing import spread_of
+
+    if kind == "NuSVC":
+        units = _margins(estimator, y)
+    elif kind == "SVC":
+        units = [1.0] * len(estimator.intercept_)
+    else:
+        units = [min(1.0, float(np.abs(estimator.offset_[0])) if kind == "OneClassSVM" else spread_of(y))]
+    return [estimator.tol * unit for unit in units]
+
+
+def _margins(estimator: Any, y: Any) -> list[float]:
+    """NuSVC publishes each pair's solution divided by its margin. Before that, the multipliers sum to nu W."""
+    import scipy.sparse as sp
+
+    from kernelproofs.estimators.onevsone import pairs_of
+
+    classes = zip(estimator.classes_, estimator.class_weight_, strict=True)
+    weights = [factor * (y == label).sum() for label, factor in classes]
+    coefficients = sp.csr_array(estimator.dual_coef_).toarray()
+    sums = abs(pairs_of(len(weights)).matrix(coefficients, estimator.n_support_)).sum(axis=1)
+    pairs = zip(combinations(weights, 2), sums, strict=True)
+    return [float(estimator.nu * sum(pair) / total) if total else 0.0 for pair, total in pairs]
+
+
+def _judged(estimator: Any, certificate: Any, tolerances: list[float]) -> tuple[int, str]:
+    """The exit status, and the same in words. The certificate's violation is an upper bound, so it cannot refute."""
+    import numpy as np
+
+    pairs = zip(certificate.parts, tolerances, strict=True)
+    missed = [(part.kkt_violation, allowed) for part, allowed in pairs if not part.kkt_violation <= allowed]
+    if not missed:
+        return HOLDS, f"The model meets its tol of {estimator.tol:.3g}."
+    found = "the KKT violation is up to {:.3g}, and {:.3g} is allowed".format(*max(missed))
+    if estimator.fit_status_ and 0 <= estimator.max_iter <= np.max(estimator.n_iter_):
+        return REFUTED, f"The model does not meet its tol: {found}. Fit it again with a larger --max-iter."
+    return UNKNOWN, f"The model is not shown to meet its tol: {found}."
+
+
+def _training_targets(estimator: Any, examples: datasets.Examples, data: Path) -> Any:
+    from sklearn.base import is_classifier, is_outlier_detector
+
+    from kernelproofs.datafiles import targets
+
+    if len(examples.origin.rows) != estimator.shape_fit_[0]:
+        found = f"it has {len(examples.origin.rows):,} rows, not {estimator.shape_fit_[0]:,}"
+        raise InputError(f"{data} is not the data that the model was fitted to: {found}")
+    if is_outlier_detector(estimator):
+        return None
+    if examples.targets is None:
+        raise InputError(f"a certificate needs the target column, which {data} lacks; name it with --target")
+    if is_classifier(estimator):
+        return targets.known_labels(examples.targets, estimator.classes_)
+    return targets.read_values(examples.targets)

@@ -1,0 +1,86 @@
+"""What `fit` says about the model that it saved."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kernelproofs.cli import shared
+from kernelproofs.cli.scores import Score
+from kernelproofs.datafiles.targets import spelled
+from kernelproofs.datafiles.text import listed
+from kernelproofs.formula.quoting import quoted
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What `fit` decided. `units_reason` says why the features are not scaled, and `spread` is a scaled target's."""
+
+    left_out: dict[str, str]
+    units_reason: str | None
+    spread: float | None
+
+
+def report(encoder: Any, model: Any, output: Path, choices: Choices, score: Score | None, as_json: bool) -> None:
+    categories = getattr(encoder, "categories_", {})
+    summary = {
+        "model": str(output),
+        "estimator": type(model).__name__,
+        "kernel": model.kernel_,
+        "parameters": {name: v.tolist() if hasattr(v, "tolist") else v for name, v in model.kernel_params_.items()},
+        "proved": bool(model.verdict_),
+        "rows": model.shape_fit_[0],
+        "features": model.shape_fit_[1],
+        "nominal": {name: len(own) for name, own in categories.items() if own},
+        "left_out": choices.left_out,
+        "scaled": encoder.scales_ is not None,
+        "target_scale": choices.spread,
+        "classes": spelled(model.classes_, encoder.spellings_) if hasattr(model, "classes_") else None,
+        "support_vectors": len(model.support_) if hasattr(model, "support_") else None,
+        "converged": not getattr(model, "fit_status_", 0),
+        "score": None if score is None else score.to_dict(),
+    }
+    if as_json:
+        shared.print_json(summary)
+    else:
+        shared.print_lines(_lines(summary, model, choices, score))
+    if score is not None and score.beats_baseline is False:
+        margin = _margin(score)
+        advice = "check the target and the columns, or try another -C or --kernel"
+        shared.print_lines([f"warning: the model is no better than {score.trivial_rule}{margin}; {advice}"], err=True)
+
+
+def _margin(score: Score) -> str:
+    is_ahead = score.value < score.baseline if score.measure == "RMSE" else score.value > score.baseline
+    return ", beyond what chance explains" if is_ahead else ""
+
+
+def _lines(summary: dict[str, Any], model: Any, choices: Choices, score: Score | None) -> list[str]:
+    values = "".join(f", {name} = {value}" for name, value in summary["parameters"].items())
+    left_out = ", ".join(f"{quoted(name)} ({kind})" for name, kind in choices.left_out.items())
+    details = {
+        "kernel": f"{model.kernel_}{values}",
+        "validity": "proved" if model.verdict_ else "not proved",
+        "left out": left_out and f"{left_out}; --numeric COLUMN keeps one",
+        "features": _units(summary["scaled"], choices.units_reason),
+        "target": choices.spread and _target(model, choices.spread),
+        "nominal columns": listed(summary["nominal"]),
+        "classes": listed(summary["classes"] or ()),
+        "support vectors": summary["support_vectors"],
+        "score": score,
+        "scored by": score and score.method,
+    }
+    title = f"{summary['estimator']} on {summary['rows']:,} rows and {summary['features']:,} features"
+    return [f"{title}: {summary['model']}", *(f"  {name:<16} {value}" for name, value in details.items() if value)]
+
+
+def _units(is_scaled: bool, reason: str | None) -> str:
+    if is_scaled:
+        return "numbers are scaled"
+    return "in the file's units" if reason is None else f"in the file's units, as {reason}"
+
+
+def _target(model: Any, spread: float) -> str:
+    options = ", ".join(f"{name} = {getattr(model, name):.4g}" for name in ("C", "epsilon") if hasattr(model, name))
+    return f"standard deviation {spread:.4g}; in its units {options}"
