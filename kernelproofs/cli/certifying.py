@@ -58,7 +58,7 @@ def _tolerances(estimator: Any, kind: str, y: Any) -> list[float]:
     """The KKT violation that `tol` allows each decision function, in the certificate's units."""
     import numpy as np
 
-    from kernelproofs.cli.preparing import spread_of
+    from kernelproofs.cli.scaling import spread_of
 
     if kind == "NuSVC":
         units = _margins(estimator, y)

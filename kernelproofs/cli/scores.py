@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils.class_weight import compute_sample_weight
 
 from kernelproofs.datafiles.columns import Array
 from kernelproofs.estimators import kernels
@@ -53,11 +54,15 @@ class Score:
 def of_classes(y: Array, is_right: Array, *, is_balanced: bool) -> Score:
     """`is_balanced` gives every class the same weight."""
     codes, counts = np.unique(y, return_inverse=True, return_counts=True)[1:]
-    weights = len(y) / len(counts) / counts[codes] if is_balanced else np.ones(len(y))
+    weights = _weights(y, is_balanced)
     is_commonest = codes == counts.argmax()
     losses = np.where(is_right, 0, weights), np.where(is_commonest, 0, weights)
     value, baseline = (float(np.average(hits, weights=weights)) for hits in (is_right, is_commonest))
     return Score("balanced accuracy" if is_balanced else "accuracy", value, baseline, _is_better(*losses))
+
+
+def _weights(y: Array, is_balanced: bool) -> Array:
+    return np.asarray(compute_sample_weight("balanced" if is_balanced else None, y))
 
 
 def of_values(y: Array, predictions: Array) -> Score:
@@ -69,22 +74,40 @@ def of_values(y: Array, predictions: Array) -> Score:
 
 def _is_better(losses: Array, trivial: Array) -> bool:
     """Whether the model halves the loss, or lowers it by more than chance would."""
-    gains = trivial - losses
-    return bool(2 * losses.sum() < trivial.sum() or gains.mean() > _CHANCE * gains.std() / np.sqrt(len(gains)))
+    return bool(2 * losses.sum() < trivial.sum() or _significance(trivial - losses) > _CHANCE)
+
+
+def _significance(gains: Array) -> float:
+    """Their mean, in standard errors."""
+    return float(gains.mean() * np.sqrt(len(gains)) / (gains.std() or np.finfo(float).eps))
 
 
 def estimate(model: Any, features: Any, y: Array | None) -> Score:
     """The score of copies of the model on rows that they were not fitted to."""
-    splits, method = _splits(features.shape[0], y if is_classifier(model) else None)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the model's own fit has given them
-        predictions = np.concatenate([_predictions(model, features, y, *split) for split in splits])
+    rows, predictions, method = _held_out(model, features, y)
     if y is None:
         return Score("outliers", float(np.mean(predictions < 0)), model.nu, None, method)
-    truth = y[np.concatenate([test for _, test in splits])]
     if is_regressor(model):
-        return replace(of_values(truth, predictions), method=method)
-    return replace(of_classes(truth, truth == predictions, is_balanced=is_balanced(model)), method=method)
+        return replace(of_values(y[rows], predictions), method=method)
+    return replace(of_classes(y[rows], y[rows] == predictions, is_balanced=is_balanced(model)), method=method)
+
+
+def advantage(model: Any, features: Any, fewer: Any, y: Array) -> float:
+    """How much better the model predicts from `features` than from `fewer`, in standard errors."""
+    rows, full, _ = _held_out(model, features, y)
+    reduced, y = _held_out(model, fewer, y)[1], y[rows]
+    if is_regressor(model):
+        return _significance((abs(y - reduced) - abs(y - full)) / (abs(y).max() or 1.0))
+    return _significance(((full == y).astype(int) - (reduced == y)) * _weights(y, is_balanced(model)))
+
+
+def _held_out(model: Any, features: Any, y: Array | None) -> tuple[Array, Array, str]:
+    """Some rows, their predictions by copies of the model that did not see them, and the method in words."""
+    splits, method = _splits(features.shape[0], y if is_classifier(model) else None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the model's own fit gives them
+        predictions = np.concatenate([_predictions(model, features, y, *split) for split in splits])
+    return np.concatenate([test for _, test in splits]), predictions, method
 
 
 def is_balanced(model: Any) -> bool:

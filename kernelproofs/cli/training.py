@@ -65,7 +65,7 @@ def fit(
     """Train a model on a CSV, TSV, Parquet or LIBSVM file, save it, and say how good it is."""
     from sklearn.base import is_regressor
 
-    from kernelproofs.cli import preparing, summary
+    from kernelproofs.cli import scaling, selection, summary
     from kernelproofs.datafiles.encoding import fingerprint
     from kernelproofs.estimators.storage.files import joined, save
 
@@ -77,17 +77,17 @@ def fit(
     model.set_params(kernel=kernel, kernel_params=_parameters(params), allow_indefinite=allow_indefinite)
     file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     columns = {"target": target, "nominal": tuple(nominal or ()), "ignore": tuple(ignore or ())}
-    units_reason = preparing.reason_to_keep_units(model) if scale is None else None
+    units_reason = scaling.reason_to_keep_units(model) if scale is None else None
     is_scaled = units_reason is None if scale is None else scale
     encoder, X, column = _read(file, model, {**columns, "fill_missing": fill_missing}, numeric or [])
     is_table = hasattr(encoder, "ignore")
     encoder.set_params(scale="auto" if is_scaled and scale is None and not is_table else is_scaled)
     y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
-    left_out = _leave_out(encoder, X, model, y, numeric or []) if is_table else {}
     spread = None
     if is_regressor(model) and scale is not False:
         given = [name for name, value in options.items() if value is not None]
-        spread = preparing.scale_target(model, y, given, are_features_scaled=is_scaled)
+        spread = scaling.scale_target(model, y, given, are_features_scaled=is_scaled)
+    left_out = selection.leave_out(encoder, X, model, y, numeric or []) if is_table else {}
     features = encoder.fit_transform(X)
     encoder.spellings_, encoder.fingerprint_ = spellings, fingerprint(features, y)
     _check_kernel_options(model, features.shape[1], {"gamma": gamma, "degree": degree, "coef0": coef0})
@@ -178,18 +178,6 @@ def _read(file: DataFile, model: Any, columns: dict[str, Any], numeric: list[str
     table = file.table(named if target is None else [target, *named])
     table.without(named)  # which refuses a name that is not there
     return ColumnEncoder(**columns), table, None if target is None else table[target]
-
-
-def _leave_out(encoder: Any, table: Any, model: Any, y: Any, numeric: list[str]) -> dict[str, str]:
-    """Make the encoder ignore the columns that are no features, and return what each looks like."""
-    from kernelproofs.cli import preparing
-
-    unused = [name for name in (encoder.target, *encoder.ignore) if name is not None]
-    columns = [table[column.name] for column in table.without(unused)]  # which refuses a repeated name
-    kept = {table[name].name for name in (*encoder.nominal, *numeric) if name not in unused}
-    left_out = preparing.left_out(columns, kept, model, y, is_scaled=encoder.scale)
-    encoder.set_params(ignore=(*encoder.ignore, *left_out))
-    return left_out
 
 
 def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, dict[int, str]]:

@@ -216,11 +216,15 @@ def _moments(X: Any, scale: bool) -> tuple[Array, Array | None]:
     """Each column's mean and, if wanted, its standard deviation, or 1 where it is constant. NaN is left out."""
     if not X.shape[1]:
         return np.zeros(0), np.zeros(0) if scale else None
+    # Dividing by a power of 2 is exact, and keeps the squares of tiny and huge numbers within float64.
+    units = 1.0 if sp.issparse(X) else np.ldexp(0.5, np.frexp(np.fmax.reduce(abs(X), axis=0))[1])
     with np.errstate(all="ignore"):
-        scaler = StandardScaler(with_mean=not sp.issparse(X), with_std=scale).fit(X)
+        scaler = StandardScaler(with_mean=not sp.issparse(X), with_std=scale).fit(X if sp.issparse(X) else X / units)
     if not np.isfinite(scaler.var_ if scale else scaler.mean_).all():
         raise InputError("the numbers are too large: their mean or variance overflows float64")
-    return scaler.mean_, scaler.scale_
+    if not scale:
+        return scaler.mean_ * units, None
+    return scaler.mean_ * units, np.where(scaler.scale_ == np.sqrt(scaler.var_), scaler.scale_ * units, 1.0)
 
 
 def fingerprint(features: Any, y: Array | None) -> str:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from kernelproofs.datafiles.columns import Array, Column, Origin
 from kernelproofs.errors import InputError
 
 QUOTED = r'"(?:[^"]++|"")*+"'
+_NUMERIC = re.compile(f"{numbers.LOOKS_NUMERIC}|(?i:{numbers.MISSING})")
 
 
 def refuse_stray_quotes(text: str, delimiter: str, cells: list[Any], origin: Origin) -> None:
@@ -28,7 +28,7 @@ def refuse_stray_quotes(text: str, delimiter: str, cells: list[Any], origin: Ori
     cell = rf'(?: *{QUOTED} *|(?!")[^{mark}\n]*+)'
     well_quoted = re.compile(rf"{cell}(?:{mark}{cell})*+")
     starts: Array = origin.rows - (origin.below or 1) + np.cumsum(breaks) - breaks
-    test_for = cache(lambda place: _belongs(Column("", pc.utf8_trim_whitespace(cells[place]), origin)))
+    numeric = [k for k, own in enumerate(cells) if numbers.is_numeric(Column("", pc.utf8_trim_whitespace(own), origin))]
     for row in np.flatnonzero(breaks):
         own = lines[starts[row] : starts[row] + breaks[row] + 1]
         if not well_quoted.fullmatch("\n".join(own)):
@@ -36,15 +36,18 @@ def refuse_stray_quotes(text: str, delimiter: str, cells: list[Any], origin: Ori
                 f"{origin.name}, row {origin.rows[row]}: a quote is opened and not closed at the end of a cell, "
                 "so it would swallow the rows below; remove the stray quote"
             )
-        if are_rows(own, delimiter, len(cells)):
-            pieces = [pair for line in own if line.strip() for pair in enumerate(line.split(delimiter))]
-            if all(test_for(place)(piece.strip()) for place, piece in pieces if '"' not in piece):
-                raise swallowed(origin.name, origin.rows[row], len(own))
+        if are_rows(own, delimiter, len(cells), numeric):
+            raise swallowed(origin.name, origin.rows[row], len(own))
 
 
-def are_rows(lines: list[str], delimiter: str, width: int) -> bool:
-    """Whether each line would be a whole row if there were no quotes."""
-    return all(line.count(delimiter) == width - 1 for line in lines if line.strip())
+def are_rows(lines: list[str], delimiter: str, width: int, numeric: Sequence[int] = ()) -> bool:
+    """Whether the lines would be rows if there were no quotes.
+
+    Most must have numbers in the `numeric` columns. With none to go by, every line must have the table's width.
+    """
+    rows = [line.replace('"', "").split(delimiter) for line in lines if line.strip()]
+    fitting = sum(len(row) == width and all(_NUMERIC.fullmatch(row[k].strip()) for k in numeric) for row in rows)
+    return 2 * fitting > len(rows) if numeric else fitting == len(rows)
 
 
 def swallowed(file: str, row: int, lines: int) -> InputError:
@@ -52,10 +55,3 @@ def swallowed(file: str, row: int, lines: int) -> InputError:
         f"{file}, row {row}: quotes join {lines:,} lines that each look like a row; "
         "remove the stray quotes or, if it is one cell, its line breaks"
     )
-
-
-def _belongs(column: Column) -> Callable[[str], bool]:
-    """A test of whether a text could be a cell of the column. Only a column of numbers rules any out."""
-    if not numbers.is_numeric(column):
-        return lambda _: True
-    return lambda text: bool(re.fullmatch(f"{numbers.LOOKS_NUMERIC}|(?i:{numbers.MISSING})", text))

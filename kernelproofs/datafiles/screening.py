@@ -24,7 +24,14 @@ ID_NAME = (
     r"|index|idx|key|pk|row|no|nr|#|unnamed 0|level 0"
 )
 _NUMBERING_NAME = r"(.* )?(no|nr|num|number|nummer|numero|code|key|ref|serial)"
-_TIME_NAME = r"(.* )?(date|datum|fecha|datetime|timestamp|stamp|ts|dob|created|updated|modified)( .*)?"
+_TIME_NAME = r"(.* )?((?<!to )date|datum|fecha|datetime|time ?stamp|ts|dob)( .*)?|(created|updated|modified)( at| on)?"
+_MONTH, _DAY, _YEAR = "(0[1-9]|1[0-2])", "(0[1-9]|[12][0-9]|3[01])", "(19|20)[0-9]{2}"
+# Such as 20240405 with or without a time, 202404, and 05042024 in either order, which loses its first 0.
+_DATES = (
+    f"{_YEAR}{_MONTH}{_DAY}([0-9]{{2}}){{0,3}}",
+    _YEAR + _MONTH,
+    f"([1-9]|{_DAY}){_DAY}(19[5-9]|20[0-4])[0-9]",
+)
 _QUANTITY_NAME = (
     r"[xt] ?\d*|(.* )?(age|years?|months?|weeks?|days?|hours?|minutes?|seconds?|time|dose|size|area|length|width"
     r"|height|depth|weight|mass|volume|distance|speed|temp|temperature|pressure|angle|price|cost|income|salary"
@@ -37,10 +44,14 @@ _SURPRISING_TIES = 4.0
 _SIGNIFICANT = 2.5  # standard errors
 
 
-class Action(Enum):
-    LEAVE_OUT = auto()
-    ASK = auto()
-    KEEP = auto()
+class Evidence(Enum):
+    """A name or a calendar makes it CERTAIN. Where only the values hint, the rest say how the target goes with them."""
+
+    CERTAIN = auto()
+    UNRELATED = auto()
+    RELATED = auto()
+    RELATED_IN_FILE_ORDER = auto()  # the column ascends, so the pattern may be no more than the order of the rows
+    SORTED = auto()  # a file that was sorted by its target and then numbered, or a feature that decides the target
 
 
 @dataclass(frozen=True)
@@ -48,11 +59,11 @@ class Finding:
     """`kind` completes "it looks like"."""
 
     kind: str
-    action: Action = Action.LEAVE_OUT
+    evidence: Evidence
 
 
-def screen(column: Column, y: Array | None, *, has_classes: bool, is_alone: bool) -> Finding | None:
-    """None for an ordinary feature. A name or a calendar settles it. Where only the values hint, the target decides."""
+def screen(column: Column, y: Array | None, *, has_classes: bool) -> Finding | None:
+    """None for an ordinary feature."""
     name = words(column.name)
     if not _may_label_rows(column.head, name) or not numbers.is_numeric(column):
         return None
@@ -62,16 +73,19 @@ def screen(column: Column, y: Array | None, *, has_classes: bool, is_alone: bool
     if not len(values) or values.min() < 0:
         return None
     if kind := _evident_kind(name, values):
-        return Finding(kind)
-    if is_alone or re.fullmatch(_QUANTITY_NAME, name) or not (kind := _suspected_kind(name, values)):
+        return Finding(kind, Evidence.CERTAIN)
+    if re.fullmatch(_QUANTITY_NAME, name) or not (kind := _suspected_kind(name, values)):
         return None
-    if y is None:
-        return Finding(kind)
-    along = y[is_given][np.argsort(values, kind="stable")]
+    return Finding(kind, Evidence.UNRELATED if y is None else _relation(values, y[is_given], has_classes))
+
+
+def _relation(values: Array, y: Array, has_classes: bool) -> Evidence:
+    along = y[np.argsort(values, kind="stable")]
     if _is_sorted(along, has_classes):
-        # A file that was sorted by its target and then numbered looks like a feature that decides the target.
-        return Finding(kind, Action.ASK if _is_counter(values) or _ascends(values) else Action.KEEP)
-    return Finding(kind, Action.KEEP if _has_pattern(along, has_classes) else Action.LEAVE_OUT)
+        return Evidence.SORTED if _is_counter(values) or _ascends(values) else Evidence.RELATED
+    if not _has_pattern(along, has_classes):
+        return Evidence.UNRELATED
+    return Evidence.RELATED_IN_FILE_ORDER if _ascends(values) else Evidence.RELATED
 
 
 def is_constant(column: Column) -> bool:
@@ -104,7 +118,7 @@ def _evident_kind(name: str, values: Array) -> str | None:
 def _suspected_kind(name: str, values: Array) -> str | None:
     if len(values) < _FEW:
         return None
-    if _are_timestamps(values):
+    if values.min() < values.max() and _are_timestamps(values):
         return "a timestamp"
     if (values % 1).any() or len(np.unique(values)) < len(values):
         return None
@@ -116,13 +130,10 @@ def _suspected_kind(name: str, values: Array) -> str | None:
 
 
 def _are_dates(values: Array) -> bool:
-    """Whether all are such as 20240405, perhaps followed by hours, minutes and seconds."""
-    for time_digits in (0, 2, 4, 6):
-        days = np.unique(values // 10**time_digits)
-        if days[0] >= 1900_01_01 and days[-1] <= 2099_12_31:
-            texts = pa.array(days.astype(np.int64)).cast(pa.string())
-            return bool(mask(pc.match_substring_regex(texts, "(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])$")).all())
-    return False
+    if values.min() < 1900_01 or values.max() >= 1e14:
+        return False
+    texts = pa.array(values.astype(np.int64)).cast(pa.string())
+    return any(mask(pc.match_substring_regex(texts, f"^{pattern}$")).all() for pattern in _DATES)
 
 
 def _are_timestamps(values: Array) -> bool:

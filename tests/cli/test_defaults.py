@@ -39,11 +39,13 @@ def fit(command):
     return run
 
 
-def test_columns_are_standardised(fit):
-    assert fit(WINE[::2])["scaled"]
+@pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
+def test_columns_are_standardised(fit, unit):
+    assert fit(WINE[::2].assign(alcohol=WINE.alcohol * unit))["scaled"]
     X, new = WINE[::2].drop(columns="y"), WINE[1::2].drop(columns="y")
     reference = make_pipeline(StandardScaler(), svm.SVC(tol=1e-8)).fit(X, WINE.y[::2])
-    assert kp.load("m").decision_function(new) == pytest.approx(reference.decision_function(new), abs=1e-4)
+    found = kp.load("m").decision_function(new.assign(alcohol=new.alcohol * unit))
+    assert found == pytest.approx(reference.decision_function(new), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +102,9 @@ def test_a_constant_target_is_predicted(fit, command):
         (IRIS, "seen", DAYS.strftime("%Y%m%d1230")),
         (IRIS, "order date", 45000 + COUNT // 2),
         (IRIS, "time", 1.7e9 + 60.5 * COUNT),
+        (IRIS, "period", DAYS.strftime("%Y%m")),
+        (IRIS, "sold", DAYS.strftime("%d%m%Y").astype(int)),
+        (IRIS.sort_values("petal length (cm)"), "flower", COUNT),
         (IRIS, "batch", 5000),
         (SHUFFLED, "logged", 1_700_000_000_000 + 86_400_123 * COUNT),
         (SHUFFLED, "flower", COUNT),
@@ -123,6 +128,7 @@ def test_what_measures_nothing_is_left_out(fit, frame, name, values):
         ("takings", RNG.uniform(1e9, 2e9, 120).round()),
         ("year", np.arange(1900, 2020)),
         ("price index", np.arange(120) + 100),
+        ("sales to date", RNG.integers(10**4, 10**6, 120)),
         ("humid", RNG.permutation(1000)[:120]),
     ],
 )
@@ -139,12 +145,18 @@ def test_a_feature_that_is_sorted_or_unique_stays(fit, name, values, estimator):
         (IRIS.assign(flower=COUNT), "", "the target is sorted by it"),
         (IRIS.assign(flower=COUNT).sample(100, random_state=0), "", "the target is sorted by it"),
         (IRIS.assign(id=COUNT), "--kernel 'x[2]*z[2]'", "by their place"),
-        (IRIS.assign(id=COUNT)[["id", "y"]], "", "no column to use"),
+        (IRIS.assign(id=COUNT)[["id", "y"]], "", "no other column to use"),
     ],
 )
 def test_a_doubt_is_put_to_the_user(fit, frame, options, doubt):
     assert doubt in (error := fit(frame, options, 2))
     assert "--numeric" in error
+
+
+def test_ranks_and_features_that_matter_together_stay(fit):
+    assert fit(SHUFFLED.rank(method="first").set_axis(list("abcdy"), axis=1).assign(y=SHUFFLED.y))["left_out"] == {}
+    a, b = np.random.default_rng(1).permuted([COUNT, COUNT], axis=1)
+    assert fit(pd.DataFrame({"a": a, "b": b, "y": (a > 75) ^ (b > 75)}))["left_out"] == {}
 
 
 def test_novelty_detection_drops_an_id_but_watches_a_constant(fit):

@@ -70,6 +70,7 @@ def test_a_table_is_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN.replace(",c", ',"c'), "row 3"),
         ('a,n,y\n1,"x,p\n2,x,q\n3,"x,p\n4,x,q\n', "row 2: .* stray quote"),
         ('a,n,y\n\n0,x,q\n1,"x,p\n2,x,q\n\n3,x",p\n4,x,q\n', "row 4: .* stray quotes"),
+        ('a,n,y\n1,"x,p\n2,x\nten,x,q\n3,x,q\n4,x",q\n', "row 2: .* stray quotes"),
         ('a,y,n\n1,p,"\n2,q,"\n3,q,x\n', "row 2: .* stray quotes"),
         ('y,"n\np,x"\nq,x\n', "row 1: .* stray quotes"),
         ('"a\nb",y\n1,p\nx,q\n2,q\n', "row 3: the column 'a b' has 'x'"),
