@@ -4,19 +4,20 @@ import json
 from pathlib import Path
 
 import pytest
+from sklearn.pipeline import Pipeline
 from typer.testing import CliRunner
 
 import kernelproofs as kp
 from kernelproofs.cli.main import app
 
 HERE = Path(__file__).parent
-CASES = json.loads((HERE / "models-1.json").read_text(encoding="utf-8"))
+CASES = [case for path in sorted(HERE.glob("models-*.json")) for case in json.loads(path.read_text(encoding="utf-8"))]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["file"] for case in CASES])
-def test_a_model_of_format_1_predicts_as_it_did(case):
+def test_a_stored_model_predicts_as_it_did(case):
     model = kp.load(HERE / case["file"])
-    assert bool((model[-1] if "data" in case else model).verdict_) == case["proved"]
+    assert bool((model[-1] if isinstance(model, Pipeline) else model).verdict_) == case["proved"]
     assert model.predict(case["X"]).tolist() == pytest.approx(case["predictions"], abs=1e-12)
     if "decisions" in case:
         assert model.decision_function(case["X"]).ravel().tolist() == pytest.approx(case["decisions"], abs=1e-12)
