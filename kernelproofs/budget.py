@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 import numbers
 import reprlib
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from types import FrameType
 
 from kernelproofs.errors import InputError
+from kernelproofs_solvers.changes import Change
 
 
 class Exhausted(Exception):
@@ -22,7 +25,7 @@ class Exhausted(Exception):
         self.limit = limit
 
 
-@dataclass
+@dataclass(eq=False)
 class Limit:
     deadline: float
     steps: float
@@ -32,22 +35,43 @@ class Limit:
 _limits: ContextVar[tuple[Limit, ...]] = ContextVar("limits", default=())
 
 
-@contextmanager
-def within(seconds: float = math.inf, steps: float = math.inf) -> Iterator[Limit]:
+class _Within(Change[Limit]):
+    def __init__(self, limit: Limit) -> None:
+        self.limit = limit
+
+    def __enter__(self) -> Limit:
+        _limits.set((*_limits.get(), self.limit))
+        return self.limit
+
+    def undo(self) -> None:
+        if self.limit in (limits := _limits.get()):
+            _limits.set(limits[: limits.index(self.limit)])
+
+    def absorbs(self, error: BaseException) -> bool:
+        if is_ours := isinstance(error, Exhausted) and error.limit is self.limit:
+            self.limit.reached = True
+        return is_ours
+
+
+def within(seconds: float = math.inf, steps: float = math.inf) -> AbstractContextManager[Limit]:
     """Run a block until it ends or this limit is `reached`; enclosing limits still apply.
 
     A limit in steps alone gives the same outcome on every machine.
     """
-    limit = Limit(time.monotonic() + seconds, steps)
-    token = _limits.set((*_limits.get(), limit))
-    try:
-        yield limit
-    except Exhausted as exhausted:
-        if exhausted.limit is not limit:
-            raise
-        limit.reached = True
-    finally:
-        _limits.reset(token)
+    return _Within(Limit(time.monotonic() + seconds, steps))
+
+
+class Watched(Change[None]):
+    """Makes `hook` this thread's profile function, so that it can call `tick` for a library that does not."""
+
+    def __init__(self, hook: Callable[[FrameType, str, object], None]) -> None:
+        self.hook, self.previous = hook, sys.getprofile()
+
+    def __enter__(self) -> None:
+        sys.setprofile(self.hook)
+
+    def undo(self) -> None:
+        sys.setprofile(self.previous)
 
 
 def tick(steps: int = 1) -> None:

@@ -11,7 +11,6 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
 
 from kernelproofs.codegen.memory import remembered
 from kernelproofs.codegen.parameters import anywhere, layout
@@ -40,7 +39,10 @@ def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
 
 def compile_tile(kernel: Kernel, dtype: Any) -> Any:
     """The tile as a Numba `cfunc`."""
-    text = _source(kernel.tree)[0]
+    return cache.compiling(_compile, kernel, _source(kernel.tree)[0], dtype)
+
+
+def _compile(kernel: Kernel, text: str, dtype: Any) -> Any:
     module = load(text)
     subject = f"the kernel {textwrap.shorten(show(kernel.tree), 80)}"
     content = module.__name__ + cache.sources("vectormath", "special")
@@ -60,8 +62,11 @@ def load(text: str) -> ModuleType:
 
 def _address(kernel: Kernel, text: str, dtype: Any) -> int:
     key = text, np.dtype(dtype)
+
+    def compile_once() -> None:
+        if key not in _tiles:
+            _tiles[key] = _compile(kernel, text, dtype)
+
     if key not in _tiles:
-        with global_compiler_lock:
-            if key not in _tiles:
-                _tiles[key] = compile_tile(kernel, dtype)
+        cache.compiling(compile_once)
     return int(_tiles[key].address)

@@ -14,8 +14,17 @@ from kernelproofs.checker.replay import objection
 from kernelproofs.derivations.questions import Question, questions
 from kernelproofs.derivations.reader import Entry, located, read_entries, read_file
 from kernelproofs.errors import InputError
+from kernelproofs_solvers import forks
 
 _one_claim = threading.Lock()
+
+
+def _after_fork() -> None:
+    global _one_claim
+    _one_claim = threading.Lock()
+
+
+forks.in_child(_after_fork)
 
 
 @dataclass(frozen=True)

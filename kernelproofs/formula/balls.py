@@ -7,12 +7,15 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from fractions import Fraction
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
+
+from kernelproofs_solvers import forks
+from kernelproofs_solvers.changes import Change
 
 Real = Any  # fmpq or arb
 
@@ -20,7 +23,8 @@ _EXACT_BITS = 20_000
 MAX_BESSEL_ORDER = 10**12  # past it, one call of Arb can outlast any time limit
 _HIGH_ORDER, _HIGH_ORDER_BITS = 20_000, 128  # and so can one at such an order with more bits
 _QUADRATURE_BITS = 512
-_precision_lock = threading.RLock()
+_precision_lock: Any = threading.RLock()
+_resting_bits: int | None = None  # while the lock is held, the precision from before it was taken
 
 
 class Undefined(ArithmeticError):
@@ -35,15 +39,48 @@ class Undecided(ArithmeticError):
     """The precision or the method does not suffice."""
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
+class _Precision(Change[None]):
+    """Only a thread's outermost block takes the lock, so `undo` can tell whether it is still to be released."""
+
+    previous: int | None = None
+    is_outermost = False
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def __enter__(self) -> None:
+        global _resting_bits
+        self.is_outermost = not _precision_lock._is_owned()
+        if self.is_outermost:
+            _precision_lock.acquire()
+            _resting_bits = ctx.prec
+        self.previous = ctx.prec
+        ctx.prec = self.bits
+
+    def undo(self) -> None:
+        global _resting_bits
+        if _precision_lock._is_owned():
+            if self.previous is not None:
+                ctx.prec = self.previous
+            if self.is_outermost:
+                _resting_bits = None
+                _precision_lock.release()
+
+
+def precision(bits: int) -> AbstractContextManager[None]:
     """Arb's precision is global to the process, so it changes under a lock."""
-    with _precision_lock:
-        previous, ctx.prec = ctx.prec, bits
-        try:
-            yield
-        finally:
-            ctx.prec = previous
+    return _Precision(bits)
+
+
+def _after_fork() -> None:
+    """The thread that had changed the precision does not exist in the child, unless it is this one."""
+    global _precision_lock, _resting_bits
+    if not _precision_lock._is_owned():
+        ctx.prec = _resting_bits or ctx.prec
+        _precision_lock, _resting_bits = threading.RLock(), None
+
+
+forks.in_child(_after_fork)
 
 
 def exact(value: Fraction | int) -> Real:

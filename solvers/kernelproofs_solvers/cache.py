@@ -3,6 +3,8 @@
 Numba's own cache refuses to start without a writable directory, fails on a damaged entry, shares an
 index file between processes and overlooks changes in other modules. Here an entry is one file, named
 by all that it depends on, written atomically and checked before use. Any trouble costs a compilation.
+
+Ctrl-C inside Numba can leave its locks held and its tables half filled, so it works under `threads.sheltered`.
 """
 
 from __future__ import annotations
@@ -11,26 +13,54 @@ import hashlib
 import logging
 import os
 import pickle
+import re
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import llvmlite
 import numba
 import numpy as np
 import platformdirs
+from llvmlite.binding import ffi
 from numba.core import caching, ccallback, compiler, serialize, sigutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from kernelproofs_solvers import forks, threads
+
+Result = TypeVar("Result")
+
 _DIGEST = hashlib.sha256().digest_size
+_DAY = 24 * 3600
+UNUSED_DAYS = 30
+_ENTRY = re.compile(r"(\w+-)?[0-9a-f]{64}")
+_DRAFT = re.compile(rf"{_ENTRY.pattern}\.\w+\.draft")
+# What in `numba.config` changes the machine code. The processor and its features come from the code generator.
+_SETTINGS = (
+    *("OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "ENABLE_AVX", "DISABLE_INTEL_SVML", "USING_SVML"),
+    *("LLVM_REFPRUNE_PASS", "LLVM_REFPRUNE_FLAGS", "BOUNDSCHECK", "EXTEND_VARIABLE_LIFETIMES"),
+    *("DEBUGINFO_DEFAULT", "ENABLE_PROFILING", "DEBUG_JIT", "DEBUG_NRT", "DEBUG_NRT_STACK_LIMIT", "NRT_STATS"),
+)
+
+forks.wait_for(global_compiler_lock._lock, ffi.lib._lock._lock)
 
 
 def directory() -> Path:
     return Path(os.environ.get("KERNELPROOFS_CACHE") or platformdirs.user_cache_path("kernelproofs")) / "compiled"
+
+
+def compiling(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function that compiles: under Numba's lock, and out of the reach of Ctrl-C."""
+    if global_compiler_lock.is_locked():  # by this thread
+        return function(*arguments)
+    locked: Callable[..., Result] = global_compiler_lock(function)
+    return threads.sheltered(partial(locked, *arguments))
 
 
 def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:
@@ -38,8 +68,10 @@ def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:
 
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(**options)(function)
-        if cache and not numba.config.DISABLE_JIT:
-            dispatcher._cache = _Entries(function, options, sources("*", "arrangements/*"), "the solver")
+        if not numba.config.DISABLE_JIT:
+            dispatcher.compile = partial(compiling, dispatcher.compile)
+            if cache:
+                dispatcher._cache = _Entries(function, options, sources("*", "arrangements/*"), "the solver")
         return dispatcher
 
     return decorate if function is None else decorate(function)
@@ -49,7 +81,7 @@ def cfunc(function: Callable[..., Any], signature: Any, content: str, subject: s
     """`numba.cfunc`, compiled. `content` covers all the code that the function uses; `subject` names it in the log."""
     compiled = ccallback.CFunc(function, sigutils.normalize_signature(signature), {}, options)
     compiled._cache = _Entries(function, options, content, subject)
-    compiled.compile()
+    compiling(compiled.compile)
     return compiled
 
 
@@ -66,7 +98,7 @@ class _Entries(caching.NullCache):
     def __init__(self, function: Any, options: dict[str, Any], content: str, subject: str) -> None:
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
         settings = {name: sorted(value) if isinstance(value, set) else value for name, value in options.items()}
-        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__, numba.config.BOUNDSCHECK
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         place = function.__module__, function.__qualname__, function.__code__.co_firstlineno
         self.identity, self.subject = (place, serialize.dumps(closure), settings, content, versions), subject
 
@@ -87,7 +119,8 @@ class _Entries(caching.NullCache):
                 _say_once(f"cannot keep compiled code in {directory()} ({error.strerror}); set KERNELPROOFS_CACHE")
 
     def name(self, signature: Any, codegen: Any) -> str:
-        return hashlib.sha256(repr((self.identity, signature, codegen.magic_tuple())).encode()).hexdigest()
+        settings = [getattr(numba.config, name, None) for name in _SETTINGS]
+        return hashlib.sha256(repr((self.identity, settings, signature, codegen.magic_tuple())).encode()).hexdigest()
 
 
 @cache
@@ -105,11 +138,20 @@ def _is_private(status: os.stat_result) -> bool:
 
 
 def read_entry(name: str) -> bytes | None:
+    path = directory() / name
+    if (payload := _payload(path)) is not None:
+        # An entry's time of change says when it was last used.
+        with suppress(OSError):
+            os.utime(path)
+    return payload
+
+
+def _payload(path: Path) -> bytes | None:
     # The open file is what gets checked, so it cannot be swapped between the check and the read.
-    with suppress(OSError), open(directory() / name, "rb") as file:
+    with suppress(OSError), open(path, "rb") as file:
         if _is_private(os.fstat(file.fileno())):
             checksum, payload = file.read(_DIGEST), file.read()
-            return payload if checksum == _checksum(name, payload) else None
+            return payload if checksum == _checksum(path.name, payload) else None
     return None
 
 
@@ -119,8 +161,26 @@ def write_entry(name: str, payload: bytes) -> None:
     folder.mkdir(mode=0o700, exist_ok=True)
     if not _is_private(folder.stat()):
         raise PermissionError(0, "other users can write to it")
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        draft = Path(scratch, name)
-        draft.touch(mode=0o600)
-        draft.write_bytes(_checksum(name, payload) + payload)
-        draft.replace(folder / name)
+    descriptor, draft = tempfile.mkstemp(".draft", f"{name}.", folder)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(_checksum(name, payload) + payload)
+        os.replace(draft, folder / name)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    _remove_unused(folder, int(time.time() // _DAY))
+
+
+@cache
+def _remove_unused(folder: Path, today: int) -> None:
+    """Once a day, remove the entries that nobody has used for `UNUSED_DAYS`, and drafts of that age.
+
+    The checksum shows that an entry is ours. A process reads an entry whole, and compiles one that has gone.
+    """
+    oldest = time.time() - UNUSED_DAYS * _DAY
+    for name in os.listdir(folder):
+        if (is_draft := _DRAFT.fullmatch(name)) or _ENTRY.fullmatch(name):
+            path = folder / name
+            with suppress(OSError):
+                if path.lstat().st_mtime < oldest and path.is_file() and (is_draft or _payload(path) is not None):
+                    path.unlink()

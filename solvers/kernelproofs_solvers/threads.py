@@ -1,134 +1,222 @@
-"""Spreads coarse work over the cores with threads that sleep when idle."""
+"""Spreads coarse work over the cores with threads that sleep when idle.
+
+Ctrl-C can break `threading`'s events and `concurrent.futures`, which take locks in Python code, and an executor
+refuses work once the main thread has ended. So calls share only a queue, and every lock here belongs to one call.
+"""
 
 from __future__ import annotations
 
-import os
+import atexit
+import sys
 import threading
+from _thread import start_new_thread
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+
+from kernelproofs_solvers import blas, forks
+from kernelproofs_solvers.changes import Change
 
 Job = TypeVar("Job")
-
-
-class _Cores:
-    """The process's worker threads, and its hold on the BLAS thread count."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.pool = ThreadPoolExecutor(thread_name_prefix="kernelproofs")
-        self.holder: int | None = None
-        self.count = 1
-        self.limiter: Any = None
+Result = TypeVar("Result")
 
 
 class _ThisThread(threading.local):
-    """While a thread does spread work, `abandoned` is the event that says nobody waits for the result."""
-
-    owns_cores = False
-    abandoned: threading.Event | None = None
+    cores: _Cores | None = None
+    batch: _Batch | None = None
 
 
-_cores = _Cores()
-_on_this_thread = _ThisThread()
+class _Task:
+    """Work for another thread. It runs only if it starts before someone calls `settle`."""
+
+    result: Any = None
+    error: BaseException | None = None
+
+    def __init__(self, function: Callable[[], object]) -> None:
+        self.function, self.lock = function, threading.RLock()
+
+    def run(self) -> None:
+        if self.lock.acquire(blocking=False):
+            try:
+                self.result = self.function()
+            except BaseException as error:
+                self.error = error
+            self.lock.release()
+
+    def settle(self) -> None:
+        """Wait for it if it has started, and cancel it if not."""
+        self.lock.acquire()
+
+    def outcome(self) -> Any:
+        if self.error is not None:
+            raise self.error
+        return self.result
 
 
-def _after_fork() -> None:
-    global _cores
-    if _cores.holder is not None:
-        _cores.limiter.restore_original_limits()
-    _cores = _Cores()
+class _Pool:
+    """Threads that wait for tasks. They do not keep the process alive."""
+
+    def __init__(self) -> None:
+        self.tasks: SimpleQueue[_Task] = SimpleQueue()
+        self.size = 0
+
+    def grow(self, size: int) -> int:
+        """How many of that many threads there are."""
+        while self.size < size and _start(self.serve):
+            self.size += 1
+        return min(size, self.size)
+
+    def serve(self) -> None:
+        while True:
+            self.tasks.get().run()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+def _start(function: Callable[[], object]) -> bool:
+    """Python may refuse a new thread, as it does while it shuts down."""
+    if sys.is_finalizing():
+        return False
+    try:
+        start_new_thread(function, ())
+    except RuntimeError:
+        return False
+    return True
 
 
-@cache
-def _machine() -> tuple[Any, int]:
-    return ThreadpoolController().select(user_api="blas"), cpu_count()
+_this_thread = _ThisThread()
+_pool = _Pool()
+_sheltered: set[_Task] = set()
+_processors = cache(cpu_count)
 
 
-@contextmanager
-def own_cores() -> Iterator[None]:
+class _Cores(blas.OneThread):
+    def __enter__(self) -> None:
+        self.hold()
+        _this_thread.cores = self
+
+    def undo(self) -> None:
+        _this_thread.cores = None
+        super().undo()
+
+
+class _Batch(Change[None]):
+    """The jobs of one `spread`. When its block ends, no thread is working on them."""
+
+    is_abandoned = False
+
+    def __init__(self, work: Callable[[Any], object], pending: deque[Any], helpers: int) -> None:
+        self.work, self.pending = work, pending
+        self.tasks = [_Task(self.help) for _ in range(helpers)]
+
+    def __enter__(self) -> None:
+        _this_thread.batch = self
+        for task in self.tasks:
+            _pool.tasks.put(task)
+
+    def drain(self) -> None:
+        while True:
+            try:
+                job = self.pending.popleft()
+            except IndexError:
+                return
+            self.work(job)
+
+    def help(self) -> None:
+        _this_thread.batch = self
+        try:
+            self.drain()
+        finally:
+            self.pending.clear()
+            _this_thread.batch = None
+
+    def undo(self) -> None:
+        _this_thread.batch = None
+        self.is_abandoned = True
+        self.pending.clear()
+        for task in self.tasks:
+            task.settle()
+        # The tasks refer back to us, and such a cycle would keep the jobs' arrays in memory.
+        self.tasks = []
+
+
+def own_cores() -> AbstractContextManager[None]:
     """Hold BLAS at one thread, and use as many of ours as it was allowed.
 
     So `OMP_NUM_THREADS`, threadpoolctl and joblib's workers limit our threads too.
     """
-    thread, cores = _on_this_thread, _cores
-    if thread.owns_cores or thread.abandoned is not None:
-        yield
-        return
-    try:
-        thread.owns_cores = True
-        _hold_blas()
-        yield
-    finally:
-        thread.owns_cores = False
-        if cores.holder == threading.get_ident():
-            cores.limiter.restore_original_limits()
-            cores.holder = None
-
-
-def _hold_blas() -> None:
-    """Only the thread that limits BLAS can lift the limit. When it has left, another takes over."""
-    cores, (blas, processors) = _cores, _machine()
-    with cores.lock:
-        if cores.holder is None:
-            cores.count = min([processors, *(library.num_threads for library in blas.lib_controllers)])
-            cores.limiter, cores.holder = blas.limit(limits=1), threading.get_ident()
+    return _Cores() if _this_thread.cores is None and _this_thread.batch is None else nullcontext()
 
 
 def available() -> int:
     """How many threads `spread` would use. Work that is already spread is not spread again."""
-    return _cores.count if _on_this_thread.owns_cores and _on_this_thread.abandoned is None else 1
+    cores = _this_thread.cores
+    return 1 if cores is None or _this_thread.batch is not None else min(cores.allowed, int(_processors()))
 
 
 def checkpoint() -> None:
     """Long jobs call this often, so that Ctrl-C in the thread that spread them ends them too."""
-    if _on_this_thread.abandoned is not None and _on_this_thread.abandoned.is_set():
+    if (batch := _this_thread.batch) is not None and batch.is_abandoned:
         raise CancelledError
-    if _cores.holder is None and _on_this_thread.owns_cores:
-        _hold_blas()
+    if (cores := _this_thread.cores) is not None:
+        cores.take_over()
 
 
 def spread(work: Callable[[Job], object], jobs: Iterable[Job]) -> None:
     """Do every job. The caller works too, and never waits for a thread that has not started."""
     pending = deque(jobs)
-    threads = min(available(), len(pending))
-    if threads <= 1:
+    helpers = _pool.grow(min(available(), len(pending)) - 1)
+    if helpers < 1:
         for job in pending:
             checkpoint()
             work(job)
         return
-    abandoned = threading.Event()
-
-    def drain() -> None:
-        _on_this_thread.abandoned = abandoned
-        try:
-            while (job := _next(pending)) is not None:
-                work(job)
-        finally:
-            pending.clear()
-            _on_this_thread.abandoned = None
-
-    try:
-        helpers = [_cores.pool.submit(drain) for _ in range(threads - 1)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    finally:
-        abandoned.set()
+    batch = _Batch(work, pending, helpers)
+    with batch:
+        batch.drain()
+        for task in batch.tasks:
+            task.settle()
+            task.outcome()
 
 
-def _next(pending: deque[Job]) -> Job | None:
-    with suppress(IndexError):
-        return pending.popleft()
-    return None
+def sheltered(function: Callable[[], Result]) -> Result:
+    """Call a function that Ctrl-C would leave broken. Ctrl-C ends the wait, and the function runs on to its end.
+
+    Python delivers signals only to the main thread, so any other is a shelter.
+    """
+    if threading.get_ident() != threading.main_thread().ident:
+        return function()
+    task, finished = _Task(function), SimpleQueue[None]()
+    _sheltered.add(task)
+    if _start(partial(_run_sheltered, task, finished)):
+        finished.get()
+    else:
+        _run_sheltered(task, finished)
+    result: Result = task.outcome()
+    return result
+
+
+def _run_sheltered(task: _Task, finished: SimpleQueue[None]) -> None:
+    task.run()
+    _sheltered.discard(task)
+    finished.put(None)
+
+
+@atexit.register
+def _finish_sheltered() -> None:
+    """A library that is unloaded while a thread is inside it can crash the process."""
+    for task in _sheltered.copy():
+        task.settle()
+
+
+def _after_fork() -> None:
+    global _pool
+    _pool = _Pool()
+    _sheltered.clear()
+
+
+forks.in_child(_after_fork)

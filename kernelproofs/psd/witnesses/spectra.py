@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from kernelproofs import budget
 from kernelproofs.psd.witnesses.floats import Array
+from kernelproofs_solvers import blas
 
 # Below this, times the size, an eigenvalue of a balanced matrix may be rounding error.
 ROUNDING = 2e-15
@@ -18,22 +17,11 @@ ROUNDING = 2e-15
 SIZES = np.array(
     [*range(1, 33), 50, *np.outer(10.0 ** np.arange(2, 16), (1, 2, 5)).flat, *10.0 ** np.arange(16, 300, 4)]
 )
-_lock = threading.Lock()
-_limiters: list[threadpool_limits] = []
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """BLAS threads only spin on matrices this small. The limit is global, so the last search out lifts it."""
-    with _lock:
-        _limiters.append(_limiters[0] if _limiters else threadpool_limits(1, "blas"))
-    try:
-        yield
-    finally:
-        with _lock:
-            limiter = _limiters.pop()
-            if not _limiters:
-                limiter.restore_original_limits()
+def one_thread() -> AbstractContextManager[None]:
+    """BLAS threads only spin on matrices this small."""
+    return blas.OneThread()
 
 
 def balance(grams: Array) -> Array:
