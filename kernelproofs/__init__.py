@@ -6,6 +6,8 @@ Each name loads its module on first use, so symbolic work never waits for scikit
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import kernelproofs_solvers.forks  # noqa: F401 (it must be in place before any name loads)
+
 if TYPE_CHECKING:
     from kernelproofs.capacity.bounds import cover_count as cover_count
     from kernelproofs.capacity.bounds import sauer_bound as sauer_bound
