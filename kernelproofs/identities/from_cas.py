@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import count
 from types import FrameType
 from typing import Any
@@ -48,21 +45,16 @@ def antiderivative(integrand: Scalar, name: str) -> Node | None:
     return substitute(tree, {"t": Name(name), **{s.name: display.as_tree(of(atom)) for atom, s in hidden.items()}})
 
 
-@contextmanager
-def _counted() -> Iterator[None]:
+def _counted() -> budget.Watched:
     """SymPy never calls `tick`, so this thread's profile hook does, as SymPy calls functions."""
-    calls, previous = count(), sys.getprofile()
+    calls = count()
 
     def hook(frame: FrameType, event: str, _: object) -> None:
         # An import must not be cut short, or the module would stay half loaded.
         if event == "call" and next(calls) % 1000 == 0 and not _is_importing(frame):
             budget.tick(1000 // _CALLS_PER_STEP)
 
-    sys.setprofile(hook)
-    try:
-        yield
-    finally:
-        sys.setprofile(previous)
+    return budget.Watched(hook)
 
 
 def _is_importing(frame: FrameType | None) -> bool:
