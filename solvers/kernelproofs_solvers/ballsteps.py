@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import carray, types
-from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
 from kernelproofs_solvers import ballmath, cache
@@ -41,10 +40,10 @@ def registers(constants: Array) -> Array:
     return R
 
 
+@memoized
 def address(step: Step) -> int:
     """Of the machine code, for `call`. It lasts as long as the process."""
-    with global_compiler_lock:
-        return int(_compiled(step).address)
+    return int(cache.compiling(_compiled, step).address)
 
 
 @intrinsic
