@@ -41,15 +41,17 @@ def workers() -> int:
 def answers(function: Callable[..., Answer], jobs: Iterable[Any], *shared: Any) -> Iterator[Answer]:
     """`function(job, *shared)` for each job, on the workers. Answers and `InputError`s come in the jobs' order.
 
-    joblib sends each array in `shared` to a Dask cluster once, however many jobs there are.
+    joblib sends each array in `shared` to a Dask cluster once, however many jobs there are, and again if it is lost.
     """
-    from joblib import Parallel, delayed
+    from kernelproofs_solvers import resubmit
 
-    outcomes = Parallel(return_as="generator")(delayed(_outcome)(function, job, *shared) for job in jobs)
+    calls = [(function, job, *shared) for job in jobs]
+    outcomes = resubmit.answers(_outcome, lambda: calls, return_as="generator")
     for outcome in outcomes:
         if isinstance(outcome, InputError):
             outcomes.throw(outcome)  # which also cancels the jobs that remain
-        yield outcome
+        else:
+            yield outcome
 
 
 def _outcome(function: Callable[..., Answer], *arguments: Any) -> Answer | InputError:

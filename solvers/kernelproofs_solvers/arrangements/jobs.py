@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 from flint import fmpz
-from joblib import Parallel, delayed
 
+from kernelproofs_solvers import resubmit
 from kernelproofs_solvers.arrangements import loop
 from kernelproofs_solvers.arrangements.configuration import Configuration
 from kernelproofs_solvers.arrangements.loop import Floats
@@ -29,12 +29,15 @@ def run(plan: Plan, work: int, n_jobs: int | None, report: Callable[[float], obj
     lanes = Lanes(root, plan.largest_minor)
     share = min(_JOB_WORK, max(_LEAST_JOB_WORK, work // _LEAST_JOBS)) / max(work, 1)
     powers = sum(root.sizes) + 1 if plan.t else 1
-    jobs = (delayed(_job)(lanes, powers, *part) for part in split(root, 1.0, share))
+
+    def jobs() -> Iterator[tuple[Lanes, int, Ranges, float]]:
+        return ((lanes, powers, *part) for part in split(root, 1.0, share))
+
     # Dask's back end ignores n_jobs, so work for one thread must also ask to stay in this process.
     place = {"n_jobs": n_jobs} if share < 1 and n_jobs != 1 else {"n_jobs": 1, "require": "sharedmem"}
-    parallel = Parallel(**place, prefer="threads", return_as="generator_unordered", batch_size=1)
+    answers = resubmit.answers(_job, jobs, **place, prefer="threads", return_as="generator_unordered", batch_size=1)
     total = 0
-    for terms, part in parallel(jobs):
+    for terms, part in answers:
         total += sum(term * plan.t**power for power, term in enumerate(terms))
         report(part * work)
     return total
