@@ -5,15 +5,21 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import socket
+import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from kernelproofs.errors import InputError
 
 # Controls other than tab, line separators, marks that reorder what follows, and halves of surrogate pairs.
 _DISRUPTIVE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_SCRATCH = ".kernelproofs-"
+_DAY = 24 * 3600
 
 
 def one_line(text: str) -> str:
@@ -50,7 +56,54 @@ def _beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
             raise InputError(f"{path} cannot be written: it is {'a folder' if target.is_dir() else 'not a plain file'}")
         if not target.parent.is_dir():
             raise InputError(f"{path} cannot be written: there is no folder {target.parent}")
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as folder:
+        _remove_abandoned(target.parent)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=_SCRATCH) as folder, _in_use(Path(folder)):
             yield Path(folder, Path(path).name), target
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}") from None
+
+
+@contextmanager
+def _in_use(folder: Path) -> Iterator[None]:
+    """Lock a file in a scratch folder, then sign it. The system drops the lock when the process dies."""
+    with open(folder / folder.name, "wb", buffering=0) as mark:
+        # Where files cannot be locked it stays unsigned, and so is never taken for abandoned.
+        with suppress(OSError):
+            _lock(mark)
+            mark.write(_signature())
+        yield
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Remove the scratch folders of killed processes: those whose mark is signed and not locked."""
+    with suppress(OSError):
+        for folder in [parent / name for name in os.listdir(parent) if name.startswith(_SCRATCH)]:
+            with suppress(OSError):
+                if _is_abandoned(folder):
+                    (folder / folder.name).unlink()  # Windows refuses this while the owner has it open
+                    shutil.rmtree(folder)
+
+
+def _is_abandoned(folder: Path) -> bool:
+    status, path = folder.lstat(), folder / folder.name
+    is_ours = sys.platform == "win32" or status.st_uid == os.geteuid()
+    if not is_ours or folder.is_symlink() or not path.is_file() or not path.stat().st_size:
+        return False
+    with open(path, "rb+") as mark:
+        _lock(mark)
+        signature = mark.read(1024)
+    # A shared disk may not show another machine's locks.
+    is_old = status.st_mtime < time.time() - _DAY
+    return signature == _signature() or (is_old and signature.startswith(_SCRATCH.encode()))
+
+
+def _signature() -> bytes:
+    return os.fsencode(_SCRATCH + socket.gethostname())
+
+
+def _lock(file: BinaryIO) -> None:
+    """Raises `OSError` if it is locked already."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
