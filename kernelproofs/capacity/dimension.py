@@ -10,7 +10,6 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 from kernelproofs import budget
 from kernelproofs.capacity import separable, spaces
@@ -28,6 +27,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.reading.resolution import kernel_as_meant
+from kernelproofs_solvers.lazy import cached_property
 
 MAX_SHATTERED = 300
 MAX_COORDINATES, MAX_BINARY_DIMENSION = 10_000, 10**8

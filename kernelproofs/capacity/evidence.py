@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 from flint import fmpq, fmpq_mat
 
@@ -17,6 +16,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
 from kernelproofs.formula.evaluate import Value
 from kernelproofs_solvers.arrangements.configuration import primitive
+from kernelproofs_solvers.lazy import cached_property
 
 
 @dataclass(frozen=True)

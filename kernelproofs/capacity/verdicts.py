@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -22,6 +21,7 @@ from kernelproofs.checker.shattering import check_record
 from kernelproofs.checker.shattering.sample import Sample, brief, shown, text
 from kernelproofs.formula.printer import show
 from kernelproofs_solvers.arrangements.plan import SHORT_STEPS
+from kernelproofs_solvers.lazy import cached_property
 
 _LIMITS = "Where the formula is singular, its limit is taken as its value."
 _SHOWN = 12

@@ -12,13 +12,14 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import sympy as sp
 
 from kernelproofs.codegen.asymptotics import SMALL, Expansion, Outside, Unknown
 from kernelproofs.codegen.edges import Absolute, Edge, rebuilt, unmarked
 from kernelproofs.formula.to_sympy import Expression, X, Z
+from kernelproofs_solvers.lazy import cached_property
 
 RELATIONS = ("==", "!=", ">", ">=")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from kernelproofs.datafiles.text import listed, name_key, tidy
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
+from kernelproofs_solvers.lazy import cached_property
 
 Array = NDArray[Any]
 TEXT = pa.large_string()

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Literal
 
 from kernelproofs.errors import FormulaError
+from kernelproofs_solvers.lazy import cached_property
 
 Size = int | Literal["n"]
 Shape = tuple[Size, Size]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, Literal
 
 from kernelproofs import budget
@@ -20,6 +19,7 @@ from kernelproofs.psd.conditional import find_conditional_witness
 from kernelproofs.psd.example import find_example
 from kernelproofs.psd.proofs.search import ProofSearch
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs_solvers.lazy import cached_property
 
 
 class Question:

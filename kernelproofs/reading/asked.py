@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 from kernelproofs.errors import InputError
@@ -17,6 +16,7 @@ from kernelproofs.formula.kernel import POINTS, read_kernel, second_point
 from kernelproofs.formula.parser import Word, parse, words
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply, Name, Node, Size, conjuncts, map_children, substitute
+from kernelproofs_solvers.lazy import cached_property
 
 ORDERS = ("<", "<=", ">", ">=")
 STARTS_OPERAND = ("NAME", "FUNCTION", "_OPEN", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE", "ROOT")

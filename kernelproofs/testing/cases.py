@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from kernelproofs.testing.kernels import precise_gram
+from kernelproofs_solvers.lazy import cached_property
 
 Array = Any
 

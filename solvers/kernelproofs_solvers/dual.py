@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ import numpy as np
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.activeset import ActiveSet
 from kernelproofs_solvers.gram import KernelMatrix
+from kernelproofs_solvers.lazy import cached_property
 from kernelproofs_solvers.live import Live
 from kernelproofs_solvers.problem import Iterate, middles
 from kernelproofs_solvers.problem import Problem as Problem

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 from flint import arb
 
 from kernelproofs.formula import balls
+from kernelproofs_solvers.lazy import cached_property
 
 End = Fraction | float  # a float only for an infinity
 Signs = frozenset[int]

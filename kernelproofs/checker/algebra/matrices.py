@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import factoring, sums
 from kernelproofs.checker.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, constant, of, symbol, total
 from kernelproofs.formula.tree import Shape, Size
+from kernelproofs_solvers.lazy import cached_property
 
 Word = tuple[Atom, ...]
 Order = tuple[int, list[tuple[bool, int, str, bool]]]

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from kernelproofs import budget
 from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.limits import MAX_BITS
 from kernelproofs.formula.tree import SCALAR, Shape
+from kernelproofs_solvers.lazy import cached_property
 
 MAX_EXPANDED_POWER = 32
 IMAGINARY = "#i"

@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from kernelproofs.checker.algebra import conditions
@@ -27,6 +26,7 @@ from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply, map_children, number, substitute
+from kernelproofs_solvers.lazy import cached_property
 
 
 class NoMap(InputError):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from fractions import Fraction
-from functools import cached_property
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import display
@@ -19,6 +18,7 @@ from kernelproofs.checker.features.separation import Separator
 from kernelproofs.checker.features.taylor import taylor
 from kernelproofs.errors import InputError
 from kernelproofs.formula.tree import Node, substitute
+from kernelproofs_solvers.lazy import cached_property
 
 _EXACT_BEYOND, _MAX_TERMS_BEYOND = 12, 100
 

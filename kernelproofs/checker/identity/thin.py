@@ -17,7 +17,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 
 from kernelproofs.checker.algebra import conditions, display
 from kernelproofs.checker.algebra.terms import Stuck
@@ -28,6 +27,7 @@ from kernelproofs.formula.degrees import are_fixed, degree, is_convex
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, substitute
+from kernelproofs_solvers.lazy import cached_property
 
 _MAX_SEEDS, _MAX_MOVING = 4, 40
 # Meromorphic on the whole complex plane, so that a line can go round each pole.

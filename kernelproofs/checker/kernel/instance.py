@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import partial
 
 from kernelproofs.checker.records import require
 from kernelproofs.formula import balls, families
@@ -14,6 +14,7 @@ from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.tree import Apply, Name, Node
+from kernelproofs_solvers.lazy import cached_property
 
 Point = tuple[Fraction, ...]
 Parameter = Fraction | tuple[Fraction, ...]

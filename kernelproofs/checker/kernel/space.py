@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from kernelproofs.checker.algebra import conditions
 from kernelproofs.checker.algebra.intervals import NONNEGATIVE
@@ -21,6 +20,7 @@ from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, open_coordinates, unused
+from kernelproofs_solvers.lazy import cached_property
 
 # The domains that contain each one, largest first.
 WIDER = {

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula.floats import Array
+from kernelproofs_solvers.lazy import cached_property
 
 LANDMARKS, ORDINARY, LINE = 0, 1, 2  # positions among the sets
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from kernelproofs.formula.floats import Array, FloatEvaluator
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
+from kernelproofs_solvers.lazy import cached_property
 
 Pair = tuple[int, int, int]  # a set of points, and the positions of x and z in it
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
 
 from flint import arb, fmpq
 
@@ -24,6 +23,7 @@ from kernelproofs.formula.evaluate import Value, matrix
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node
+from kernelproofs_solvers.lazy import cached_property
 
 PRECISIONS = (128, 512, 2048, 8192)
 MAX_DIGITS = 200_000

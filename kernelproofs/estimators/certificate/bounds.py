@@ -14,7 +14,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +21,7 @@ from kernelproofs.estimators.certificate.feasible import nearest_feasible, side_
 from kernelproofs.estimators.certificate.intervals import EPS, Interval, enclose, point, where
 from kernelproofs.estimators.certificate.matrix import Array, KernelMatrix
 from kernelproofs.estimators.certificate.problems import Problem
+from kernelproofs_solvers.lazy import cached_property
 
 # A multiplier this close to its bound, relatively, is at it: rescaling and merging rows both round.
 _AT_BOUND = 1e-12

@@ -6,7 +6,6 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.certificate.intervals import Interval, point
 from kernelproofs.estimators.certificate.matrix import Array, KernelMatrix
+from kernelproofs_solvers.lazy import cached_property
 
 FORMULATIONS = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
 SETTINGS = {"SVC": ["C"], "NuSVC": ["nu"], "SVR": ["C", "epsilon"], "NuSVR": ["C", "nu"], "OneClassSVM": ["nu"]}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from kernelproofs.checker.features.record import Map
@@ -14,6 +13,7 @@ from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.features.squares import Square
 from kernelproofs.psd.features.wording import wording, written_parameters
+from kernelproofs_solvers.lazy import cached_property
 
 if TYPE_CHECKING:
     from kernelproofs.psd.features.arrays import Array, ArrayMap

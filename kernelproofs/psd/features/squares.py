@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from kernelproofs import budget
 from kernelproofs.checker.algebra import conditions, display, factoring, powers, zero
@@ -15,6 +15,7 @@ from kernelproofs.checker.features.coordinates import factors_of, joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import Bilinear, Rows
 from kernelproofs.formula.tree import Node, apply, number
+from kernelproofs_solvers.lazy import cached_property
 
 
 class Indefinite(Exception):

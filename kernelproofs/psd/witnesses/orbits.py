@@ -11,7 +11,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
 from kernelproofs.psd.witnesses.spaces import FLAT, placed
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs_solvers.lazy import cached_property
 
 # "signed" is the lattice of odd coordinates, with the product of their signs in each weight.
 LATTICES = ("cubic", "signed", "checkerboard", "holes", "centred")

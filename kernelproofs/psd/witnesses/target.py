@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.witnesses.floats import Array, Floats
 from kernelproofs.psd.witnesses.spaces import exact_point, scattered
+from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
 

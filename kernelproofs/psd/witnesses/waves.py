@@ -9,7 +9,7 @@ from __future__ import annotations
 import itertools
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
 from kernelproofs.psd.witnesses.spaces import FLAT
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs_solvers.lazy import cached_property
 
 # Lattices by dimension, each with its own sidebands: square and hexagonal; cubic, face- and body-centred.
 _BASES: dict[int, list[list[list[float]]]] = {

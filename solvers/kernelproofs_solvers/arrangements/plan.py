@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from flint import fmpz_mat, nmod_mat
 
 from kernelproofs_solvers.arrangements.configuration import Configuration, Vector, most_steps
+from kernelproofs_solvers.lazy import cached_property
 
 Matrix = Any  # an fmpz_mat
 
