@@ -3,10 +3,9 @@
 Each name loads its module on first use, so symbolic work never waits for scikit-learn or Numba.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import kernelproofs_solvers.forks  # noqa: F401 (it must be in place before any name loads)
+from kernelproofs_solvers import tasks as _tasks
 
 if TYPE_CHECKING:
     from kernelproofs.capacity.bounds import cover_count as cover_count
@@ -85,7 +84,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(_tasks.load(f"{__name__}.{_HOMES[name]}"), name)
     return value
 
 

@@ -4,7 +4,7 @@ Numba's own cache refuses to start without a writable directory, fails on a dama
 index file between processes and overlooks changes in other modules. Here an entry is one file, named
 by all that it depends on, written atomically and checked before use. Any trouble costs a compilation.
 
-Ctrl-C inside Numba can leave its locks held and its tables half filled, so it works under `threads.sheltered`.
+Ctrl-C inside Numba can leave its locks held and its tables half filled, so it works under `tasks.sheltered`.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ from numba.core import caching, ccallback, compiler, serialize, sigutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
-from kernelproofs_solvers import forks, threads
+from kernelproofs_solvers import forks, tasks
 
 Result = TypeVar("Result")
 
@@ -60,7 +60,7 @@ def compiling(function: Callable[..., Result], *arguments: Any) -> Result:
     if global_compiler_lock.is_locked():  # by this thread
         return function(*arguments)
     locked: Callable[..., Result] = global_compiler_lock(function)
-    return threads.sheltered(partial(locked, *arguments))
+    return tasks.sheltered(partial(locked, *arguments))
 
 
 def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:

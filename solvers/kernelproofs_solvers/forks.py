@@ -36,21 +36,30 @@ def in_child(reset: Callable[[], object]) -> None:
         os.register_at_fork(after_in_child=reset)
 
 
-def _imports_elsewhere() -> set[str]:
-    """The modules that other threads are importing."""
+def importers() -> dict[str, int]:
+    """The modules that are being imported, each with its thread."""
     locks = {name: reference() for name, reference in vars(_bootstrap)["_module_locks"].copy().items()}
-    return {name for name, lock in locks.items() if lock and lock.owner not in (None, threading.get_ident())}
+    return {name: owner for name, lock in locks.items() if lock and (owner := lock.owner) is not None}
+
+
+def _imports_elsewhere() -> set[str]:
+    return {name for name, thread in importers().items() if thread != threading.get_ident()}
 
 
 def _take_locks(held: ExitStack) -> bool:
     for lock in tuple(_locks):
         if not lock.acquire(timeout=10 * _POLL):
             return False
-        held.callback(lock.release)
+        held.callback(_release, lock)
     # While we have this one, no thread can start on another module.
     _imp.acquire_lock()
     held.callback(_imp.release_lock)
     return True
+
+
+def _release(lock: Any) -> None:
+    if lock._is_owned():  # in the child, `logging` has reset its own
+        lock.release()
 
 
 def _before() -> None:

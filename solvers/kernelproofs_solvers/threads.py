@@ -1,20 +1,13 @@
-"""Spreads coarse work over the cores with threads that sleep when idle.
-
-Ctrl-C can break `threading`'s events and `concurrent.futures`, which take locks in Python code, and an executor
-refuses work once the main thread has ended. So calls share only a queue, and every lock here belongs to one call.
-"""
+"""Spreads coarse work over the cores with threads that sleep when idle."""
 
 from __future__ import annotations
 
-import atexit
-import sys
 import threading
-from _thread import start_new_thread
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache, partial
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -22,9 +15,9 @@ from joblib import cpu_count
 
 from kernelproofs_solvers import blas, forks
 from kernelproofs_solvers.changes import Change
+from kernelproofs_solvers.tasks import Task, start
 
 Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 class _ThisThread(threading.local):
@@ -32,43 +25,16 @@ class _ThisThread(threading.local):
     batch: _Batch | None = None
 
 
-class _Task:
-    """Work for another thread. It runs only if it starts before someone calls `settle`."""
-
-    result: Any = None
-    error: BaseException | None = None
-
-    def __init__(self, function: Callable[[], object]) -> None:
-        self.function, self.lock = function, threading.RLock()
-
-    def run(self) -> None:
-        if self.lock.acquire(blocking=False):
-            try:
-                self.result = self.function()
-            except BaseException as error:
-                self.error = error
-            self.lock.release()
-
-    def settle(self) -> None:
-        """Wait for it if it has started, and cancel it if not."""
-        self.lock.acquire()
-
-    def outcome(self) -> Any:
-        if self.error is not None:
-            raise self.error
-        return self.result
-
-
 class _Pool:
     """Threads that wait for tasks. They do not keep the process alive."""
 
     def __init__(self) -> None:
-        self.tasks: SimpleQueue[_Task] = SimpleQueue()
+        self.tasks: SimpleQueue[Task] = SimpleQueue()
         self.size = 0
 
     def grow(self, size: int) -> int:
         """How many of that many threads there are."""
-        while self.size < size and _start(self.serve):
+        while self.size < size and start(self.serve):
             self.size += 1
         return min(size, self.size)
 
@@ -77,20 +43,8 @@ class _Pool:
             self.tasks.get().run()
 
 
-def _start(function: Callable[[], object]) -> bool:
-    """Python may refuse a new thread, as it does while it shuts down."""
-    if sys.is_finalizing():
-        return False
-    try:
-        start_new_thread(function, ())
-    except RuntimeError:
-        return False
-    return True
-
-
 _this_thread = _ThisThread()
 _pool = _Pool()
-_sheltered: set[_Task] = set()
 _processors = cache(cpu_count)
 
 
@@ -111,7 +65,7 @@ class _Batch(Change[None]):
 
     def __init__(self, work: Callable[[Any], object], pending: deque[Any], helpers: int) -> None:
         self.work, self.pending = work, pending
-        self.tasks = [_Task(self.help) for _ in range(helpers)]
+        self.tasks = [Task(self.help) for _ in range(helpers)]
 
     def __enter__(self) -> None:
         _this_thread.batch = self
@@ -183,40 +137,9 @@ def spread(work: Callable[[Job], object], jobs: Iterable[Job]) -> None:
             task.outcome()
 
 
-def sheltered(function: Callable[[], Result]) -> Result:
-    """Call a function that Ctrl-C would leave broken. Ctrl-C ends the wait, and the function runs on to its end.
-
-    Python delivers signals only to the main thread, so any other is a shelter.
-    """
-    if threading.get_ident() != threading.main_thread().ident:
-        return function()
-    task, finished = _Task(function), SimpleQueue[None]()
-    _sheltered.add(task)
-    if _start(partial(_run_sheltered, task, finished)):
-        finished.get()
-    else:
-        _run_sheltered(task, finished)
-    result: Result = task.outcome()
-    return result
-
-
-def _run_sheltered(task: _Task, finished: SimpleQueue[None]) -> None:
-    task.run()
-    _sheltered.discard(task)
-    finished.put(None)
-
-
-@atexit.register
-def _finish_sheltered() -> None:
-    """A library that is unloaded while a thread is inside it can crash the process."""
-    for task in _sheltered.copy():
-        task.settle()
-
-
 def _after_fork() -> None:
     global _pool
     _pool = _Pool()
-    _sheltered.clear()
 
 
 forks.in_child(_after_fork)
