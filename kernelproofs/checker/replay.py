@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from importlib import import_module
 
 from kernelproofs import budget
 from kernelproofs.checker.records import FORMAT_VERSION, OutOfTime, Rejected, require
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
+from kernelproofs_solvers import tasks
 
 # Each module has `check_record(record)`, which returns only if the evidence establishes the status.
 _CHECKERS = {
@@ -39,7 +39,7 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
         try:
             require(version == FORMAT_VERSION, "the record has no known format version")
             require(record["status"] in ("proved", "refuted"), "the record claims neither a proof nor a refutation")
-            import_module(_CHECKERS[record["kind"]]).check_record(record)
+            tasks.load(_CHECKERS[record["kind"]]).check_record(record)
         except Rejected as rejected:
             return rejected
         except InputError as error:

@@ -17,7 +17,7 @@ from kernelproofs.codegen.parameters import anywhere, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs_solvers import cache, tiles
+from kernelproofs_solvers import cache, tasks, tiles
 from kernelproofs_solvers.gram import CompiledKernel
 
 _tiles: dict[tuple[str, Any], Any] = {}
@@ -31,6 +31,7 @@ def compile_kernel(kernel: Kernel, values: Mapping[str, Any], features: int) -> 
 
 @remembered
 def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
+    tasks.load("sympy")
     from kernelproofs.codegen.source import generate
 
     source = generate(anywhere(tree))

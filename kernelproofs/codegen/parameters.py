@@ -14,6 +14,7 @@ from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import Node
+from kernelproofs_solvers import tasks
 
 if TYPE_CHECKING:
     from kernelproofs.codegen.plan import Plan
@@ -34,6 +35,7 @@ class Layout:
 
     @property
     def steps(self) -> Plan:
+        tasks.load("sympy")
         from kernelproofs.codegen.plan import plan
 
         return plan(anywhere(self.tree))
@@ -50,6 +52,7 @@ class Layout:
             arrays[name] = np.broadcast_to(_array(name, values, ((), (features,)), need), features)
         arrays |= {name: _array(name, values, None, "a list of finite numbers") for name in self.lists}
         if not self.loops_only_over_features:
+            tasks.load("sympy")
             from kernelproofs.codegen.loops import check_loops
 
             check_loops(self.steps, arrays, features)
@@ -72,6 +75,7 @@ def anywhere(tree: Node) -> Kernel:
 
 @remembered
 def _layout(tree: Node) -> Layout:
+    tasks.load("sympy")
     from kernelproofs.codegen.loops import indexing
     from kernelproofs.codegen.plan import plan
 

@@ -18,6 +18,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, number
 from kernelproofs.reading import resolution
 from kernelproofs.reading.asked import Asked
+from kernelproofs_solvers import tasks
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
         from kernelproofs.capacity.strict import shatters_every_set
 
         return partial(shatters_every_set, text, context.dim, context.domain, assume)
+    tasks.load("numpy")
     from kernelproofs.psd.check import check_psd
 
     return partial(check_psd, text, context.dim, context.domain, assume, kind=entry.options.get("definiteness", "psd"))

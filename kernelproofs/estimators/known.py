@@ -19,6 +19,7 @@ from kernelproofs.codegen.parameters import layout
 from kernelproofs.estimators import kernels
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel
+from kernelproofs_solvers import tasks
 
 Numbers = Mapping[str, Any]  # a float or a list of them for each parameter
 
@@ -87,6 +88,7 @@ def _breaks_at_origin(formula: str, features: int, numbers: Numbers) -> bool:
 
     Then it is no kernel on a domain that holds the origin, and a search there would use up its budget.
     """
+    tasks.load("sympy")
     from kernelproofs.estimators.certificate.enclosure import Formula
 
     parameters = layout(kernels.formula(formula, features)[0])

@@ -13,6 +13,7 @@ from kernelproofs.codegen.memory import remembered
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import Apply, Node
+from kernelproofs_solvers import tasks
 
 Line = tuple[float, float]  # a multiple of the dot product, and a constant
 Profile = Any  # a number, a parameter's name, `_DOT`, or a tuple of "Add", "Mul" or "Pow" and its operands
@@ -51,6 +52,7 @@ def _line(profile: Profile, values: Mapping[str, Any]) -> Line:
 @remembered
 def _dot_profile(tree: Node, features: int) -> Profile | None:
     """The formula in terms of `_DOT`, if it is arithmetic on that alone."""
+    tasks.load("sympy")
     import sympy as sp
 
     from kernelproofs.formula.to_sympy import N, X, Z, parameter, to_sympy

@@ -12,6 +12,7 @@ from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.codegen.memory import remembered
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.tree import Node
+from kernelproofs_solvers import tasks
 from kernelproofs_solvers.gram import CompiledKernel
 from kernelproofs_solvers.sparse import Layout
 
@@ -37,6 +38,7 @@ def ignores_added_zeros(kernel: Kernel, features: int) -> bool:
 
 @remembered
 def _adapted(tree: Node, features: int) -> tuple[Node, Layout | None]:
+    tasks.load("sympy")
     from kernelproofs.estimators.skipping import adapted
 
     return adapted(tree, features)

@@ -7,7 +7,6 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from kernelproofs import budget
 from kernelproofs.formula.balls import Undecided
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number
+from kernelproofs_solvers import tasks
 
 Array = NDArray[Any]
 
@@ -116,7 +116,7 @@ def _dot(left: Array, right: Array) -> Any:
 
 
 def _special(name: str) -> Callable[..., Any]:
-    return lambda *args: getattr(import_module("scipy.special"), name)(*args)
+    return lambda *args: getattr(tasks.load("scipy.special"), name)(*args)
 
 
 def _bessel(name: str) -> Callable[[Any, Any], Any]:

@@ -13,6 +13,7 @@ from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.integrands import Term, linearly, termwise
 from kernelproofs.checker.records import Rejected, require
 from kernelproofs.formula.printer import show
+from kernelproofs_solvers import tasks
 
 
 def proposals(integrand: Scalar, name: str, facts: Facts) -> Iterator[str]:
@@ -20,6 +21,7 @@ def proposals(integrand: Scalar, name: str, facts: Facts) -> Iterator[str]:
     with suppress(_OtherForm):
         yield display.as_text(linearly(integrand, name, facts, termwise(name, partial(_of_term, name))))
         return
+    tasks.load("sympy")
     from kernelproofs.identities.from_cas import antiderivative
 
     if (found := antiderivative(factoring.simplified(integrand), name)) is not None:

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
-from importlib import import_module
 
 from flint import fmpq_mat
 
@@ -23,6 +22,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Value, matrix
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
+from kernelproofs_solvers import tasks
 
 ANY = "any"
 
@@ -94,7 +94,7 @@ def _strict(step: Step, question: Record) -> None:
     inner = step.data["record"]
     expected = {**question, "version": FORMAT_VERSION, "kind": "kernel", "status": "proved", "definiteness": "strict"}
     require(all(inner[key] == value for key, value in expected.items()), "the embedded proof is of another claim")
-    import_module("kernelproofs.checker.kernel.record").check_record(inner)
+    tasks.load("kernelproofs.checker.kernel.record").check_record(inner)
 
 
 def _labels(sample: Sample, labels: object) -> list[int]:

@@ -13,6 +13,7 @@ from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.features.squares import Square
 from kernelproofs.psd.features.wording import wording, written_parameters
+from kernelproofs_solvers import tasks
 from kernelproofs_solvers.lazy import cached_property
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class FeatureMap:
     @cached_property
     def features(self) -> list[Any]:
         """SymPy expressions in plain symbols: x1, ..., xn (x in one dimension) and the parameters without values."""
+        tasks.load("sympy")
         import sympy
 
         from kernelproofs.formula.to_sympy import X, parameter, to_sympy
@@ -58,7 +60,8 @@ class FeatureMap:
 
     @cached_property
     def _on_arrays(self) -> ArrayMap:
-        from kernelproofs.psd.features.arrays import ArrayMap  # it loads SciPy
+        tasks.load("scipy.sparse")
+        from kernelproofs.psd.features.arrays import ArrayMap
 
         return ArrayMap(self._squares, self._names, self._domain_conditions)
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import fmpz_mat, nmod_mat
 
+from kernelproofs_solvers import tasks
 from kernelproofs_solvers.arrangements.configuration import Configuration, Vector, most_steps
 from kernelproofs_solvers.lazy import cached_property
 
@@ -61,6 +62,7 @@ class Plan:
     def regions(self, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
         if self.steps <= SHORT_STEPS:
             return abs(self.given.value(self.t))
+        tasks.load("kernelproofs_solvers.arrangements.jobs")
         from kernelproofs_solvers.arrangements.jobs import run
 
         return abs(run(self, work, n_jobs, report))
