@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -25,10 +26,8 @@ class OneThread(Change[None]):
     """Holds BLAS at one thread. `allowed` is how many it had, or `sys.maxsize` if nothing says."""
 
     allowed = 1
-
-    def __init__(self) -> None:
-        self.thread = threading.get_ident()
-        self.lowered: list[tuple[Any, int]] = []
+    thread: int | None = None
+    lowered: Sequence[tuple[Any, int]] = ()
 
     def __enter__(self) -> None:
         self.hold()
@@ -41,7 +40,7 @@ class OneThread(Change[None]):
             counts = [(library, count) for library in libraries if (count := library.num_threads)]
             self.allowed = min(count for _, count in counts) if counts else _allowed_by_environment()
             self.lowered = [(library, count) for library, count in counts if count > 1]
-            _holder = self
+            self.thread, _holder = threading.get_ident(), self
             for library, _ in self.lowered:
                 library.set_num_threads(1)
         self.allowed = _holder.allowed
@@ -63,7 +62,7 @@ class OneThread(Change[None]):
             _lock.release()
 
 
-def _restore(lowered: list[tuple[Any, int]]) -> None:
+def _restore(lowered: Sequence[tuple[Any, int]]) -> None:
     for library, count in lowered:
         # Any other count is one that the user has set since.
         if library.num_threads == 1:

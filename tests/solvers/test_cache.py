@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 
+import numba
 import pytest
 
 from kernelproofs_solvers import cache
@@ -103,3 +105,29 @@ def test_processes_that_race(folder):
     assert any("kernelproofs: compiling" in err for _, err in outputs)
     assert start(1).communicate(timeout=120) == ("[4.0, 4] 2\n", "")
     assert len(list(folder.iterdir())) == 2
+
+
+@pytest.mark.parametrize("setting", ["OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "LLVM_REFPRUNE_PASS", "BOUNDSCHECK"])
+def test_other_settings_of_numba_have_their_own_entry(monkeypatch, setting):
+    is_loaded()
+    with monkeypatch.context() as patch:
+        usual = getattr(numba.config, setting)
+        patch.setattr(numba.config, setting, type(usual)(0) if usual else 1)
+        assert [is_loaded(), is_loaded()] == [False, True]
+    assert is_loaded()
+
+
+def test_only_our_own_unused_files_are_removed(folder):
+    unused, used, recent, foreign = (digit * 64 for digit in "abcd")
+    dead_draft, live_draft = f"{unused}.x1.draft", f"{recent}.x2.draft"
+    for name in (unused, f"symbolic-{unused}", used, recent):
+        cache.write_entry(name, b"code")
+    for name in (foreign, "notes.txt", dead_draft, live_draft):
+        (folder / name).write_text("other")
+    for path in folder.iterdir():
+        days = {recent: cache.UNUSED_DAYS - 1, live_draft: 0}.get(path.name, cache.UNUSED_DAYS + 1)
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+    assert cache.read_entry(used) == b"code"
+    cache._remove_unused.cache_clear()  # as in a new process
+    cache.write_entry("new", b"")
+    assert set(os.listdir(folder)) == {used, recent, foreign, "notes.txt", live_draft, "new"}
