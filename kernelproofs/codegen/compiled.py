@@ -11,14 +11,13 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
 
 from kernelproofs.codegen.memory import remembered
 from kernelproofs.codegen.parameters import anywhere, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs_solvers import cache, tiles
+from kernelproofs_solvers import cache, tasks, tiles
 from kernelproofs_solvers.gram import CompiledKernel
 
 _tiles: dict[tuple[str, Any], Any] = {}
@@ -32,6 +31,7 @@ def compile_kernel(kernel: Kernel, values: Mapping[str, Any], features: int) -> 
 
 @remembered
 def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
+    tasks.load("sympy")
     from kernelproofs.codegen.source import generate
 
     source = generate(anywhere(tree))
@@ -40,7 +40,10 @@ def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
 
 def compile_tile(kernel: Kernel, dtype: Any) -> Any:
     """The tile as a Numba `cfunc`."""
-    text = _source(kernel.tree)[0]
+    return cache.compiling(_compile, kernel, _source(kernel.tree)[0], dtype)
+
+
+def _compile(kernel: Kernel, text: str, dtype: Any) -> Any:
     module = load(text)
     subject = f"the kernel {textwrap.shorten(show(kernel.tree), 80)}"
     content = module.__name__ + cache.sources("vectormath", "special")
@@ -60,8 +63,11 @@ def load(text: str) -> ModuleType:
 
 def _address(kernel: Kernel, text: str, dtype: Any) -> int:
     key = text, np.dtype(dtype)
+
+    def compile_once() -> None:
+        if key not in _tiles:
+            _tiles[key] = _compile(kernel, text, dtype)
+
     if key not in _tiles:
-        with global_compiler_lock:
-            if key not in _tiles:
-                _tiles[key] = compile_tile(kernel, dtype)
+        cache.compiling(compile_once)
     return int(_tiles[key].address)

@@ -2,133 +2,144 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+
+from kernelproofs_solvers import blas, forks
+from kernelproofs_solvers.changes import Change
+from kernelproofs_solvers.tasks import Task, start
 
 Job = TypeVar("Job")
 
 
-class _Cores:
-    """The process's worker threads, and its hold on the BLAS thread count."""
+class _ThisThread(threading.local):
+    cores: _Cores | None = None
+    batch: _Batch | None = None
+
+
+class _Pool:
+    """Threads that wait for tasks. They do not keep the process alive."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.pool = ThreadPoolExecutor(thread_name_prefix="kernelproofs")
-        self.holder: int | None = None
-        self.count = 1
-        self.limiter: Any = None
+        self.tasks: SimpleQueue[Task] = SimpleQueue()
+        self.size = 0
+
+    def grow(self, size: int) -> int:
+        """How many of that many threads there are."""
+        while self.size < size and start(self.serve):
+            self.size += 1
+        return min(size, self.size)
+
+    def serve(self) -> None:
+        while True:
+            self.tasks.get().run()
 
 
-class _ThisThread(threading.local):
-    """While a thread does spread work, `abandoned` is the event that says nobody waits for the result."""
-
-    owns_cores = False
-    abandoned: threading.Event | None = None
+_this_thread = _ThisThread()
+_pool = _Pool()
+_processors = cache(cpu_count)
 
 
-_cores = _Cores()
-_on_this_thread = _ThisThread()
+class _Cores(blas.OneThread):
+    def __enter__(self) -> None:
+        self.hold()
+        _this_thread.cores = self
+
+    def undo(self) -> None:
+        _this_thread.cores = None
+        super().undo()
 
 
-def _after_fork() -> None:
-    global _cores
-    if _cores.holder is not None:
-        _cores.limiter.restore_original_limits()
-    _cores = _Cores()
+class _Batch(Change[None]):
+    """The jobs of one `spread`. When its block ends, no thread is working on them."""
+
+    is_abandoned = False
+
+    def __init__(self, work: Callable[[Any], object], pending: deque[Any], helpers: int) -> None:
+        self.work, self.pending = work, pending
+        self.tasks = [Task(self.help) for _ in range(helpers)]
+
+    def __enter__(self) -> None:
+        _this_thread.batch = self
+        for task in self.tasks:
+            _pool.tasks.put(task)
+
+    def drain(self) -> None:
+        while True:
+            try:
+                job = self.pending.popleft()
+            except IndexError:
+                return
+            self.work(job)
+
+    def help(self) -> None:
+        _this_thread.batch = self
+        try:
+            self.drain()
+        finally:
+            self.pending.clear()
+            _this_thread.batch = None
+
+    def undo(self) -> None:
+        _this_thread.batch = None
+        self.is_abandoned = True
+        self.pending.clear()
+        for task in self.tasks:
+            task.settle()
+        # The tasks refer back to us, and such a cycle would keep the jobs' arrays in memory.
+        self.tasks = []
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
-
-
-@cache
-def _machine() -> tuple[Any, int]:
-    return ThreadpoolController().select(user_api="blas"), cpu_count()
-
-
-@contextmanager
-def own_cores() -> Iterator[None]:
+def own_cores() -> AbstractContextManager[None]:
     """Hold BLAS at one thread, and use as many of ours as it was allowed.
 
     So `OMP_NUM_THREADS`, threadpoolctl and joblib's workers limit our threads too.
     """
-    thread, cores = _on_this_thread, _cores
-    if thread.owns_cores or thread.abandoned is not None:
-        yield
-        return
-    try:
-        thread.owns_cores = True
-        _hold_blas()
-        yield
-    finally:
-        thread.owns_cores = False
-        if cores.holder == threading.get_ident():
-            cores.limiter.restore_original_limits()
-            cores.holder = None
-
-
-def _hold_blas() -> None:
-    """Only the thread that limits BLAS can lift the limit. When it has left, another takes over."""
-    cores, (blas, processors) = _cores, _machine()
-    with cores.lock:
-        if cores.holder is None:
-            cores.count = min([processors, *(library.num_threads for library in blas.lib_controllers)])
-            cores.limiter, cores.holder = blas.limit(limits=1), threading.get_ident()
+    return _Cores() if _this_thread.cores is None and _this_thread.batch is None else nullcontext()
 
 
 def available() -> int:
     """How many threads `spread` would use. Work that is already spread is not spread again."""
-    return _cores.count if _on_this_thread.owns_cores and _on_this_thread.abandoned is None else 1
+    cores = _this_thread.cores
+    return 1 if cores is None or _this_thread.batch is not None else min(cores.allowed, int(_processors()))
 
 
 def checkpoint() -> None:
     """Long jobs call this often, so that Ctrl-C in the thread that spread them ends them too."""
-    if _on_this_thread.abandoned is not None and _on_this_thread.abandoned.is_set():
+    if (batch := _this_thread.batch) is not None and batch.is_abandoned:
         raise CancelledError
-    if _cores.holder is None and _on_this_thread.owns_cores:
-        _hold_blas()
+    if (cores := _this_thread.cores) is not None:
+        cores.take_over()
 
 
 def spread(work: Callable[[Job], object], jobs: Iterable[Job]) -> None:
     """Do every job. The caller works too, and never waits for a thread that has not started."""
     pending = deque(jobs)
-    threads = min(available(), len(pending))
-    if threads <= 1:
+    helpers = _pool.grow(min(available(), len(pending)) - 1)
+    if helpers < 1:
         for job in pending:
             checkpoint()
             work(job)
         return
-    abandoned = threading.Event()
-
-    def drain() -> None:
-        _on_this_thread.abandoned = abandoned
-        try:
-            while (job := _next(pending)) is not None:
-                work(job)
-        finally:
-            pending.clear()
-            _on_this_thread.abandoned = None
-
-    try:
-        helpers = [_cores.pool.submit(drain) for _ in range(threads - 1)]
-        drain()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
-    finally:
-        abandoned.set()
+    batch = _Batch(work, pending, helpers)
+    with batch:
+        batch.drain()
+        for task in batch.tasks:
+            task.settle()
+            task.outcome()
 
 
-def _next(pending: deque[Job]) -> Job | None:
-    with suppress(IndexError):
-        return pending.popleft()
-    return None
+def _after_fork() -> None:
+    global _pool
+    _pool = _Pool()
+
+
+forks.in_child(_after_fork)
