@@ -29,6 +29,9 @@ def leave_out(encoder: Any, table: Table, model: Any, y: Array | None, numeric: 
     kept = {table[name].name for name in (*encoder.nominal, *numeric) if name not in unused}
     if kernels.is_precomputed(model.kernel):
         return {}
+    if model.kernel in NAMED_KERNELS:
+        codes = [column.name for column in columns if column.name not in kept and screening.is_group_code(column)]
+        encoder.set_params(nominal=(*encoder.nominal, *codes))
     findings = _findings([column for column in columns if column.name not in kept], model, y, encoder.scale)
     left_out: dict[str, str] = {}
     for name, finding in findings.items():

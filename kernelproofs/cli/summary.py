@@ -62,7 +62,7 @@ def _lines(summary: dict[str, Any], model: Any, choices: Choices, score: Score |
     details = {
         "kernel": f"{model.kernel_}{values}",
         "validity": "proved" if model.verdict_ else "not proved",
-        "left out": left_out and f"{left_out}; --numeric COLUMN keeps one",
+        "left out": left_out and f"{left_out}; --numeric or --nominal keeps one",
         "features": _units(summary["scaled"], choices.units_reason),
         "target": choices.spread and _target(model, choices.spread),
         "nominal columns": listed(summary["nominal"]),

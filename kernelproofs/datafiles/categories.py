@@ -12,9 +12,11 @@ from kernelproofs.formula.quoting import quoted
 
 
 def refuse_slips(column: Column, *, as_written: bool) -> None:
-    """A line break comes from a stray quote. `Yes` beside `yes` is a slip, unless the user said otherwise."""
+    """A line break in a cell, or `Yes` beside `yes`, is a slip unless the user said otherwise."""
     texts, places = column.distinct
-    column.forbid(np.array(["\n" in text for text in texts])[places], "which spans lines; look for a stray quote")
+    if not as_written:
+        advice = f"look for a stray quote, or pass --ignore or --nominal {quoted(column.name)}"
+        column.forbid(np.array(["\n" in text for text in texts])[places], f"which spans lines; {advice}")
     counts = np.bincount(places)
     for group in [] if as_written else _alike(texts).values():
         if len(group) > 1:

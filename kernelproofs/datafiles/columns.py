@@ -25,7 +25,7 @@ TEXT = pa.large_string()
 class Origin:
     """Where cells came from. `rows` numbers them as an editor or spreadsheet does.
 
-    `decimal` is the decimal mark if the user named one. `has_decimal_commas()` says whether any cell shows one.
+    `decimal` is the decimal mark if the user named one. `has_decimal_commas()` says whether the cells hint at one.
     `below` is the row after the header, if there is one. `empty_rows` have cells but nothing in them, and are not
     among `rows`. `mark_advice` says how to settle a doubt about the decimal mark.
     """

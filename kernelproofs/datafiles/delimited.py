@@ -187,7 +187,9 @@ def _read_cells(text: str, file: str, delimiter: str, width: int, first_row: int
 
     @cache
     def has_decimal_commas() -> bool:
-        return delimiter != "," and any(numbers.shows_decimal_comma(column) for column in cells)
+        if delimiter == ",":
+            return False
+        return any(map(numbers.shows_decimal_comma, cells)) or numbers.may_group_with_points(cells, delimiter == ";")
 
     return cells, Origin(file, rows[is_used], None, has_decimal_commas, first_row, rows[~is_used])
 

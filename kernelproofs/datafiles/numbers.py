@@ -16,6 +16,7 @@ from kernelproofs.formula.quoting import quoted
 MISSING = r"|na|n/a|nan|null|none|\?|-+|\.|#n/a|<na>|\\n"
 _EXPONENT, _SPACES = r"(?:[eE][-+]?[0-9]+)?", " \u00a0\u202f'’"
 NUMBER = rf"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+){_EXPONENT}"
+_FEW_CELLS = 3  # fewer may all have three decimals by chance
 _WITH_COMMA = rf"[-+−]?[0-9]*,[0-9]+{_EXPONENT}"
 _THOUSANDS = r"[-+−]?[1-9][0-9]{0,2}[%s][0-9]{3}"
 _GROUPED = r"[-+]?[1-9][0-9]{0,2}(?:[%s][0-9]{3})+(?:[%s][0-9]*)?"
@@ -76,6 +77,23 @@ def shows_decimal_comma(cells: Any) -> bool:
     cells = cells.filter(pc.match_substring(cells, ","))
     cells = cells.filter(pc.match_substring_regex(cells, f"^(?:{_WITH_COMMA}|{_GROUPED % ('.' + _SPACES, ',')})$"))
     return not pc.all(pc.match_substring_regex(cells, f"^{_THOUSANDS % ','}$"), min_count=0).as_py()
+
+
+def may_group_with_points(columns: list[Any], is_expected: bool) -> bool:
+    """Whether every point in a file could mark thousands, as in 838 beside 1.421.
+
+    `is_expected` says that the file is of a kind that often does so. Otherwise it takes a number without a point.
+    """
+    is_hinted = False
+    for cells in columns:
+        for part in (cells[:100], cells):  # the first cells usually show a decimal point
+            dotted = part.filter(pc.match_substring(part, "."))
+            dotted = dotted.filter(pc.match_substring_regex(dotted, f"^{NUMBER}$"))
+            if not pc.all(pc.match_substring_regex(dotted, f"^{_THOUSANDS % '.'}$"), min_count=0).as_py():
+                return False
+        if len(dotted) >= _FEW_CELLS:
+            is_hinted |= is_expected or pc.any(pc.match_substring_regex(cells, r"^[-+]?[0-9]{1,3}$")).as_py()
+    return is_hinted
 
 
 def with_points(column: Column) -> Any:

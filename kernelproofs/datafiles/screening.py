@@ -1,4 +1,4 @@
-"""Finds the columns of numbers that name a row and measure nothing: ids, row counters, dates and timestamps.
+"""Finds the columns that name a row and measure nothing: ids, row counters, dates and timestamps.
 
 A model that uses one learns the order of the file, and fails on new rows, whose values lie beyond those it saw.
 """
@@ -32,6 +32,7 @@ _DATES = (
     _YEAR + _MONTH,
     f"([1-9]|{_DAY}){_DAY}(19[5-9]|20[0-4])[0-9]",
 )
+_ISO_DATE = rf"{_YEAR}[-/]{_MONTH}[-/]{_DAY}(?:[ T][0-9:.]+ ?(?:Z|UTC|[-+][0-9:]+)?)?"
 _QUANTITY_NAME = (
     r"[xt] ?\d*|(.* )?(age|years?|months?|weeks?|days?|hours?|minutes?|seconds?|time|dose|size|area|length|width"
     r"|height|depth|weight|mass|volume|distance|speed|temp|temperature|pressure|angle|price|cost|income|salary"
@@ -65,6 +66,8 @@ class Finding:
 def screen(column: Column, y: Array | None, *, has_classes: bool) -> Finding | None:
     """None for an ordinary feature."""
     name = words(column.name)
+    if kind := _kind_of_text(column, name):
+        return Finding(kind, Evidence.CERTAIN)
     if not _may_label_rows(column.head, name) or not numbers.is_numeric(column):
         return None
     values = numbers.read_numbers(column, numbers.feature_advice(column.name))
@@ -74,9 +77,28 @@ def screen(column: Column, y: Array | None, *, has_classes: bool) -> Finding | N
         return None
     if kind := _evident_kind(name, values):
         return Finding(kind, Evidence.CERTAIN)
-    if re.fullmatch(_QUANTITY_NAME, name) or not (kind := _suspected_kind(name, values)):
+    # R calls its row names X when it reads them back.
+    if (re.fullmatch(_QUANTITY_NAME, name) and column.name != "X") or not (kind := _suspected_kind(name, values)):
         return None
     return Finding(kind, Evidence.UNRELATED if y is None else _relation(values, y[is_given], has_classes))
+
+
+def _kind_of_text(column: Column, name: str) -> str | None:
+    """With few different values, even dates and ids are categories."""
+    is_date = column.head.matches(f"{_ISO_DATE}|{numbers.MISSING}").all() and column.head.matches(_ISO_DATE).any()
+    is_id = re.fullmatch(ID_NAME, name) and not numbers.is_numeric(column.head)
+    if not (is_date or is_id) or (distinct := len(column.distinct[0])) <= _FEW:
+        return None
+    if is_id:
+        return "an id" if distinct > 0.9 * len(column.cells) else None
+    return "a date" if column.matches(f"{_ISO_DATE}|{numbers.MISSING}").all() else None
+
+
+def is_group_code(column: Column) -> bool:
+    """Such as store_id: a few whole numbers that name groups of rows, so that their order means nothing."""
+    if words(column.name).split()[-1:] != ["id"] or not column.matches("[0-9]+").all():
+        return False
+    return 2 < len(column.distinct[0]) <= min(_FEW, len(column.cells) // 2)
 
 
 def _relation(values: Array, y: Array, has_classes: bool) -> Evidence:
@@ -110,7 +132,7 @@ def _evident_kind(name: str, values: Array) -> str | None:
             return "an id"
     if (re.fullmatch(_TIME_NAME, name) and values.min() >= _LONG) or (is_whole and _are_dates(values)):
         return "a date"
-    if re.search(r"\b(time|epoch|unix|at)\b", name) and _are_timestamps(values):
+    if re.search(r"\b(t|time|epoch|unix|at)\b", name) and _are_timestamps(values):
         return "a timestamp"
     return None
 

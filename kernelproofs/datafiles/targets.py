@@ -27,6 +27,8 @@ _NO_LABEL = (
     rf"{numbers.MISSING}|\?+|[–—_]+|n\.a\.?|#[a-z/0]+[!?]|nat|nil"
     r"|[(<\[]?(?:na|null|none|blank|empty|missing|unknown|undefined|unlabell?ed|not available)[)>\]]?"
 )
+_SENTINELS = (-99, -999, -9999)
+_MANY_CLASSES = 12
 _ANSWERS = {"yes", "no", "y", "n", "true", "false", "t", "f"}
 _REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
@@ -61,6 +63,9 @@ def read_labels(
             _refuse_missing(column)
         categories.refuse_slips(column, as_written=as_written)
         return np.array(texts, object)[places], {}
+    if not by_value and values.min() in _SENTINELS and np.unique(values)[1:].min(initial=0) >= -1:
+        advice = f"remove the row or fill it in, or pass --nominal {quoted(column.name)} if it is a class"
+        column.refuse(values == values.min(), f"which usually marks a missing label; {advice}")
     return values.astype(np.int64), {int(value): text for value, text in _usual_spellings(column, values).items()}
 
 
@@ -134,6 +139,9 @@ def _refuse_continuous(column: Column, values: Array) -> None:
             f"numbers such as {listed(column.distinct[0][:3])}; pass --estimator svr for regression, "
             "or --estimator svc if they are classes"
         )
+    if distinct > _MANY_CLASSES:
+        found = f"the {distinct} numbers in the column {quoted(column.name)} are taken as classes"
+        warnings.warn(f"{found}; if they measure something, pass --estimator svr", stacklevel=1)
 
 
 def places_among(column: Column, classes: Array) -> Array:

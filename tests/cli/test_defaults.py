@@ -225,3 +225,52 @@ def test_a_precomputed_matrix_is_scored_and_left_as_it_is(fit):
     X = SHUFFLED.drop(columns="y").to_numpy()[:60]
     summary = fit(pd.DataFrame(X @ X.T).add_prefix("k").assign(y=SHUFFLED.y), "--kernel precomputed")
     assert (summary["scaled"], summary["score"]["value"] > 0.85) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("day", DAYS.strftime("%Y-%m-%d"), "a date"),
+        ("seen", DAYS.strftime("%Y-%m-%dT10:00:00Z"), "a date"),
+        ("customer_id", [f"C{k:04}" for k in COUNT], "an id"),
+        ("t", 1.7e9 + 60.25 * COUNT, "a timestamp"),
+        ("X", COUNT + 1, "a row counter"),
+    ],
+)
+def test_other_labels_of_rows_are_left_out(fit, name, values, kind):
+    assert fit(SHUFFLED.assign(**{name: list(values)}))["left_out"] == {name: kind}
+
+
+def test_the_codes_of_a_few_groups_are_categories(fit):
+    stores = HOUSES.assign(store_id=COUNT[:120] % 5)
+    assert fit(stores, "--estimator svr")["nominal"] == {"store_id": 5}
+    assert fit(stores, "--estimator svr --numeric store_id")["nominal"] == {}
+
+
+def test_a_sentinel_is_no_class(fit):
+    frame = SHUFFLED.assign(y=np.where(COUNT % 10, SHUFFLED.y, -999))
+    assert "usually marks a missing label" in fit(frame, status=2)
+    assert len(fit(frame, "--nominal y")["classes"]) == 4
+
+
+def test_many_numbered_classes_get_a_warning(fit):
+    assert "--estimator svr" in fit(SHUFFLED.assign(y=COUNT % 20))["stderr"]
+    assert "--estimator svr" not in fit(SHUFFLED.assign(y=COUNT % 20), "--estimator svc")["stderr"]
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "cells", "other", "is_refused"),
+    [
+        (";", ["838", "1.421", "2.005", "12.300"], "1", True),
+        ("\t", ["838", "1.421", "2.005", "12.300"], "1", True),
+        (";", ["1.838", "1.421", "2.005", "12.300"], "1", True),
+        ("\t", ["1.838", "1.421", "2.005", "12.300"], "1", False),
+        (";", ["838", "1.421", "2.005", "12.300"], "0.5", False),
+        (";", ["838", "1.42", "2.005", "12.300"], "1", False),
+    ],
+)
+def test_points_that_may_mark_thousands(command, delimiter, cells, other, is_refused):
+    rows = [["a", "b", "y"], *([cell, other, label] for cell, label in zip(cells, "uuvv", strict=True))]
+    Path("d.csv").write_text("".join(delimiter.join(row) + "\n" for row in rows))
+    result = command("fit d.csv --target y -o m --no-score", 2 if is_refused else 0)
+    assert ("--decimal" in result.stderr) == is_refused

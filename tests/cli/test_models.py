@@ -111,7 +111,7 @@ def changed(column, value, row=3):
         (FRAME.assign(y=X[:, 0]), "", "looks continuous"),
         (FRAME.assign(y=np.arange(40) * 1000), "", "looks continuous"),
         (FRAME.assign(y=[f"{k} kg" for k in range(40)]), "", "not a number"),
-        (FRAME.assign(id=[f"u{k}" for k in range(40)]), "", "40 categories in 40 rows"),
+        (FRAME.assign(name=[f"u{k}" for k in range(40)]), "", "40 categories in 40 rows"),
         (FRAME.set_axis(["a", "colour", "a", "y"], axis=1), "", "2 columns named 'a'"),
         (FRAME.drop(columns="y"), "", "no column 'y'; its columns are 'a', 'colour', 'b'"),
         (FRAME[["y"]], "", "no column to use"),
