@@ -94,6 +94,14 @@ class Apply(Node):
     def children(self) -> tuple[Node, ...]:
         return self.args
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since trees are looked up often and hashing visits every part."""
+        return hash((self.op, self.args, self.shape))
+
 
 ZERO, ONE = Number(Fraction(0)), Number(Fraction(1))
 DIMENSION, INDEX = Name("n"), Name("i")

@@ -116,7 +116,9 @@ def imaginary_units(asked: Asked) -> Iterator[Doubt]:
 
 
 def conventions(asked: Asked) -> Iterator[Doubt]:
-    """Where another program's convention would make a refuted claim true."""
+    """Where another program's convention would make a refuted claim true. In a kernel it only changes a scale."""
+    if asked.is_kernel:
+        return
     calls = [place for place in asked.places if place[0].kind == "FUNCTION"]
     if sincs := [place for place in calls if place[0].value == "sinc"]:
         changes = {word: text for p in sincs for word, text in ((p[1], "(pi*("), (p.closing(1), "))"))}

@@ -195,5 +195,7 @@ def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) ->
             return Dissent(origin, said)
         if said == "unknown" and not is_remote:
             undecided = undecided or Dissent(origin, said)
+        # A doubt that is still there after it was acted on, as that about sinc is, would go on for ever.
+        further = [other for other in further if other.advice not in (origin.advice, doubt.advice)]
         pending += [(origin, other) for other in further if status in other.statuses]
     return unstated or undecided

@@ -4,6 +4,7 @@ import pytest
 import sympy as sp
 
 import kernelproofs as kp
+from kernelproofs.identities.prove import decide_literally
 from kernelproofs.reading import resolution
 from kernelproofs.reading.asked import Asked
 from tests.reading.cases import CLAIMS, KERNELS
@@ -39,6 +40,17 @@ def test_a_verdict_is_withdrawn_if_a_likely_reading_is_undecided():
     verdict = kp.prove("besselj(0, e)*0 + sum(1/k^3, k, 1, oo)*(e - exp(1)) + e^2 == exp(2)", timeout=60)
     assert verdict.status == "unknown"
     assert "write exp(1)" in verdict.notes[-1]
+
+
+def test_each_other_reading_is_decided_once():
+    claims = []
+
+    def decide(asked, seconds, *, with_remarks):
+        claims.append(asked.claim)
+        return decide_literally(asked, seconds, with_remarks=with_remarks)
+
+    assert resolution.decided(Asked("sinc(1) == 2"), decide, 60).status == "refuted"
+    assert claims == ["sinc(1) == 2", "sinc(pi*(1)) == 2"]
 
 
 def test_the_record_states_the_question_as_it_was_meant():

@@ -46,7 +46,7 @@ class Consequence:
 class Group:
     """`thin` lists denominators that vanish only on a thin set. If `is_empty`, nothing meets the conditions.
 
-    The number of instances grows with the `effort`.
+    The number of instances grows with the `effort`, unless `most_turns` sets it.
     """
 
     setting: Setting
@@ -55,6 +55,7 @@ class Group:
     is_empty: bool = False
     example: Record | None = None
     effort: int = 1
+    most_turns: int | None = None
 
     def nodes(self) -> list[Node]:
         parts = (part for c in self.consequences for part in (c.statement, c.defined, *c.excluded))

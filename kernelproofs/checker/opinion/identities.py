@@ -25,7 +25,7 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, is_statement
 
 _BITS = 192
-_LEAST_TURNS = 16
+_LEAST_TURNS, _TURNS_IF_SHOWN = 16, 3
 # Past the least number of turns, a group goes on only while it has been cheap.
 _CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 200_000
 _WIDTH = 300
@@ -38,8 +38,8 @@ def confirm_proof(checked: Sequence[Checked]) -> None:
 
 
 def confirm_equation(equation: Node, setting: Setting) -> None:
-    """The same for an equation that is shown beside a proof."""
-    _confirm([Group(setting, [Consequence(equation, equation)])], equation.size)
+    """The same, at fewer instances, for an equation that is only shown beside a proof."""
+    _confirm([Group(setting, [Consequence(equation, equation)], most_turns=_TURNS_IF_SHOWN)], equation.size)
 
 
 def _confirm(expected: Sequence[Group], size: int) -> None:
@@ -82,7 +82,7 @@ def _confirm_group(group: Group, functions: dict[str, str], shares: int, steps: 
     turns = _LEAST_TURNS * group.effort if space.variables else len(space.sizes)
     overruns = Counter[Node]()
     with budget.within(steps=_STEPS_OF_A_PROOF) as spent:
-        for turn in range(turns):
+        for turn in range(group.most_turns or turns):
             if turn >= _LEAST_TURNS // shares and _STEPS_OF_A_PROOF - spent.steps > _CHEAP_STEPS * group.effort:
                 break
             instance = None
