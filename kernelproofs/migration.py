@@ -23,6 +23,7 @@ from kernelproofs.formula.parser import words
 from kernelproofs.reading import resolution
 from kernelproofs.reading.asked import Asked
 from kernelproofs.reading.doubts import Doubt, Weight
+from kernelproofs_solvers import tasks
 
 _TEXTS = ("claim", "kernel", "features", "assume")
 _GAMMA_DEFINED = re.compile(r"^(\s*γ\w*\s*):?=(?!=)")
@@ -99,10 +100,7 @@ def _misreading(stored: Record, current: Record, deadline: float) -> Rejected | 
 
 
 def _decider(record: Record) -> resolution.Decide:
+    """The searches are loaded only for a record that needs one."""
     if record["kind"] == "identity":
-        from kernelproofs.identities import prove
-
-        return prove.decide_literally
-    from kernelproofs.psd import check
-
-    return partial(check.decide_literally, kind=record.get("definiteness", "psd"))
+        return partial(tasks.load("kernelproofs.identities.prove").decide_literally)
+    return partial(tasks.load("kernelproofs.psd.check").decide_literally, kind=record.get("definiteness", "psd"))

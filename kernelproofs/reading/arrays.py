@@ -99,16 +99,15 @@ def _undeclared(operand: Node, asked: Asked) -> list[str]:
 
 
 def _before_vectors(asked: Asked) -> Iterator[str]:
-    tree, setting = asked.literal
-    for node in (node for part in (tree, *setting.conditions) for node in part.walk() if isinstance(node, Apply)):
-        if node.op == "*":
-            last = max((k for k, factor in enumerate(node.args) if is_vector(factor.shape)), default=0)
-            # In C*x^T*y the letter comes before a row, and scales a number.
-            first = min((k for k, factor in enumerate(node.args[:last]) if factor.shape != SCALAR), default=0)
-            for factor in node.args[first:last]:
-                if isinstance(factor, Name) and _is_capital(factor.name) and factor.name in asked.open_names:
-                    if first or node.args[0].shape != SCALAR or factor.name not in _USUAL_SCALARS:
-                        yield factor.name
+    for product in asked.typed_parts("*"):
+        factors = product.args
+        last = max((k for k, factor in enumerate(factors) if is_vector(factor.shape)), default=0)
+        # In C*x^T*y the letter comes before a row, and scales a number.
+        first = min((k for k, factor in enumerate(factors[:last]) if factor.shape != SCALAR), default=0)
+        for factor in factors[first:last]:
+            if isinstance(factor, Name) and _is_capital(factor.name) and factor.name in asked.open_names:
+                if factors[first].shape != SCALAR or factor.name not in _USUAL_SCALARS:
+                    yield factor.name
 
 
 def _declaring(asked: Asked, kinds: Mapping[str, str]) -> Asked:

@@ -143,7 +143,7 @@ class Asked:
         return list(map(parse, self.texts))
 
     def parts(self, *ops: str) -> Iterator[Apply]:
-        return (node for tree in self.trees for node in tree.walk() if isinstance(node, Apply) and node.op in ops)
+        return (part for tree in self.trees for part in parts_of(tree, *ops))
 
     @cached_property
     def arrays(self) -> frozenset[str]:
@@ -203,6 +203,11 @@ class Asked:
         claim = read_claim(self.claim, self.dim, self.vectors, dict(self.matrices), self.assume, dict(self.functions))
         return claim.tree, claim.setting
 
+    def typed_parts(self, *ops: str) -> list[Apply]:
+        """Those of the claim and the conditions, as read."""
+        tree, setting = self.literal
+        return [part for own in (tree, *setting.conditions) for part in parts_of(own, *ops)]
+
     @cached_property
     def reads(self) -> bool:
         try:
@@ -250,6 +255,10 @@ class Asked:
     def without(self, is_dropped: Callable[[Node], bool]) -> Asked:
         """Without the assumptions whose parsed trees are picked out."""
         return replace(self, assume=tuple(text for text in self.assume if not is_dropped(parse(text))))
+
+
+def parts_of(tree: Node, *ops: str) -> list[Apply]:
+    return [part for part in tree.walk() if isinstance(part, Apply) and part.op in ops]
 
 
 def _head(parsed: Node) -> str | None:

@@ -33,7 +33,7 @@ def defined_name(text: str) -> str | None:
     return head[0].value if head[0].kind == "NAME" and head[1].value in ("=", ":=") else defined_function(text)
 
 
-def with_calls_spelled(asked: Asked, functions: Iterable[str]) -> Asked:
+def _with_calls_spelled(asked: Asked, functions: Iterable[str]) -> Asked:
     """The grammar takes only Latin letters as a function's name, so σ(t) becomes sigma(t)."""
     places = [place for name in functions if "'" not in name for place in asked.uses.get(name, ())]
     return asked.respelled({place[0]: _apart(place) for place in places if place[1].kind == "_OPEN"})
@@ -52,7 +52,7 @@ def functions_in_other_letters(asked: Asked) -> Iterator[Doubt]:
             advice = f"{head.typed}(...) is {kind}, so to define a function give it another name"
             yield Doubt(Weight.COMMON, head, None, advice, "for an equation, write ==")
     functions = {*asked.declared.words.functions, *defined} - BUILT_IN
-    if (spelled := with_calls_spelled(asked, functions)) != asked:
+    if (spelled := _with_calls_spelled(asked, functions)) != asked:
         name = min(functions & asked.uses.keys())
         yield Doubt(Weight.MEANT, asked.first(name), spelled, f"for the function, write {name}(...)", _as_product(name))
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from kernelproofs.formula.parser import parse, words
 from kernelproofs.formula.tree import Apply, Name, Node, unused
-from kernelproofs.reading.asked import ORDERS, Asked
+from kernelproofs.reading.asked import ORDERS, Asked, parts_of
 from kernelproofs.reading.doubts import REFUTED, Doubt, Weight
-
-
-def _parts(node: Node, *ops: str) -> list[Apply]:
-    return [part for part in node.walk() if isinstance(part, Apply) and part.op in ops]
 
 
 def fixed_indices(asked: Asked) -> Iterator[Doubt]:
@@ -20,13 +17,13 @@ def fixed_indices(asked: Asked) -> Iterator[Doubt]:
     indexed = [
         part
         for condition in setting.conditions
-        for part in _parts(condition, "member")
+        for part in parts_of(condition, "member")
         if part.args[1].free <= condition.free
     ]
     for name in sorted({name for part in indexed for name in part.args[1].names} - {"n", *setting.fixed}):
         uses = [place[0] for place in asked.uses.get(name, ()) if place[0].text != asked.claim]
         on_members = [
-            word for word in uses if any(Name(name) in p.args[1].free for p in _parts(parse(word.text), "index"))
+            word for word in uses if any(Name(name) in p.args[1].free for p in parts_of(parse(word.text), "index"))
         ]
         if not on_members:
             continue
@@ -37,7 +34,7 @@ def fixed_indices(asked: Asked) -> Iterator[Doubt]:
             advice = f"the claim fixes {name}, so for every index use another letter in the assumption"
             yield Doubt(Weight.POSSIBLE, on_members[0], asked.respelled(changes), advice, literally, REFUTED)
         else:
-            other = asked.without(lambda given, name=name: name in given.names and not given.uses("index"))  # type: ignore[misc]
+            other = asked.without(partial(_limits, name))
             advice = f"for every {name}, leave out the conditions on {name} itself"
             if name in asked.variables:
                 yield Doubt(Weight.COMMON, on_members[0], other, advice, literally, REFUTED)
@@ -45,16 +42,21 @@ def fixed_indices(asked: Asked) -> Iterator[Doubt]:
                 yield Doubt(Weight.POSSIBLE, on_members[0], other, advice, literally, REFUTED)
 
 
+def _limits(index: str, parsed: Node) -> bool:
+    """Whether the assumption is about the index itself, and not about a member."""
+    return index in parsed.names and not parsed.uses("index")
+
+
 def general_statements(asked: Asked) -> Iterator[Doubt]:
     """Such as k(u, v) == k(v, u), which literally holds at one pair. A proof from that much is still right."""
     tree, setting = asked.literal
-    calls = set(_parts(tree, "call"))
-    moving = {part.args[1] for part in _parts(tree, "sum", "prod", "integral", "diff")}
+    calls = set(parts_of(tree, "call"))
+    moving = {part.args[1] for part in parts_of(tree, "sum", "prod", "integral", "diff")}
     for condition in setting.conditions:
         general = {name for name in condition.free if _is_dummy(name, condition, tree, setting.conditions)}
-        for call in _parts(condition, "call"):
+        for call in parts_of(condition, "call"):
             own = {arg for arg in call.args[1:] if isinstance(arg, Name)} & condition.free
-            elsewhere = {other for other in calls if other.args[0] == call.args[0]} - set(_parts(condition, "call"))
+            elsewhere = {other for other in calls if other.args[0] == call.args[0]} - set(parts_of(condition, "call"))
             if elsewhere or (own & moving and call in calls):
                 general |= own
         if names := sorted(name.name for name in general if name.name not in {*setting.fixed, "n"}):
@@ -70,7 +72,7 @@ def _is_dummy(name: Name, condition: Node, claim: Node, conditions: tuple[Node, 
     """Like v in dot(v, A*v) > 0: it stands twice in an inequality, and has nothing else to do with the question."""
     is_repeated = sum(part == name for part in condition.walk()) > 1 and len(condition.free) > 1
     is_linked = name in claim.free or any(name in c.free and len(c.free) > 1 for c in conditions if c != condition)
-    is_head = any(part.args[0] == name for part in _parts(condition, "call", "member"))
+    is_head = any(part.args[0] == name for part in parts_of(condition, "call", "member"))
     return is_repeated and not is_linked and not is_head and isinstance(condition, Apply) and condition.op in ORDERS
 
 
@@ -104,5 +106,5 @@ def failed_definitions(asked: Asked) -> Iterator[Doubt]:
 def _hides_a_variable(name: str, equation: Node, trees: list[Node]) -> bool:
     """Whether the name stands under a derivative, an integral or a sum over something that its value depends on."""
     left, right = equation.children
-    binders = [part for tree in trees for part in _parts(tree, "diff", "integral", "sum", "prod")]
+    binders = [part for tree in trees for part in parts_of(tree, "diff", "integral", "sum", "prod")]
     return any(name in part.args[0].names and part.args[1] in right.free - left.free for part in binders)

@@ -138,7 +138,7 @@ def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]
         for doubt in doubts(asked, rules):
             if doubt.weight is Weight.COMMON:
                 raise doubt.error()
-            if doubt.weight is Weight.MEANT and doubt.other:
+            if doubt.weight is Weight.MEANT and doubt.other and doubt.other != asked:
                 asked = doubt.other
                 break
             remaining.append(doubt)
@@ -177,23 +177,25 @@ def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) ->
     unstated = next((Dissent(doubt, None) for _, doubt in pending if doubt.other is None), None)
     seen: set[Asked] = set()
     undecided = None
-    while pending and len(seen) < _MAX_READINGS:
+    while pending:
         origin, doubt = pending.popleft()
         if doubt.other is None or doubt.other in seen:
             continue
-        seen.add(doubt.other)
         is_remote, said = Weight.REMOTE in (origin.weight, doubt.weight), "unknown"
-        further = []
+        if time.monotonic() > deadline or (len(seen) >= _MAX_READINGS and not is_remote):
+            return unstated or Dissent(origin, said)
+        if len(seen) >= _MAX_READINGS:
+            continue
+        seen.add(doubt.other)
         try:
-            if time.monotonic() < deadline:  # reading takes time too
-                further = list(doubts(doubt.other))
-                with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
-                    said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
+            further = list(doubts(doubt.other))
+            with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
+                said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
         except InputError:  # this reading does not fit
             continue
         if said not in (status, "unknown"):
             return Dissent(origin, said)
-        if said == "unknown" and not is_remote:
+        if said == "unknown" and (not is_remote or time.monotonic() > deadline):
             undecided = undecided or Dissent(origin, said)
         # A doubt that is still there after it was acted on, as that about sinc is, would go on for ever.
         further = [other for other in further if other.advice not in (origin.advice, doubt.advice)]

@@ -23,12 +23,6 @@ _DISTANCES = dict.fromkeys(["r", "d", "h", "tau", "dist"], _DISTANCE) | dict.fro
 _USUAL_CONSTANTS = {*"abcC", *GREEK}
 
 
-def _parts(asked: Asked, *ops: str) -> Iterator[Apply]:
-    tree, setting = asked.literal
-    nodes = (node for own in (tree, *setting.conditions) for node in own.walk())
-    return (node for node in nodes if isinstance(node, Apply) and node.op in ops)
-
-
 def spelled_out_operations(asked: Asked) -> Iterator[Doubt]:
     """xTAx, AT, Kinv and invK."""
     for name in filter(asked.is_open, asked.uses):
@@ -91,8 +85,8 @@ def sizes(asked: Asked) -> Iterator[Doubt]:
 
 def numbers_of_terms(asked: Asked) -> Iterator[Doubt]:
     """The upper limit of a sum may literally be negative. A proof that allows this is still right."""
-    limits = {name for node in _parts(asked, "sum", "prod") for name in node.args[3].names}
-    bounded = {name for node in _parts(asked, *ORDERS) if node is not asked.literal[0] for name in node.names}
+    limits = {name for node in asked.typed_parts("sum", "prod") for name in node.args[3].names}
+    bounded = {name for node in asked.typed_parts(*ORDERS) if node is not asked.literal[0] for name in node.names}
     free = asked.literal[0].names - bounded - asked.literal[1].fixed - {"n"}
     if counts := [name for name in asked.uses if name in limits & free]:
         other = replace(asked, assume=(*asked.assume, *(f"{name} >= 1" for name in counts)))
@@ -104,7 +98,7 @@ def numbers_of_terms(asked: Asked) -> Iterator[Doubt]:
 def hidden_dependence(asked: Asked) -> Iterator[Doubt]:
     """A derivative of a formula that does not hold the variable, and so is literally 0."""
     fixed = asked.literal[1].fixed
-    for node in _parts(asked, "diff"):
+    for node in asked.typed_parts("diff"):
         body, variable = node.args
         if variable in body.free or body.uses("call"):
             continue

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kernelproofs.formula.tree import Apply, Name, Node
-from kernelproofs.reading.asked import Asked
+from kernelproofs.reading.asked import Asked, parts_of
 from kernelproofs.reading.doubts import Doubt, Weight, as_scalar
 
 _LINEAR = ("+", "*", "/", "neg", "()", "inv", "transpose", "^", "index", "sum")
@@ -16,37 +16,26 @@ def is_only_a_mark(asked: Asked) -> bool:
     return asked.is_open("T") and all(place[-1].kind == "_POWER" for place in asked.uses.get("T", ()))
 
 
-def with_transposes(asked: Asked) -> Asked:
+def _with_transposes(asked: Asked) -> Asked:
     marks = [place for place in asked.uses.get("T", ()) if place[-1].kind == "_POWER"]
     return asked.respelled({word: text for place in marks for word, text in ((place[-1], ""), (place[0], "ᵀ"))})
 
 
 def powers(asked: Asked) -> Iterator[Doubt]:
     """After a scalar that is made of vectors, as in (x^T*y)^T, or after a vector in one dimension."""
-    if not asked.is_open("T") or "T" not in asked.uses or (asked.reads and not _has_power(asked)):
+    mark = Name("T")
+    if not asked.is_open("T") or not any(power.args[1] == mark for power in asked.typed_parts("^")):
         return
-    trees = asked.written_out if asked.reads else asked.trees
-    bases = [
-        n.args[0]
-        for tree in trees
-        for n in tree.walk()
-        if isinstance(n, Apply) and n.args[1:] == (Name("T"),) and n.op == "^"
-    ]
+    bases = [power.args[0] for tree in asked.written_out for power in parts_of(tree, "^") if power.args[1] == mark]
     if asked.dim == 1:
         bases = [base for base in bases if base.names - asked.bounded]
     else:
         bases = [base for base in bases if base.names & asked.arrays]
-    if bases and asked.reads:
+    if bases:
         is_plain = is_only_a_mark(asked) and all(map(_is_linear_algebra, bases))
         weight = Weight.MEANT if is_plain else Weight.COMMON if is_only_a_mark(asked) else Weight.POSSIBLE
         advice, literally = "for a transpose, write ᵀ or transpose(...)", 'for a power, assume "T scalar"'
-        yield Doubt(weight, asked.first("T"), with_transposes(asked), advice, literally)
-
-
-def _has_power(asked: Asked) -> bool:
-    tree, setting = asked.literal
-    nodes = (node for part in (tree, *setting.conditions) for node in part.walk() if isinstance(node, Apply))
-    return any(node.op == "^" and node.args[1] == Name("T") for node in nodes)
+        yield Doubt(weight, asked.first("T"), _with_transposes(asked), advice, literally)
 
 
 def _is_linear_algebra(node: Node) -> bool:

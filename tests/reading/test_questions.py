@@ -53,6 +53,15 @@ def test_each_other_reading_is_decided_once():
     assert claims == ["sinc(1) == 2", "sinc(pi*(1)) == 2"]
 
 
+def test_a_verdict_is_withdrawn_if_no_time_is_left_for_another_reading():
+    def decide(asked, seconds, *, with_remarks):
+        return decide_literally(asked, 60, with_remarks=with_remarks)
+
+    verdict = resolution.decided(Asked("A*B == B*A"), decide, 0)
+    assert verdict.status == "unknown"
+    assert "may be a matrix" in verdict.notes[0]
+
+
 def test_the_record_states_the_question_as_it_was_meant():
     record = kp.prove("integral(exp[-t], t, 0, inf) == 1").to_dict()
     assert record["claim"] == "integral(exp(-t), t, 0, oo) == 1"
