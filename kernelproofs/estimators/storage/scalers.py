@@ -76,7 +76,9 @@ def _unfitted(document: Fields) -> tuple[Any, Any]:
     """The scaler, and a copy that is fitted to two rows, which makes scikit-learn check the options."""
     kind, options = document.choice("kind", _KINDS), values.restore(document.get("options", dict))
     try:
-        scaler = kind(**options)
+        # An older scikit-learn lacks some options, which does no harm if they are switched off.
+        known = kind().get_params()
+        scaler = kind(**{name: value for name, value in dict(options).items() if name in known or value is not False})
         return scaler, clone(scaler).fit(np.eye(2))
     except (TypeError, ValueError) as error:
         raise InputError(f"it is damaged, or needs a newer scikit-learn: {error}") from None
