@@ -70,7 +70,8 @@ def read_entries(text: str, file: str) -> list[Entry]:
         raise InputError(f"{file} is longer than {MAX_CHARACTERS:,} characters")
     entries: list[Entry] = []
     context, shared, entry = Context(), None, None
-    for statement in statements(text, file):
+    found = statements(text, file)
+    for statement in found:
         with located(file, statement.line):
             if statement.keyword in ENTRIES:
                 entries.append(entry := _entry(statement, file, context))
@@ -83,7 +84,29 @@ def read_entries(text: str, file: str) -> list[Entry]:
             else:
                 context, entry = _declared(context, statement), None
     _check_ids(entries, file)
+    _refuse_late_conditions(found, file)
     return entries
+
+
+def _refuse_late_conditions(found: list[Statement], file: str) -> None:
+    """An `assume` that no claim takes, below a claim that has its names, was meant for that claim."""
+    claim, late, is_in_section = None, None, False
+    for statement in [*found, None]:
+        if statement is None or statement.keyword == "section":
+            if late and (statement is None or is_in_section):
+                advice = "indent it to make it part of the claim above, or move it before that claim"
+                raise InputError(f"{file}:{late.line}: this condition holds for no claim; {advice}")
+            claim, is_in_section = None, True
+        elif statement.keyword in ENTRIES:
+            claim, late = statement, None
+        elif statement.keyword == "assume" and claim and not statement.indent:
+            if _letters(statement.text) & _letters(claim.text.partition(":")[2]):
+                late = statement
+
+
+def _letters(text: str) -> set[str]:
+    """The runs of letters in a text, which need not be a formula."""
+    return set(re.findall(r"[A-Za-z]+|[Α-ω]", text))
 
 
 def _add_option(entry: Entry | None, statement: Statement) -> None:

@@ -68,6 +68,8 @@ class Result:
                 for key, label in (("note", ""), ("repair", "Repaired by: "))
             )
             yield from (f"    {line}" for line in [*note, *verdict.reading, *verdict.argument, *verdict.notes, *repair])
+            if self.expected == "proved" != self.status and not set(options.get("note", "")).isdisjoint("=<>≤≥≠"):
+                yield "    A note is never assumed. If it states a condition, write that after 'assume'."
 
 
 @dataclass(frozen=True, repr=False)

@@ -122,10 +122,10 @@ def _fitting(asked: Asked, kinds: Kinds, *, may_drop: bool = False) -> Asked | N
     """The question with these names declared, and as few others as make the shapes fit."""
     if asked.is_kernel:
         return None
-    others = [name for name in asked.open_names if name not in kinds and name != "T"]
+    others = [name for name in asked.open_names if name not in kinds and name not in ("E", "N", "T")]
     others.sort(key=lambda name: -_looks(name, asked))
     changes = [(name, "matrix" if _is_capital(name) else "vector") for name in others]
-    changes += [(name, "vector" if kind == "matrix" else "matrix") for name, kind in kinds.items() if not may_drop]
+    changes += [(name, "matrix") for name, kind in kinds.items() if kind == "vector" and not may_drop]
     changes += [(name, "scalar") for name in kinds if may_drop]
     tries = _PARTS_TRIED // (20 + sum(tree.size for tree in asked.written_out)) + 1
     for chosen, _ in zip(_subsets(changes), range(tries), strict=False):
@@ -182,32 +182,29 @@ def sums_without_index(asked: Asked) -> Iterator[Doubt]:
 
 
 def counts(asked: Asked) -> Iterator[Doubt]:
-    """n is the dimension, but many texts count their points with it."""
+    """n is the dimension, but many texts count their points, terms or harmonics with it."""
     tree, setting = asked.literal
-    nodes = [node for part in (tree, *setting.conditions) for node in part.walk()]
-    sums = [n for n in nodes if isinstance(n, Apply) and n.op in ("sum", "prod") and DIMENSION in n.args[3].free]
-    if asked.is_kernel or not any(DIMENSION in node.free for node in (tree, *setting.conditions)):
+    if not any(DIMENSION in node.free for node in (tree, *setting.conditions)):
         return
+    sums = [node for node in asked.typed_parts("sum", "prod") if DIMENSION in node.args[3].free]
     count = next(name for name in ("m", "N", "M", unused("m", asked.uses)) if name not in asked.uses)
-    own = asked.renamed({"n": count})
     word = asked.first("n") if "n" in asked.uses else next(p[0] for p in asked.places if p[0].kind == "FUNCTION")
-    advice = f"n is the dimension, so count with another letter, as in sum(..., i, 1, {count})"
-    literally = f'if the count is the dimension, also assume "{count} == n"'
-    other = replace(own, assume=(*own.assume, f"{count} integer", f"{count} >= 1")) if "n" in asked.uses else None
-    if any(_runs_over_vectors(node, asked) for node in sums):
-        yield Doubt(Weight.COMMON, word, other, advice, literally)
-    elif other and not (asked.arrays & asked.uses.keys() and asked.dim != 1):
-        if apply(">=", DIMENSION, ZERO) in setting.conditions:
-            other = replace(other, assume=other.assume[:-1])
-            yield Doubt(
-                Weight.REMOTE,
-                word,
-                other,
-                f"n is at least 1, so for a count from 0 write {count}",
-                "otherwise assume n >= 1",
-            )
-        elif asked.dim == 1 and (sums or not asked.arrays & asked.uses.keys()):
-            yield Doubt(Weight.POSSIBLE, word, other, advice, "for the dimension, write 1")
+    advice = f"n is the dimension, so count with another letter, such as {count}"
+    own = asked.renamed({"n": count})
+    whole = replace(own, assume=(*own.assume, f"{count} integer"))
+    positive = replace(whole, assume=(*whole.assume, f"{count} >= 1")) if "n" in asked.uses else None
+    has_arrays = bool(asked.arrays & asked.uses.keys())
+    if not asked.is_kernel and any(_runs_over_vectors(node, asked) for node in sums):
+        yield Doubt(Weight.COMMON, word, positive, advice, f'if the count is the dimension, also assume "{count} == n"')
+    elif positive is None or (has_arrays and asked.dim != 1):
+        return
+    elif apply(">=", DIMENSION, ZERO) in setting.conditions:
+        advice = f"n is at least 1, so for a count from 0 write {count}"
+        yield Doubt(Weight.REMOTE, word, whole, advice, "otherwise assume n >= 1")
+    elif asked.dim != "n" and (asked.is_kernel or sums or not has_arrays):
+        # With a larger dim, a sum to n over a family of numbers has a term for each coordinate.
+        if asked.dim == 1 or not asked.typed_parts("member"):
+            yield Doubt(Weight.POSSIBLE, word, positive, advice, f"for the dimension, write {asked.dim}")
 
 
 def _runs_over_vectors(node: Apply, asked: Asked) -> bool:

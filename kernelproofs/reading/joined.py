@@ -52,16 +52,22 @@ def products(asked: Asked) -> Iterator[Doubt]:
                 yield _split(asked, {name: found}, Weight.MEANT)
             else:
                 yield _split(asked, {name: found}, Weight.POSSIBLE if name in asked.bounded else Weight.COMMON)
-        elif function := next((f for f in _FUNCTIONS if name.startswith(f) and name[len(f) :] in known), None):
-            call, weight = (
-                f"{function}({name[len(function) :]})",
-                Weight.COMMON if asked.is_open(name) else Weight.REMOTE,
-            )
+        elif call := _as_call(name, known):
+            weight = Weight.COMMON if asked.is_open(name) else Weight.REMOTE
             yield Doubt(weight, word, asked.renamed({name: call}), f"for the function, write {call}", as_scalar(name))
         elif name[-1] in "23" and name[:-1] in known and name[:-1] not in vectors:
             power = f"{name[:-1]}^{name[-1]}"
             other, advice = asked.renamed({name: f"({power})"}), f"for the power, write {power}"
             yield Doubt(Weight.REMOTE, word, other, advice, as_scalar(name), REFUTED)
+
+
+def _as_call(name: str, known: Collection[str]) -> str | None:
+    """sin(x) for sinx, and log(det(A)) for logdetA."""
+    for function in filter(name.startswith, _FUNCTIONS if len(name) <= _LONGEST else ()):
+        rest = name.removeprefix(function)
+        if argument := rest if rest in known else _as_call(rest, known):
+            return f"{function}({argument})"
+    return None
 
 
 def _is_surely_a_product(asked: Asked, name: str, parts: list[str]) -> bool:

@@ -88,6 +88,8 @@ def test_a_condition_counts_through_a_definition_or_another_condition():
         ("let r = a + b\nclaim p: r == r\nlet r = a - b", ":3: r is already defined on line 1"),
         ("let γ = a\nclaim p: γ == a\n  let gamma = b", ":3: gamma is already defined on line 1"),
         ("let f(t) = t\nlet f(t) = t^2\nclaim p: f(1) == 1", ":2: f is already defined"),
+        ("claim p: abs(a) == a\nassume a > 0", ":2: this condition holds for no claim"),
+        ("section 1\nclaim p: |σ| == σ\nassume σ > 0\nsection 2\nclaim q: t == t", ":3: this condition holds for no"),
         ("let t = 2*t\nclaim p: t == 0", ":1: t is defined by itself"),
         ("assume r = a\nlet r = b\nclaim p: r == b", "r has a meaning already"),
         ("let sinc(t) = sin(pi*t)/(pi*t)\nclaim p: sinc(1) == 0", ":1: ambiguous: sinc.* is built in"),
@@ -134,11 +136,17 @@ def test_a_keyword_is_a_name_where_a_formula_or_a_note_goes_on():
         ("let κ(u, v) = u*v\nclaim c: 1/κ(s, t) == 1/(s*t) == 1/κ(t, s)", ["proved"] * 2),
         ("let r = a + b\nlet r = a + b\nclaim c: r == b + a", ["proved"]),
         ("section 1\nlet r = a\nclaim c: r == a\nsection 2\nlet r = b\nclaim d: r == b", ["proved"] * 2),
+        ("claim c: t == t\nassume t > 0\nsection 1\nclaim d: abs(t) == t\nassume u > 0", ["proved"] * 2),
         ("assume A, B scalar\nclaim c: det(A + B) == A + B", ["proved"]),
     ],
 )
 def test_a_file_is_read_as_it_was_meant(text, statuses):
     assert [result.status for result in kp.verify(text=text, timeout=60)] == statuses
+
+
+def test_a_condition_in_a_note_is_pointed_out():
+    assert "never assumed" in str(kp.verify(text="claim c: abs(a) == a\n  note since a > 0"))
+    assert "never assumed" not in str(kp.verify(text="claim c: abs(a) == a\n  note obvious"))
 
 
 def test_a_file_that_cannot_be_read_says_why(tmp_path):
