@@ -203,7 +203,7 @@ def counts(asked: Asked) -> Iterator[Doubt]:
         yield Doubt(Weight.REMOTE, word, whole, advice, "otherwise assume n >= 1")
     elif asked.dim != "n" and (asked.is_kernel or sums or not has_arrays):
         # With a larger dim, a sum to n over a family of numbers has a term for each coordinate.
-        if asked.dim == 1 or not asked.typed_parts("member"):
+        if asked.dim == 1 or (sums and not asked.typed_parts("member")):
             yield Doubt(Weight.POSSIBLE, word, positive, advice, f"for the dimension, write {asked.dim}")
 
 
