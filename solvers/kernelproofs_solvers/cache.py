@@ -71,7 +71,7 @@ def njit(function: Any = None, *, cache: bool = False, **options: Any) -> Any:
         if not numba.config.DISABLE_JIT:
             dispatcher.compile = partial(compiling, dispatcher.compile)
             if cache:
-                dispatcher._cache = _Entries(function, options, sources("*", "arrangements/*"), "the solver")
+                dispatcher._cache = _Entries(function, options, sources("*"), "the solver")
         return dispatcher
 
     return decorate if function is None else decorate(function)
@@ -87,8 +87,8 @@ def cfunc(function: Callable[..., Any], signature: Any, content: str, subject: s
 
 @cache
 def sources(*modules: str) -> str:
-    """A digest of the modules of this package that match these patterns."""
-    paths = sorted(path for module in modules for path in Path(__file__).parent.glob(f"{module}.py"))
+    """A digest of the modules of this package, in any of its folders, that match these patterns."""
+    paths = sorted(path for module in modules for path in Path(__file__).parent.rglob(f"{module}.py"))
     return hashlib.sha256(b"\0".join(path.read_bytes() for path in paths)).hexdigest()
 
 
