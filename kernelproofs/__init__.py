@@ -20,17 +20,14 @@ if TYPE_CHECKING:
     from kernelproofs.capacity.strict import shatters_every_set as shatters_every_set
     from kernelproofs.capacity.verdicts import realises as realises
     from kernelproofs.capacity.verdicts import shatters as shatters
-    from kernelproofs.checker.records import Verdict as Verdict
+    from kernelproofs.certificate.audit import Certificate as Certificate
+    from kernelproofs.certificate.audit import certify as certify
     from kernelproofs.derivations.report import verify as verify
     from kernelproofs.errors import FormulaError as FormulaError
     from kernelproofs.errors import InputError as InputError
     from kernelproofs.estimators.centroid import KernelNearestCentroid as KernelNearestCentroid
-    from kernelproofs.estimators.certificate.audit import Certificate as Certificate
-    from kernelproofs.estimators.certificate.audit import certify as certify
     from kernelproofs.estimators.neighbors import KernelNeighborsClassifier as KernelNeighborsClassifier
     from kernelproofs.estimators.oneclass import OneClassSVM as OneClassSVM
-    from kernelproofs.estimators.storage import load as load
-    from kernelproofs.estimators.storage import save as save
     from kernelproofs.estimators.svc import SVC as SVC
     from kernelproofs.estimators.svc import NuSVC as NuSVC
     from kernelproofs.estimators.svr import SVR as SVR
@@ -41,6 +38,9 @@ if TYPE_CHECKING:
     from kernelproofs.psd.features import FeatureMap as FeatureMap
     from kernelproofs.psd.features import feature_map as feature_map
     from kernelproofs.reports import write_report as write_report
+    from kernelproofs.storage import load as load
+    from kernelproofs.storage import save as save
+    from kernelproofs.verdicts import Verdict as Verdict
 
 __version__ = "0.3.0"
 _HOMES = {
@@ -60,10 +60,10 @@ _HOMES = {
     "labelings": "capacity.listing",
     "realises": "capacity.verdicts",
     "shatters": "capacity.verdicts",
-    "Verdict": "checker.records",
+    "Verdict": "verdicts",
     "prove": "identities.prove",
     "replay": "migration",
-    "Certificate": "estimators.certificate.audit",
+    "Certificate": "certificate.audit",
     "FormulaError": "errors",
     "InputError": "errors",
     "KernelNearestCentroid": "estimators.centroid",
@@ -73,10 +73,10 @@ _HOMES = {
     "OneClassSVM": "estimators.oneclass",
     "SVC": "estimators.svc",
     "SVR": "estimators.svr",
-    "save": "estimators.storage",
-    "load": "estimators.storage",
+    "save": "storage",
+    "load": "storage",
     "write_report": "reports",
-    "certify": "estimators.certificate.audit",
+    "certify": "certificate.audit",
 }
 __all__ = list(_HOMES)
 

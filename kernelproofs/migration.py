@@ -16,13 +16,14 @@ from functools import partial
 from itertools import pairwise
 
 from kernelproofs import budget
-from kernelproofs.checker import replay as checker
-from kernelproofs.checker.records import Outdated, OutOfTime, Record, Rejected
+from kernelproofs.ambiguity import resolution
+from kernelproofs.ambiguity.asked import Asked
+from kernelproofs.ambiguity.doubts import Doubt, Weight
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.parser import words
-from kernelproofs.reading import resolution
-from kernelproofs.reading.asked import Asked
-from kernelproofs.reading.doubts import Doubt, Weight
+from kernelproofs.rejection import Outdated, OutOfTime, Rejected
+from kernelproofs.search import acceptance
 from kernelproofs_solvers import tasks
 
 _TEXTS = ("claim", "kernel", "features", "assume")
@@ -37,9 +38,9 @@ def replay(record: object, *, timeout: float | None = 60) -> bool:
 def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     """Why the record does not replay, or None if it does."""
     if not isinstance(record, Mapping) or "reading_version" in record:
-        return checker.rejection(record, timeout=timeout)
+        return acceptance.rejection(record, timeout=timeout)
     deadline, current = time.monotonic() + budget.read_timeout(timeout), upgraded(record)
-    rejected = checker.rejection(current, timeout=timeout)
+    rejected = acceptance.rejection(current, timeout=timeout)
     if (rejected and not isinstance(rejected, Outdated)) or current["kind"] not in ("identity", "kernel"):
         return rejected
     try:

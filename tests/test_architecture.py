@@ -9,14 +9,15 @@ import kernelproofs as kp
 
 ROOT = Path(__file__).parents[1]
 # A part may import only those before it.
-ORDER = ["errors", "outputs", "budget", "cluster", "formula", "checker", "reading", "identities", "psd", "migration"]
-ORDER += ["codegen", "capacity", "datafiles", "derivations", "ledger", "estimators", "reports", "plots", "testing"]
-ORDER += ["cli", "__main__", "__init__"]
-# The solver's count of labelings is a cross-check, which loads the estimator when it is asked for.
-EXCEPTIONS = {("capacity/by_solver.py", "estimators")}
+LAYERS = """
+    errors rejection outputs budget cluster formula algebra checker sampling opinion search explanation verdicts readers
+    ambiguity identities psd migration codegen datafiles estimators certificate capacity derivations ledger storage
+    reports plots testing cli __main__ __init__
+"""
+ORDER = LAYERS.split()
 # A result loads its page when Jupyter asks for it.
-RESULTS = ["checker/records.py", "psd/features/result.py", "derivations/report.py", "estimators/certificate/audit.py"]
-EXCEPTIONS |= {(file, "reports") for file in RESULTS}
+RESULTS = ["verdicts.py", "psd/features/result.py", "derivations/report.py", "certificate/audit.py"]
+EXCEPTIONS = {(file, "reports") for file in RESULTS} | {("estimators/validity/proof_cache.py", "certificate")}
 
 
 def imports(path):
@@ -42,6 +43,7 @@ def test_imports_point_one_way():
     ("folder", "banned"),
     [
         ("solvers", {"kernelproofs", "sympy", "sklearn"}),
+        ("kernelproofs/algebra", {"sympy", "scipy", "numba", "mpmath"}),
         ("kernelproofs/checker", {"sympy", "scipy", "numba", "mpmath"}),
     ],
 )

@@ -21,8 +21,9 @@ from kernelproofs import cluster, ledger
 from kernelproofs.capacity import families
 from kernelproofs.derivations import report
 from kernelproofs.estimators.machine import HardMarginError
-from kernelproofs_solvers import cache, dual
+from kernelproofs_solvers import cache
 from kernelproofs_solvers.arrangements import loop
+from kernelproofs_solvers.qp import dual
 from tests.test_docs import ROOT, blocks
 
 X, y = make_blobs(900, 4, centers=6, cluster_std=3, random_state=0)

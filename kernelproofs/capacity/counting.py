@@ -20,7 +20,7 @@ from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import Value
 from kernelproofs.formula.quoting import quoted
-from kernelproofs_solvers.arrangements.plan import Plan, is_hopeless, least_rank, plans
+from kernelproofs_solvers.arrangements.plan import CountingPlan, is_hopeless, least_rank, plans
 
 Progress = bool | Callable[[float], object] | None
 
@@ -87,7 +87,7 @@ def _count_regions(features: list[list[Value]], max_work: float, n_jobs: int | N
     return _count_parts(parts, n_jobs, progress)
 
 
-def _count_parts(parts: list[tuple[Plan, int]], n_jobs: int | None, progress: Progress) -> int:
+def _count_parts(parts: list[tuple[CountingPlan, int]], n_jobs: int | None, progress: Progress) -> int:
     whole = sum(work for _, work in parts)
     regions, done, n_jobs = 1, 0.0, 1 if cluster.in_worker() else n_jobs
     with _reporter(progress, whole) as report:

@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kernelproofs import budget
+from kernelproofs.ambiguity.resolution import kernel_as_meant
 from kernelproofs.capacity import separable, spaces
 from kernelproofs.capacity.errors import UndecidedError, amount
 from kernelproofs.capacity.inputs import Params, read_bias, read_instance
@@ -21,12 +22,11 @@ from kernelproofs.capacity.span import span_of
 from kernelproofs.capacity.strict import shatters_every_set
 from kernelproofs.capacity.verdicts import shatters
 from kernelproofs.checker.kernel.instance import Instance, Point, parameters_of
-from kernelproofs.checker.records import Verdict
-from kernelproofs.checker.shattering.sample import Sample, with_values
+from kernelproofs.checker.shattering.sample import PointSet, with_values
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.reading.resolution import kernel_as_meant
+from kernelproofs.verdicts import Verdict
 from kernelproofs_solvers.lazy import cached_property
 
 MAX_SHATTERED = 300
@@ -71,7 +71,7 @@ def vc_dimension(
     Parameters take their values from `params`. Those of a strictly positive definite kernel may instead stay free
     under `assume`, and so may its dimension. Where nothing decides, `UndecidedError` gives the proved bounds.
     """
-    search = Search(kernel, dim, domain, bias, params, assume)
+    search = DimensionSearch(kernel, dim, domain, bias, params, assume)
     with budget.within(budget.read_timeout(timeout)):
         return search.dimension()
     raise search.undecided("the time limit ran out")
@@ -88,13 +88,13 @@ def vc_evidence(
     timeout: float | None = 60,
 ) -> Capacity:
     """`vc_dimension` with a shattered set and the bound that together prove it."""
-    search = Search(kernel, dim, domain, bias, params, assume)
+    search = DimensionSearch(kernel, dim, domain, bias, params, assume)
     with budget.within(budget.read_timeout(timeout)):
         return search.capacity()
     raise search.undecided("the time limit ran out")
 
 
-class Search:
+class DimensionSearch:
     """`lower` and `upper` hold what is proved so far."""
 
     def __init__(
@@ -173,9 +173,9 @@ class Search:
         return shatters_every_set(formula, self.dim, self.domain, timeout=None, bias=self.bias) or None
 
     def _require_valid(self, instance: Instance) -> None:
-        from kernelproofs.psd.question import Question
+        from kernelproofs.psd.question import KernelQuestion
 
-        asked = Question(show(with_values(instance)), self.dim, self.domain, [])
+        asked = KernelQuestion(show(with_values(instance)), self.dim, self.domain, [])
         if not asked.kernel.parameters and not asked.proved(60_000) and (verdict := asked.refuted("quick")) is not None:
             raise InputError("\n".join(["the kernel is not positive semidefinite on the domain.", *verdict.argument]))
 
@@ -188,7 +188,7 @@ class Search:
 
     def _enumerated(self, instance: Instance) -> Capacity:
         points = spaces.all_points(self.domain, instance.n)
-        span = span_of(Sample(instance, tuple(points), self.bias))
+        span = span_of(PointSet(instance, tuple(points), self.bias))
         self.lower = len(span.centres)
         if not (span.is_exact or span.is_full or has_proved_rank(span)):
             raise self.undecided("the rank of an irrational Gram matrix is not proved")
@@ -216,7 +216,7 @@ class Search:
         best: list[Point] = []
         for reach in (2, 5, 30, 30 + 10 * wanted, 1000 + 100 * wanted):
             fresh = spaces.some_points(self.domain, self.instance.n, 2 * wanted + 4 - len(best), reach)
-            sample = Sample(self.instance, tuple(dict.fromkeys([*best, *fresh])), self.bias)
+            sample = PointSet(self.instance, tuple(dict.fromkeys([*best, *fresh])), self.bias)
             with suppress(UndecidedError):
                 best = max(best, [sample.points[centre] for centre in span_of(sample).centres], key=len)
             self.lower = max(self.lower, len(best))

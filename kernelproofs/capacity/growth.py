@@ -11,7 +11,7 @@ from kernelproofs import budget
 from kernelproofs.capacity import spaces
 from kernelproofs.capacity.bounds import cover_count
 from kernelproofs.capacity.counting import count_labelings
-from kernelproofs.capacity.dimension import Search
+from kernelproofs.capacity.dimension import DimensionSearch
 from kernelproofs.capacity.errors import BoundedError, UndecidedError
 from kernelproofs.capacity.inputs import Params, read_count
 from kernelproofs.checker.kernel.instance import Point
@@ -37,7 +37,7 @@ def growth_function(
     Up to the VC dimension d it is 2^m. Beyond, it is at most Cover's count for d. A polynomial kernel attains that on
     an infinite domain: each is irreducible, so the product of all the d by d minors is not 0 throughout.
     """
-    m, search = read_count("m", m), Search(kernel, dim, domain, bias, params, assume)
+    m, search = read_count("m", m), DimensionSearch(kernel, dim, domain, bias, params, assume)
     m = min(m, search.size or m)
     if not m:
         return 1
@@ -65,13 +65,13 @@ def growth_function(
     )
 
 
-def _count(search: Search, points: Sequence[Point]) -> int:
+def _count(search: DimensionSearch, points: Sequence[Point]) -> int:
     assert search.instance
     params = search.instance.params
     return count_labelings(points, search.claim, search.bias, params=params, domain=search.domain, max_work=_TRIAL_WORK)
 
 
-def _candidates(search: Search, m: int) -> tuple[Iterable[Sequence[Point]], bool]:
+def _candidates(search: DimensionSearch, m: int) -> tuple[Iterable[Sequence[Point]], bool]:
     """Sets to count on, and whether no other has more.
 
     Adding a point never lowers a count unless every function is 0 there, so the best set has no such point, and

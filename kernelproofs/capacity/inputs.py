@@ -12,12 +12,12 @@ from typing import Any
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.records import Record
-from kernelproofs.checker.shattering.sample import Sample, shown, text
+from kernelproofs.checker.shattering.sample import PointSet, shown, text
 from kernelproofs.errors import InputError
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Size
+from kernelproofs.readers.dispatch import as_text
 
 MAX_POINTS = 1_000_000
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?0*[1-9][0-9_]{4}")
@@ -25,7 +25,7 @@ _HUGE_EXPONENT = re.compile(r"[eE][-+]?0*[1-9][0-9_]{4}")
 Params = Mapping[str, Any] | None
 
 
-def read_sample(points: Any, kernel: object, bias: object, params: Params, domain: str) -> tuple[Sample, Record]:
+def read_sample(points: Any, kernel: object, bias: object, params: Params, domain: str) -> tuple[PointSet, Record]:
     """The sample, and the question as a record states it, less the points."""
     read, claim = read_points(points), as_text(kernel)[0]
     instance = read_instance(claim, len(read[0]), domain, params)
@@ -34,7 +34,7 @@ def read_sample(points: Any, kernel: object, bias: object, params: Params, domai
             raise InputError(f"the point {shown(point)} is outside the domain {domain}")
     values = {name: texts(value) for name, value in instance.params.items()}
     question = {"claim": claim, "dim": instance.n, "domain": domain, "params": values, "bias": read_bias(bias)}
-    return Sample(instance, read, read_bias(bias)), question
+    return PointSet(instance, read, read_bias(bias)), question
 
 
 def texts(value: Parameter) -> str | list[str]:

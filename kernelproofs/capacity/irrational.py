@@ -13,17 +13,17 @@ from fractions import Fraction
 from flint import fmpq_mat
 
 from kernelproofs import budget
+from kernelproofs.algebra import zero
+from kernelproofs.algebra.terms import MINUS_ONE, ONE, Atom, Monomial, Scalar, monomial
 from kernelproofs.capacity.bounds import cover_count
 from kernelproofs.capacity.errors import UndecidedError
 from kernelproofs.capacity.span import Span
-from kernelproofs.checker.algebra import zero
-from kernelproofs.checker.algebra.terms import MINUS_ONE, ONE, Atom, Monomial, Scalar, monomial
-from kernelproofs.checker.records import Rejected
 from kernelproofs.checker.shattering import rank
 from kernelproofs.checker.shattering.dependencies import ExactGram
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided
 from kernelproofs.formula.evaluate import Value
+from kernelproofs.rejection import Rejected
 
 _PROOF_STEPS = 4_000_000
 _DESCENT_STEPS = 8_000_000

@@ -12,9 +12,9 @@ from kernelproofs.capacity.evidence import Dependency, Finder, Separator
 from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.span import Span, distinct
 from kernelproofs.capacity.strict import span_or_proof
-from kernelproofs.checker.records import Rejected
 from kernelproofs.checker.shattering.dependencies import ExactGram
 from kernelproofs.formula import balls
+from kernelproofs.rejection import Rejected
 
 
 def labelings(

@@ -12,7 +12,6 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.instance import Instance, Point
-from kernelproofs.checker.records import Rejected
 from kernelproofs.checker.shattering import rank
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
@@ -20,6 +19,7 @@ from kernelproofs.formula.balls import Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.rejection import Rejected
 
 Polynomial = Any  # an fmpq_mpoly in the coordinates of x, then those of z
 Monomial = tuple[int, ...]

@@ -11,10 +11,10 @@ from itertools import product
 from flint import fmpq_mat
 
 from kernelproofs import budget
+from kernelproofs.algebra import conditions, display, trigonometry, zero
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import IMAGINARY, ONE, Atom, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
-from kernelproofs.checker.algebra import conditions, display, trigonometry, zero
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import IMAGINARY, ONE, Atom, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
 from kernelproofs.checker.shattering.sample import with_values

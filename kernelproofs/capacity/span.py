@@ -8,12 +8,12 @@ from flint import fmpq_mat
 
 from kernelproofs.capacity.errors import UndecidedError
 from kernelproofs.capacity.polynomials import Expansion, polynomial_of
-from kernelproofs.checker.records import Rejected
 from kernelproofs.checker.shattering import rank
-from kernelproofs.checker.shattering.sample import Sample
+from kernelproofs.checker.shattering.sample import PointSet
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Value
+from kernelproofs.rejection import Rejected
 
 MAX_GRAM_POINTS = 1_000
 _TERMS_PER_POINT = 100
@@ -28,7 +28,7 @@ class Span:
     If they are exact they span all the functions. If they are balls, of `bits` bits, there may be more.
     """
 
-    sample: Sample
+    sample: PointSet
     centres: list[int]
     rows: Value
     bits: int = 128
@@ -42,20 +42,20 @@ class Span:
         return len(self.centres) == len(self.sample)
 
 
-def distinct(sample: Sample) -> tuple[Sample, list[int]]:
+def distinct(sample: PointSet) -> tuple[PointSet, list[int]]:
     """The sample without repeats, and where each given point is in it."""
     places = {point: index for index, point in enumerate(dict.fromkeys(sample.points))}
     return replace(sample, points=tuple(places)), [places[point] for point in sample.points]
 
 
-def expansion_of(sample: Sample) -> Expansion | None:
+def expansion_of(sample: PointSet) -> Expansion | None:
     """The kernel as a polynomial, if it is one with few enough terms to be cheaper than the Gram matrix."""
     polynomial = polynomial_of(sample.instance, min(_TERMS_PER_POINT * len(sample), _MAX_TERMS))
     expansion = None if polynomial is None else Expansion.of(polynomial, sample.instance.n)
     return expansion if expansion and len(expansion.monomials) <= _MAX_MONOMIALS else None
 
 
-def span_of(sample: Sample) -> Span:
+def span_of(sample: PointSet) -> Span:
     """Raises `InputError` if the kernel is not valid on the points."""
     if expansion := expansion_of(sample):
         return _from_expansion(sample, expansion)
@@ -72,7 +72,7 @@ def span_of(sample: Sample) -> Span:
         return Span(sample, centres, _rows(sample, gram, centres), bits)
 
 
-def _from_expansion(sample: Sample, expansion: Expansion) -> Span:
+def _from_expansion(sample: PointSet, expansion: Expansion) -> Span:
     """Points whose monomials span all the others' decide both validity and rank, so the Gram matrix is not needed."""
     monomials = expansion.at(sample.points)
     landmarks = rank.pivot_columns(monomials)
@@ -81,6 +81,6 @@ def _from_expansion(sample: Sample, expansion: Expansion) -> Span:
     return Span(sample, [landmarks[row] for row in chosen], _rows(sample, rows, chosen))
 
 
-def _rows(sample: Sample, gram: Value, chosen: list[int]) -> Value:
+def _rows(sample: PointSet, gram: Value, chosen: list[int]) -> Value:
     rows = rank.block(gram, chosen, list(range(len(sample))))
     return rank.with_constant(rows) if sample.bias else rows

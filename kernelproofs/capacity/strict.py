@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 
 from kernelproofs import budget
+from kernelproofs.ambiguity.resolution import kernel_as_meant
 from kernelproofs.capacity.inputs import read_bias
 from kernelproofs.capacity.span import Span, expansion_of, span_of
-from kernelproofs.checker.records import Record, Step, Verdict
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering.record import ANY, check_record, strict_question
-from kernelproofs.checker.shattering.sample import Sample
+from kernelproofs.checker.shattering.sample import PointSet
 from kernelproofs.formula.printer import show
-from kernelproofs.reading.resolution import kernel_as_meant
+from kernelproofs.search.acceptance import accepted
+from kernelproofs.verdicts import Verdict
 
 _FEW_POINTS = 24
 _STEPS = 200_000
@@ -32,10 +35,10 @@ def shatters_every_set(
     The options are those of `check_psd`, and the record embeds its proof of strict positive definiteness.
     """
     from kernelproofs.psd.argument import proviso
-    from kernelproofs.psd.question import Question
+    from kernelproofs.psd.question import KernelQuestion
 
     claim, given = kernel_as_meant(kernel, dim, domain, assume)
-    asked = Question(claim, dim, domain, given, "strict")
+    asked = KernelQuestion(claim, dim, domain, given, "strict")
     question = {"claim": claim, "dim": asked.kernel.dim, "domain": domain, "assume": asked.assume}
     question |= {"points": ANY, "bias": read_bias(bias)}
     statement = f"k(x, z) = {show(asked.kernel.tree)} shatters any m distinct points"
@@ -44,8 +47,7 @@ def shatters_every_set(
             statement += proviso(asked.excluded)
             proof, argument = shattering_proof(strict, statement)
             verdict = Verdict("shattering", "proved", question, (statement, *strict.reading[1:]), proof, argument)
-            check_record(verdict.to_dict())
-            return verdict
+            return verdict.with_evidence(accepted(partial(check_record, verdict.to_dict()))[1])
     if asked.disagreement:
         return Verdict("shattering", "unknown", question, (statement,), notes=(str(asked.disagreement),))
     notes = (
@@ -61,7 +63,7 @@ def shattering_proof(strict: Verdict, statement: str) -> tuple[Record, tuple[str
     return {"proof": step.to_dict()}, ("The kernel is strictly positive definite:", *strict.argument, _CONCLUSION)
 
 
-def span_or_proof(sample: Sample) -> Span | Verdict:
+def span_or_proof(sample: PointSet) -> Span | Verdict:
     """The span on distinct points, or a proof of strictness where that is cheaper or the span is in doubt."""
     is_large = len(sample) > _FEW_POINTS and expansion_of(sample) is None
     if is_large and (strict := _strict_on(sample)):
@@ -70,13 +72,13 @@ def span_or_proof(sample: Sample) -> Span | Verdict:
     return span if is_large or span.is_exact or span.is_full else _strict_on(sample) or span
 
 
-def _strict_on(sample: Sample) -> Verdict | None:
+def _strict_on(sample: PointSet) -> Verdict | None:
     """A proof that the kernel, at the sample's parameter values, is strictly positive definite on its domain."""
-    from kernelproofs.psd.question import Question
+    from kernelproofs.psd.question import KernelQuestion
 
     kernel = sample.instance.kernel
     try:
-        asked = Question(**strict_question(sample.formula, sample.instance.n, kernel.domain), kind="strict")
+        asked = KernelQuestion(**strict_question(sample.formula, sample.instance.n, kernel.domain), kind="strict")
     except ValueError:
         return None  # a value has more digits than a formula may
     return asked.proved(_STEPS)

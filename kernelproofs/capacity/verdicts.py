@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,10 +17,13 @@ from kernelproofs.capacity.evidence import Dependency, Finder, Separator
 from kernelproofs.capacity.inputs import Params, read_labels, read_sample, texts
 from kernelproofs.capacity.span import Span, distinct, span_of
 from kernelproofs.capacity.strict import shattering_proof, span_or_proof
-from kernelproofs.checker.records import Record, Rejected, Status, Step, Verdict
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering import check_record
-from kernelproofs.checker.shattering.sample import Sample, brief, shown, text
+from kernelproofs.checker.shattering.sample import PointSet, brief, shown, text
 from kernelproofs.formula.printer import show
+from kernelproofs.rejection import Rejected
+from kernelproofs.search.acceptance import accepted
+from kernelproofs.verdicts import Status, Verdict
 from kernelproofs_solvers.arrangements.plan import SHORT_STEPS
 from kernelproofs_solvers.lazy import cached_property
 
@@ -80,7 +84,7 @@ class _Answer:
 class _Question:
     """Positions in evidence are among the given points; a span's are among the distinct ones."""
 
-    def __init__(self, sample: Sample, question: Record, statement: str) -> None:
+    def __init__(self, sample: PointSet, question: Record, statement: str) -> None:
         self.sample, self.question = sample, {**question, "points": [texts(point) for point in sample.points]}
         self.distinct, self.places = distinct(sample)
         self.firsts = dict(zip(reversed(self.places), reversed(range(len(sample))), strict=True))
@@ -105,7 +109,7 @@ class _Question:
                 for found in search():
                     verdict = Verdict("shattering", found.status, self.question, self.reading, found.evidence)
                     try:
-                        check_record(verdict.to_dict())
+                        verdict = verdict.with_evidence(accepted(partial(check_record, verdict.to_dict()))[1])
                         return replace(verdict, argument=(*found.argument, *[_LIMITS] * bool(self.distinct.limits)))
                     except Rejected as rejection:
                         reason = str(rejection)
@@ -169,7 +173,7 @@ class _Question:
         return _Answer("proved", {"proof": Step("separator", self.reading[0], data=data).to_dict()}, argument)
 
 
-def _these(sample: Sample) -> str:
+def _these(sample: PointSet) -> str:
     return "this point" if len(sample) == 1 else f"these {len(sample):,} points"
 
 

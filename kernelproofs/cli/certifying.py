@@ -28,10 +28,10 @@ def certify(
     as_json: AsJson = False,
 ) -> None:
     """Bound the optimum of a saved model's training problem, and check that the model meets its tol."""
+    from kernelproofs.certificate import audit
+    from kernelproofs.certificate.problems import formulation
     from kernelproofs.datafiles.encoding import fingerprint
-    from kernelproofs.estimators.certificate import audit
-    from kernelproofs.estimators.certificate.problems import formulation
-    from kernelproofs.estimators.storage.files import load, parts
+    from kernelproofs.storage.files import load, parts
 
     shared.check_outputs(report, inputs=[model, data])
     encoder, _, estimator = saved = parts(load(model))

@@ -18,7 +18,7 @@ from kernelproofs.errors import InputError
 if TYPE_CHECKING:
     from kernelproofs.datafiles.columns import Column, Origin, Table
     from kernelproofs.datafiles.libsvm import Rows
-    from kernelproofs.estimators.storage.files import Parts
+    from kernelproofs.storage.files import ModelSteps
 
 
 class Format(StrEnum):
@@ -73,7 +73,7 @@ class DataFile:
         return otherwise if self._format is None else self._format == Format.libsvm
 
     def table(self, wanted: Collection[str]) -> Table:
-        from kernelproofs.datafiles.delimited import Layout, read_table
+        from kernelproofs.datafiles.delimited import FileFormat, read_table
 
         if self._format == Format.parquet:
             from kernelproofs.datafiles.parquet import read_parquet
@@ -85,7 +85,7 @@ class DataFile:
             raise InputError(f"--delimiter takes one ASCII character or the word tab, not {delimiter!r}")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal takes a point or a comma, not {self.decimal!r}")
-        layout = Layout(delimiter, self.decimal, self.header)
+        layout = FileFormat(delimiter, self.decimal, self.header)
         return read_table(self._text(), str(self.path), layout, wanted)
 
     def _text(self) -> str:
@@ -113,7 +113,7 @@ class Examples:
         return self.table.origin
 
 
-def read_for(saved: Parts, file: DataFile, target: str | None = None) -> Examples:
+def read_for(saved: ModelSteps, file: DataFile, target: str | None = None) -> Examples:
     """A file's rows for a fitted model. One that was saved from Python has no encoder."""
     from kernelproofs.datafiles.encoding import IndexEncoder
 
@@ -134,12 +134,12 @@ def read_for(saved: Parts, file: DataFile, target: str | None = None) -> Example
         return replace(examples, features=scaled(saved, examples.features))
 
 
-def scaled(saved: Parts, features: Any) -> Any:
+def scaled(saved: ModelSteps, features: Any) -> Any:
     """After the scalers of a pipeline that was saved from Python."""
     import scipy.sparse as sp
 
     from kernelproofs.estimators.inputs import input_errors
-    from kernelproofs.estimators.storage.scalers import is_skipped
+    from kernelproofs.storage.scalers import is_skipped
 
     for scaler in (step for step in saved.scalers if not is_skipped(step)):
         if sp.issparse(features) and not scaler.__sklearn_tags__().input_tags.sparse:

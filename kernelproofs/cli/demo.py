@@ -96,7 +96,7 @@ def _training() -> Iterator[_Check]:
     from sklearn.datasets import load_breast_cancer
     from sklearn.preprocessing import scale
 
-    from kernelproofs.estimators.certificate.audit import certify
+    from kernelproofs.certificate.audit import certify
     from kernelproofs.estimators.svc import SVC
 
     X, y = load_breast_cancer(return_X_y=True)

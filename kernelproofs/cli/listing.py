@@ -14,9 +14,9 @@ from kernelproofs.cli import datasets, shared
 from kernelproofs.datafiles.columns import Origin
 from kernelproofs.datafiles.targets import spelled
 from kernelproofs.errors import InputError
-from kernelproofs.estimators.storage.files import Parts
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.outputs import one_line
+from kernelproofs.storage.files import ModelSteps
 
 Listed = tuple[str, list[Any]]  # a name, and a value for each row
 _FORMULA = re.compile(r"(?![-+][0-9.,]*(?:[eE][-+]?[0-9]+)?$)\s*[-+=@]")
@@ -47,7 +47,7 @@ def _decisions(estimator: Any, features: Any, labels: list[str]) -> list[Listed]
     return [(f"decision {label}", own) for label, own in zip(labels, values.T.tolist(), strict=True)]
 
 
-def for_empty_row(saved: Parts, decision: bool) -> list[Listed]:
+def for_empty_row(saved: ModelSteps, decision: bool) -> list[Listed]:
     """The results for one row in which every value is missing."""
     encoder, _, estimator = saved
     features = datasets.scaled(saved, encoder.transform({name: [""] for name in encoder.feature_names_in_}))

@@ -26,8 +26,8 @@ def predict(
 ) -> None:
     """Print a saved model's prediction for each row of a file, one a line, and its score if the file has the target."""
     from kernelproofs.cli import listing, remarks
-    from kernelproofs.estimators.storage.files import load, parts
-    from kernelproofs.estimators.widening import widened
+    from kernelproofs.estimators.padding import widened
+    from kernelproofs.storage.files import load, parts
 
     encoder, _, estimator = saved = parts(load(model))
     if allow_unseen and hasattr(encoder, "allow_unseen"):

@@ -116,8 +116,9 @@ def replay(
     page: shared.Report = None,
 ) -> None:
     """Check stored records again. Exits with 1 if one is rejected, and 3 if time ran out."""
-    from kernelproofs.checker.records import Disagreement, OutOfTime, Rejected
     from kernelproofs.migration import rejection, upgraded
+    from kernelproofs.opinion.disagreement import Disagreement
+    from kernelproofs.rejection import OutOfTime, Rejected
 
     shared.check_outputs(page, inputs=[file])
     try:

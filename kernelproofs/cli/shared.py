@@ -19,8 +19,8 @@ from kernelproofs.outputs import check_writable, one_line, replacing
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from kernelproofs.checker.records import Verdict
     from kernelproofs.psd.features import FeatureMap
+    from kernelproofs.verdicts import Verdict
 
 EXIT_STATUS = {"proved": HOLDS, "refuted": REFUTED, "unknown": UNKNOWN}
 

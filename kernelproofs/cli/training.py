@@ -67,7 +67,7 @@ def fit(
 
     from kernelproofs.cli import scaling, selection, summary
     from kernelproofs.datafiles.encoding import fingerprint
-    from kernelproofs.estimators.storage.files import joined, save
+    from kernelproofs.storage.files import joined, save
 
     _check_paths(data, output, plot)
     options = {"C": C, "nu": nu, "epsilon": epsilon, "n_neighbors": neighbors, "tol": tol, "max_iter": max_iter}
@@ -102,7 +102,7 @@ def fit(
 
 
 def _check_paths(data: Path, output: Path, plot: Path | None) -> None:
-    from kernelproofs.estimators.storage.archive import is_model
+    from kernelproofs.storage.archive import is_model
 
     check_writable(output)
     shared.check_outputs(plot=plot, inputs=[data])
@@ -132,7 +132,7 @@ def _parameters(params: list[str] | None) -> dict[str, Any] | None:
 
 def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
     from kernelproofs.estimators.inputs import check_options
-    from kernelproofs.estimators.storage.models import ESTIMATORS
+    from kernelproofs.storage.models import ESTIMATORS
 
     estimator = estimator or Estimator.SVC
     model, given = ESTIMATORS[estimator.name](), {name: value for name, value in options.items() if value is not None}

@@ -32,7 +32,7 @@ class Outside(ArithmeticError):
 
 
 @dataclass(frozen=True)
-class Term:
+class LeadingTerm:
     """coefficient * SMALL^power * (-log SMALL)^logs. The power is infinite for what falls faster than any."""
 
     coefficient: Expression
@@ -40,10 +40,10 @@ class Term:
     logs: Expression = sp.S.Zero
 
 
-_NOTHING = Term(sp.S.Zero, sp.oo)
+_NOTHING = LeadingTerm(sp.S.Zero, sp.oo)
 
 
-class Expansion:
+class LeadingTerms:
     """Its results hold where the members of `positive`, `nonnegative` and `nonzero` are what those names say."""
 
     def __init__(self, guess: Mapping[Expression, Expression]) -> None:
@@ -57,10 +57,10 @@ class Expansion:
         """The limit, which is complex infinity if the expression grows."""
         return self.end(self.leading(e))
 
-    def end(self, term: Term) -> Expression:
-        return {1: sp.S.Zero, 0: term.coefficient, -1: sp.zoo}[self.compare(term, Term(sp.S.One))]
+    def end(self, term: LeadingTerm) -> Expression:
+        return {1: sp.S.Zero, 0: term.coefficient, -1: sp.zoo}[self.compare(term, LeadingTerm(sp.S.One))]
 
-    def compare(self, first: Term, second: Term) -> int:
+    def compare(self, first: LeadingTerm, second: LeadingTerm) -> int:
         """1 if the first is negligible beside the second, -1 for the reverse, else 0."""
         return self.sign(first.power - second.power) or self.sign(second.logs - first.logs)
 
@@ -75,7 +75,7 @@ class Expansion:
             self.positive.add(sign * e)
         return sign
 
-    def leading(self, e: Expression) -> Term:
+    def leading(self, e: Expression) -> LeadingTerm:
         self.steps += 1
         if self.steps > _MAX_STEPS or e.has(*_INFINITE):
             raise Unknown
@@ -84,33 +84,33 @@ class Expansion:
             self.nonnegative |= {mark.args[0] for mark in e.atoms(Nonnegative)}
             self.nonzero |= {power.base for power in e.atoms(sp.Pow) if power.exp.is_negative}
             self.nonzero |= {logarithm.args[0] for logarithm in e.atoms(sp.log)}
-            return _NOTHING if e == 0 else Term(e)
+            return _NOTHING if e == 0 else LeadingTerm(e)
         if e == SMALL:
-            return Term(sp.S.One, sp.S.One)
+            return LeadingTerm(sp.S.One, sp.S.One)
         if e.is_Add:
             return self.sum(e)
         if e.is_Mul:
             terms = [self.leading(factor) for factor in e.args]
             powers, logs = sp.Add(*(t.power for t in terms)), sp.Add(*(t.logs for t in terms))
-            return Term(sp.Mul(*(t.coefficient for t in terms)), powers, logs)
+            return LeadingTerm(sp.Mul(*(t.coefficient for t in terms)), powers, logs)
         if e.is_Pow and e.exp.has(SMALL):
             return self.function(sp.exp(e.exp * sp.log(e.base), evaluate=False))
         return self.raised(self.leading(e.base), e.exp) if e.is_Pow else self.function(e)
 
-    def raised(self, base: Term, exponent: Expression) -> Term:
+    def raised(self, base: LeadingTerm, exponent: Expression) -> LeadingTerm:
         if base.coefficient.is_negative and exponent.is_integer is False:
             raise Outside
         if not exponent.is_positive:
             self.nonzero.add(base.coefficient)
         power = sp.oo * self.sign(exponent) if base.power == sp.oo else base.power * exponent
-        return Term(base.coefficient**exponent, power, base.logs * exponent)
+        return LeadingTerm(base.coefficient**exponent, power, base.logs * exponent)
 
-    def sum(self, e: Expression) -> Term:
+    def sum(self, e: Expression) -> LeadingTerm:
         first, *others = [self.leading(term) for term in e.args]
         for term in others:
             order = 1 if term.power == sp.oo else self.compare(term, first)
             if order <= 0:
-                first = term if order else Term(first.coefficient + term.coefficient, first.power, first.logs)
+                first = term if order else LeadingTerm(first.coefficient + term.coefficient, first.power, first.logs)
         if not _is_zero(first.coefficient) or first.power == sp.oo:
             return first
         if first.logs != 0:
@@ -129,16 +129,16 @@ class Expansion:
             raise Unknown
         return after
 
-    def vanishing(self, e: Expression) -> Term:
+    def vanishing(self, e: Expression) -> LeadingTerm:
         """L'Hôpital's rule: what tends to 0 is the integral of its derivative."""
         slope = self.leading(self.changed(e, sp.diff(e, SMALL)))
         if slope.power == sp.oo:
             return slope
         if self.sign(slope.power + 1) <= 0:
             raise Unknown
-        return Term(slope.coefficient / (slope.power + 1), slope.power + 1, slope.logs)
+        return LeadingTerm(slope.coefficient / (slope.power + 1), slope.power + 1, slope.logs)
 
-    def function(self, e: Expression) -> Term:
+    def function(self, e: Expression) -> LeadingTerm:
         if isinstance(e, sp.Min | sp.Max):
             return self.extreme(e)
         is_bessel = isinstance(e, sp.besselj | sp.besselk)
@@ -154,29 +154,31 @@ class Expansion:
         if isinstance(e, Absolute | sp.Abs | sp.sign):
             self.nonzero.add(t.coefficient)
             return (
-                Term(sp.sign(t.coefficient)) if e.func == sp.sign else replace(t, coefficient=Absolute(t.coefficient))
+                LeadingTerm(sp.sign(t.coefficient))
+                if e.func == sp.sign
+                else replace(t, coefficient=Absolute(t.coefficient))
             )
-        order = self.compare(t, Term(sp.S.One))
+        order = self.compare(t, LeadingTerm(sp.S.One))
         if order and (term := self.singular(e, t, order)):
             return term
         value = e.func(*(self.limit(arg) for arg in e.args)) if order >= 0 else sp.nan
         if value.has(*_INFINITE) or value.is_real is False:
             raise Unknown
-        return self.vanishing(e) if value == 0 else Term(value)
+        return self.vanishing(e) if value == 0 else LeadingTerm(value)
 
-    def singular(self, e: Expression, t: Term, order: int) -> Term | None:
+    def singular(self, e: Expression, t: LeadingTerm, order: int) -> LeadingTerm | None:
         """A function whose argument `t` tends to 0 (order 1) or to infinity, where its value there says too little."""
-        half = Term(t.coefficient / 2, t.power, t.logs)
+        half = LeadingTerm(t.coefficient / 2, t.power, t.logs)
         if isinstance(e, sp.log) and t.power != 0 and t.power.is_finite is not False:
             self.nonzero.add(t.coefficient)
-            return Term(-t.power, logs=sp.S.One)
+            return LeadingTerm(-t.power, logs=sp.S.One)
         if order < 0:
             if isinstance(e, sp.exp) and t.power != 0:
                 self.positive.add(-t.coefficient)
-                return Term(sp.S.One, sp.oo)
+                return LeadingTerm(sp.S.One, sp.oo)
             if isinstance(e, sp.tanh | sp.atan | sp.erf):
                 self.nonzero.add(t.coefficient)
-                return Term(sp.sign(t.coefficient) * e.func(sp.oo))
+                return LeadingTerm(sp.sign(t.coefficient) * e.func(sp.oo))
         elif isinstance(e, sp.sin | sp.tan | sp.sinh | sp.tanh | sp.asin | sp.atan):
             return t
         elif isinstance(e, sp.gamma):
@@ -185,20 +187,20 @@ class Expansion:
             # J(v, t) ~ (t/2)^v / Gamma(v + 1), and K(v, t) ~ Gamma(|v|) (t/2)^-|v| / 2 or -log(t).
             self.positive.add(e.order + 1)
             term = self.raised(half, e.order)
-            return Term(term.coefficient / sp.gamma(e.order + 1), term.power, term.logs)
+            return LeadingTerm(term.coefficient / sp.gamma(e.order + 1), term.power, term.logs)
         elif isinstance(e, sp.besselk):
             size = self.sign(e.order) * e.order
             if size == 0:
                 return self.leading(-sp.log(e.argument))
             term = self.raised(half, -size)
-            return Term(term.coefficient * sp.gamma(size) / 2, term.power, term.logs)
+            return LeadingTerm(term.coefficient * sp.gamma(size) / 2, term.power, term.logs)
         return None
 
-    def extreme(self, e: Expression) -> Term:
+    def extreme(self, e: Expression) -> LeadingTerm:
         best, *others = [self.leading(arg) for arg in e.args]
         for term in others:
             if not (order := self.compare(term, best)):
-                best = Term(e.func(best.coefficient, term.coefficient), best.power, best.logs)
+                best = LeadingTerm(e.func(best.coefficient, term.coefficient), best.power, best.logs)
                 continue
             large, small = (best, term) if order > 0 else (term, best)
             if large.coefficient.is_negative is None:

@@ -12,13 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from kernelproofs.codegen.memory import remembered
+from kernelproofs.codegen.cache import remembered
 from kernelproofs.codegen.parameters import anywhere, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs_solvers import cache, tasks, tiles
-from kernelproofs_solvers.gram import CompiledKernel
+from kernelproofs_solvers import cache, tasks
+from kernelproofs_solvers.matrices import tiles
+from kernelproofs_solvers.matrices.gram import CompiledKernel
 
 _tiles: dict[tuple[str, Any], Any] = {}
 

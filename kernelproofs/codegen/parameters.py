@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kernelproofs.codegen.memory import remembered
+from kernelproofs.codegen.cache import remembered
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.quoting import quoted
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ParameterLayout:
     """The array holds the scalars, the length of each list, n values for each per-feature parameter, then the lists.
 
     A list is a parameter with an index that never runs over the coordinates, as in `sum(w[k], k, 1, q)`.
@@ -64,7 +64,7 @@ class Layout:
         return np.concatenate([np.array(head, float), *(arrays[name] for name in self.per_feature + self.lists)])
 
 
-def layout(kernel: Kernel) -> Layout:
+def layout(kernel: Kernel) -> ParameterLayout:
     return _layout(kernel.tree)
 
 
@@ -74,14 +74,14 @@ def anywhere(tree: Node) -> Kernel:
 
 
 @remembered
-def _layout(tree: Node) -> Layout:
+def _layout(tree: Node) -> ParameterLayout:
     tasks.load("sympy")
     from kernelproofs.codegen.loops import indexing
     from kernelproofs.codegen.plan import plan
 
     kernel = anywhere(tree)
     scalars = tuple(name for name in kernel.parameters if name not in kernel.per_feature)
-    return Layout(tree, scalars, *indexing(plan(kernel), kernel.per_feature))
+    return ParameterLayout(tree, scalars, *indexing(plan(kernel), kernel.per_feature))
 
 
 def _array(name: str, values: Mapping[str, Any], shapes: tuple[tuple[int, ...], ...] | None, need: str) -> Any:

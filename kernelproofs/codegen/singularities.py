@@ -16,7 +16,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from kernelproofs.codegen.asymptotics import SMALL, Expansion, Outside, Unknown
+from kernelproofs.codegen.asymptotics import SMALL, LeadingTerms, Outside, Unknown
 from kernelproofs.codegen.edges import Absolute, Edge, rebuilt, unmarked
 from kernelproofs.formula.to_sympy import Expression, X, Z
 from kernelproofs_solvers.lazy import cached_property
@@ -76,7 +76,7 @@ def vanishing_orders(term: Expression, known: Orders) -> list[Expression | None]
     """How fast a sum of `term` vanishes at each of `_events`, given the same for the sums that it uses."""
     orders: list[Expression | None] = []
     for place in _events(_coordinates(term), [{s: p for s, p in event.items() if term.has(s)} for event in known]):
-        expansion = Expansion({})
+        expansion = LeadingTerms({})
         try:
             power = expansion.leading(_bare(term).xreplace(next(place.lines())[0])).power
             # An order that holds for only some values of the parameters could give a wrong limit for the rest.
@@ -170,7 +170,7 @@ def _limit(
     """The limit from every side on which `e` is real, and the conditions for it, in the order of `RELATIONS`."""
     limits, nonzero, positive, sides = set(), set(), set(), []
     for line, speeds in place.lines():
-        expansion = Expansion(guess)
+        expansion = LeadingTerms(guess)
         try:
             limit = expansion.limit(e.xreplace(line))
         except Outside:

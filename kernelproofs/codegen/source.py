@@ -1,4 +1,4 @@
-"""Writes the Numba module of a kernel. `kernelproofs_solvers.tiles` describes the function that it defines."""
+"""Writes the Numba module of a kernel. `kernelproofs_solvers.matrices.tiles` describes the function that it defines."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ import sympy as sp
 from kernelproofs.codegen.edges import ROUNDING, Absolute, Edge, rebuilt
 from kernelproofs.codegen.expressions import CodePrinter
 from kernelproofs.codegen.functions import define, leaves
-from kernelproofs.codegen.parameters import Layout, layout
+from kernelproofs.codegen.parameters import ParameterLayout, layout
 from kernelproofs.codegen.plan import DISTANCE, DOT, Reduction, needed
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
@@ -66,7 +66,7 @@ def generate(kernel: Kernel) -> Source:
 
 
 @lru_cache(maxsize=256)
-def _generate(parameters: Layout) -> Source:
+def _generate(parameters: ParameterLayout) -> Source:
     steps, writer = parameters.steps, _Writer(parameters)
     once = writer.block(steps.profile, {Z}, done := set[Expression]())
     row = writer.block(steps.profile, {X, Z}, done)
@@ -109,7 +109,7 @@ class _Site:
 class _Writer:
     """Each scalar function takes named arguments; `arguments` holds each one's name and what the tile passes."""
 
-    def __init__(self, parameters: Layout) -> None:
+    def __init__(self, parameters: ParameterLayout) -> None:
         self.parameters, self.steps = parameters, parameters.steps
         self.functions: list[str] = []
         self.columns: list[str] = []

@@ -33,7 +33,7 @@ _R_HEADER = r'"[^",;\t]*"(?: "[^"]*")+'  # what R's write.table writes unless it
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileFormat:
     """What the user said about a file. None leaves it to the file."""
 
     delimiter: str | None = None
@@ -42,7 +42,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Line:
+class NumberedLine:
     number: int
     start: int
     end: int
@@ -54,7 +54,7 @@ class Line:
         return [cell for cell in self.cells if cell]
 
 
-def read_table(text: str, file: str, layout: Layout, wanted: Collection[str] = ()) -> Table:
+def read_table(text: str, file: str, layout: FileFormat, wanted: Collection[str] = ()) -> Table:
     """The header is the first line that names the most `wanted` columns. Without one, columns are named 1, 2, ..."""
     lines = list(islice(_first_lines(text, file, layout.delimiter), _HEADER_WITHIN))
     if not lines:
@@ -94,7 +94,7 @@ def read_grid(text: str, file: str) -> dict[int, list[str]]:
     return dict(zip(origin.rows.tolist(), map(list, zip(*filter(any, columns), strict=True)), strict=True))
 
 
-def _first_lines(text: str, file: str, delimiter: str | None) -> Iterator[Line]:
+def _first_lines(text: str, file: str, delimiter: str | None) -> Iterator[NumberedLine]:
     """The lines that hold anything, each read on its own."""
     for number, found in enumerate(_LINE.finditer(text), 1):
         if not re.search(r"[^\s,;|]", line := found[0].rstrip("\n")):
@@ -105,7 +105,7 @@ def _first_lines(text: str, file: str, delimiter: str | None) -> Iterator[Line]:
         except csv.Error as error:
             raise InputError(f"{file}, row {number}: {error}") from None
         if any(cells):
-            yield Line(number, found.start(), found.end(), mark, cells)
+            yield NumberedLine(number, found.start(), found.end(), mark, cells)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -113,7 +113,7 @@ def _split(line: str, delimiter: str) -> list[str]:
     return [tidy(cell.replace("\n", " ")) for cell in cells]
 
 
-def _has_row_names(text: str, top: Line, below: list[Line]) -> bool:
+def _has_row_names(text: str, top: NumberedLine, below: list[NumberedLine]) -> bool:
     """Whether each row starts with a name that has no cell in the header, as R's write.table writes them.
 
     A header that lacks its last name is as short, so the names must be quoted like the header, or count the rows.
@@ -143,10 +143,10 @@ def _delimiter(line: str) -> str:
         return ","
 
 
-def _header(lines: list[Line], file: str, layout: Layout, wanted: Collection[str]) -> Line:
+def _header(lines: list[NumberedLine], file: str, layout: FileFormat, wanted: Collection[str]) -> NumberedLine:
     keys = set(map(name_key, wanted))
 
-    def named(line: Line) -> set[str]:
+    def named(line: NumberedLine) -> set[str]:
         return keys & set(map(name_key, line.filled))
 
     top = max(lines, key=lambda line: (len(named(line)), len(line.filled) > 1))

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
-from kernelproofs.checker.records import Verdict
+from kernelproofs.ambiguity import resolution
+from kernelproofs.ambiguity.asked import Asked
+from kernelproofs.ambiguity.points import named_points
 from kernelproofs.derivations.reader import Entry, located
 from kernelproofs.derivations.relevance import names_in, relevant
 from kernelproofs.errors import FormulaError, InputError
@@ -16,14 +18,12 @@ from kernelproofs.formula.limits import constant
 from kernelproofs.formula.parser import parse, words
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, number
-from kernelproofs.reading import resolution
-from kernelproofs.reading.asked import Asked
-from kernelproofs.reading.points import named_points
+from kernelproofs.verdicts import Verdict
 from kernelproofs_solvers import tasks
 
 
 @dataclass(frozen=True)
-class Question:
+class FileQuestion:
     """`ask(timeout=...)` gives the verdict. The question has been read, so it is well formed."""
 
     id: str
@@ -32,10 +32,10 @@ class Question:
     ask: Callable[..., Verdict]
 
 
-def questions(entry: Entry) -> list[Question]:
+def questions(entry: Entry) -> list[FileQuestion]:
     if entry.kind != "claim":
         with located(entry.file, entry.line):
-            return [Question(entry.id, entry.line, entry, _about_kernel(entry))]
+            return [FileQuestion(entry.id, entry.line, entry, _about_kernel(entry))]
     from kernelproofs.identities.prove import prove
 
     whole = _asked(entry)
@@ -46,7 +46,7 @@ def questions(entry: Entry) -> list[Question]:
         with located(entry.file, line):
             asked = resolution.clarified(replace(step, assume=(*step.assume, *shared)))
         name = entry.id if len(steps) == 1 else f"{entry.id}.{place}"
-        found.append(Question(name, line, entry, partial(prove, **asked.question)))
+        found.append(FileQuestion(name, line, entry, partial(prove, **asked.question)))
     return found
 
 

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 
+from kernelproofs.ambiguity.calls import defined_name
 from kernelproofs.datafiles.text import read_text
 from kernelproofs.derivations.lines import ENTRIES, OPTIONS, Statement, statements
 from kernelproofs.errors import InputError
 from kernelproofs.formula.parser import words
 from kernelproofs.formula.quoting import quoted
-from kernelproofs.reading.calls import defined_name
 
 MAX_CHARACTERS = 5_000_000
 MAX_DECLARATIONS = 5_000

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
+from kernelproofs.ambiguity.asked import WordInText
+from kernelproofs.ambiguity.calls import BUILT_IN, defined_name
+from kernelproofs.ambiguity.joined import letters, plain_spelling
 from kernelproofs.derivations.reader import MAX_DECLARATIONS, Entry, located
 from kernelproofs.formula.functions import CONSTANTS
 from kernelproofs.formula.parser import words
-from kernelproofs.reading.asked import Place
-from kernelproofs.reading.calls import BUILT_IN, defined_name
-from kernelproofs.reading.joined import letters, plain_spelling
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -34,7 +34,7 @@ class _Given:
 @lru_cache(maxsize=2 * MAX_DECLARATIONS)
 def _given(text: str) -> _Given:
     row, head = words(text), defined_name(text)
-    places = [Place(row, at) for at in range(len(row))]
+    places = [WordInText(row, at) for at in range(len(row))]
     indices = {place[0].value for place in places if place[-1].kind == "_INDEX" and place[1].kind == "_CLOSE_LIST"}
     equals = next((word.start for word in row if word.kind == "RELATION"), 0)
     parameters = {word.value for word in row[1:] if head and word.start < equals}

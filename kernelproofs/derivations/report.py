@@ -9,11 +9,11 @@ from os import PathLike
 from typing import Any
 
 from kernelproofs import cluster
-from kernelproofs.checker.records import Status, Verdict
-from kernelproofs.checker.replay import objection
-from kernelproofs.derivations.questions import Question, questions
+from kernelproofs.derivations.questions import FileQuestion, questions
 from kernelproofs.derivations.reader import Entry, located, read_entries, read_file
 from kernelproofs.errors import InputError
+from kernelproofs.search.acceptance import objection
+from kernelproofs.verdicts import Status, Verdict
 from kernelproofs_solvers import forks
 
 _one_claim = threading.Lock()
@@ -121,18 +121,18 @@ def decided(entries: Iterable[Entry], timeout: float | None = 10) -> Iterator[Re
         yield Result(question.id, question.line, question.entry, verdict)
 
 
-def _verdicts(asked: list[Question], timeout: float | None) -> Iterator[Verdict]:
+def _verdicts(asked: list[FileQuestion], timeout: float | None) -> Iterator[Verdict]:
     if len(asked) > 1 and cluster.workers() > 1:
         return map(_checked_here, cluster.answers(_ask_alone, asked, timeout))
     return (_ask(question, timeout) for question in asked)
 
 
-def _ask(question: Question, timeout: float | None) -> Verdict:
+def _ask(question: FileQuestion, timeout: float | None) -> Verdict:
     with located(question.entry.file, question.line):
         return question.ask(timeout=timeout)
 
 
-def _ask_alone(question: Question, timeout: float | None) -> Verdict:
+def _ask_alone(question: FileQuestion, timeout: float | None) -> Verdict:
     """A worker's threads share one interpreter, so claims decided together would use up each other's time."""
     with _one_claim:
         return _ask(question, timeout)

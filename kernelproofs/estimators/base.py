@@ -10,10 +10,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import inputs, kernels, proofs, validity
+from kernelproofs.estimators import inputs, kernels
+from kernelproofs.estimators.validity import lookup, numerical
 from kernelproofs_solvers import threads
-from kernelproofs_solvers.gram import KernelMatrix, count
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.gram import KernelMatrix, count
+from kernelproofs_solvers.matrices.tiles import Array
 
 # Compiled code stays outside the estimators, so that their state is plain data and predicting does not change it.
 _matrices: WeakKeyDictionary[KernelEstimator, tuple[Any, KernelMatrix]] = WeakKeyDictionary()
@@ -79,7 +80,7 @@ class KernelEstimator(BaseEstimator):
         gram = kernels.kernel_matrix(
             self.kernel_, self.kernel_params_, X, used=rows, memory=memory, movable=self._is_movable
         )
-        self.verdict_ = proofs.covering_proof(self.kernel_, self.kernel_params_, X, rows)
+        self.verdict_ = lookup.covering_proof(self.kernel_, self.kernel_params_, X, rows)
         self._search(gram, rows)
         return gram, rows
 
@@ -87,7 +88,7 @@ class KernelEstimator(BaseEstimator):
         """Look for evidence against a kernel that has no proof."""
         if not self.verdict_:
             with threads.own_cores():
-                validity.check_kernel(gram, rows, self.allow_indefinite, support)
+                numerical.check_kernel(gram, rows, self.allow_indefinite, support)
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -97,7 +98,7 @@ class KernelEstimator(BaseEstimator):
         self._check_fitted()
         X = self._data(self.kernel_, X, inputs.NO_TARGET, reset=False)
         if self.verdict_ and not self.allow_indefinite:
-            proofs.check_domain(self.verdict_, self.kernel_, self.kernel_params_, self._points, X)
+            lookup.check_domain(self.verdict_, self.kernel_, self.kernel_params_, self._points, X)
         return X
 
     def _select(self, X: Any, rows: Array) -> Any:

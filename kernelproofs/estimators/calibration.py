@@ -15,8 +15,8 @@ from sklearn.utils import check_random_state
 
 from kernelproofs.estimators.inputs import class_totals, input_errors
 from kernelproofs.estimators.onevsone import pairs_of, support_of
-from kernelproofs_solvers.gram import BATCH_ENTRIES, KernelMatrix
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, KernelMatrix
+from kernelproofs_solvers.matrices.tiles import Array
 
 FOLDS = 5
 NO_FOLD = -1

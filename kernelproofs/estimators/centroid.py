@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from kernelproofs.estimators import inputs, kernels, validity
+from kernelproofs.estimators import inputs, kernels
 from kernelproofs.estimators.base import KernelEstimator
-from kernelproofs_solvers.tiles import Array
+from kernelproofs.estimators.validity import numerical
+from kernelproofs_solvers.matrices.tiles import Array
 
 
 class KernelNearestCentroid(ClassifierMixin, KernelEstimator):
@@ -53,7 +54,7 @@ class KernelNearestCentroid(ClassifierMixin, KernelEstimator):
             own = self._labels == label
             means = self._mean_values(kernels.take(X, rows[own]), label)
             if not np.isfinite(means).all():
-                validity.refuse_not_finite(gram, rows[own], ~np.isfinite(means))
+                numerical.refuse_not_finite(gram, rows[own], ~np.isfinite(means))
             self.intercept_[label] = -self._shares[own] @ means / 2
         return self._finish(X)
 
@@ -69,7 +70,7 @@ class KernelNearestCentroid(ClassifierMixin, KernelEstimator):
     def _scores(self, X: Any) -> Array:
         X = self._queries(X)
         means = np.column_stack([self._mean_values(X, label) for label in range(len(self.classes_))])
-        return validity.check_predictions(means + self.intercept_)
+        return numerical.check_predictions(means + self.intercept_)
 
     def _mean_values(self, X: Any, label: int) -> Array:
         (gram, sources), own = self._fitted_matrix(), self._labels == label

@@ -16,13 +16,15 @@ from sklearn.utils.metaestimators import available_if
 
 from kernelproofs import cluster
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import calibration, inputs, kernels, validity
+from kernelproofs.estimators import calibration, inputs, kernels
 from kernelproofs.estimators.machine import SupportVectorMachine
 from kernelproofs.estimators.onevsone import Contests, pairs_of, support_of
-from kernelproofs_solvers import dual, threads
-from kernelproofs_solvers.formulations import Formulation, Sample
-from kernelproofs_solvers.gram import KernelMatrix
-from kernelproofs_solvers.tiles import MAX_SOURCES, Array
+from kernelproofs.estimators.validity import numerical
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.matrices.gram import KernelMatrix
+from kernelproofs_solvers.matrices.tiles import MAX_SOURCES, Array
+from kernelproofs_solvers.qp import dual
+from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 
 _PAIRS_PER_CORE = 3  # with fewer, cores would idle at the end, and it is better that each pair uses them all
 
@@ -44,7 +46,7 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
     _sigmoids: Array | None = None  # what `calibration.fit_sigmoids` gave
 
     @abstractmethod
-    def _formulate(self, sample: Sample, sign: Array, name: str) -> Formulation: ...
+    def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation: ...
 
     @abstractmethod
     def _plain_class(self) -> type[PairwiseClassifier]:
@@ -95,7 +97,7 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
             scores[rest] = calibration.scores(gram, rest, labels, table, intercepts)
         if failed and not self.fit_status_:
             cluster.warn(f"in a fit for the probabilities: {self._shortfall(failed[0])}", ConvergenceWarning, 3)
-        return validity.check_predictions(scores)
+        return numerical.check_predictions(scores)
 
     def _fit_pairs(
         self, X: Any, gram: KernelMatrix, used: Array, labels: Array, weights: Array, table: Array
@@ -136,7 +138,9 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         _, rows = place = contests.place(pair)
         sign = np.where(contests.labels[rows] == (j if binary else i), 1.0, -1.0)
         name = "" if binary else f" for the classes {self.classes_[i]} and {self.classes_[j]}"
-        formulation = self._formulate(Sample(gram, rows, contests.weights[rows], contests.table[place]), sign, name)
+        formulation = self._formulate(
+            WeightedRows(gram, rows, contests.weights[rows], contests.table[place]), sign, name
+        )
         solution = self._solve(formulation, name, share)
         return place, formulation.coefficients(solution), formulation.intercept(solution), solution.summary()
 
@@ -195,14 +199,14 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         """`finish` applied to every pair's decision values. Each kernel value is computed once for all pairs."""
         X = self._queries(X)
         if self._coef is not None:
-            return finish(validity.check_predictions(self._linear_values(X)))
+            return finish(numerical.check_predictions(self._linear_values(X)))
         gram, sources = self._fitted_matrix()
         pairs, coefficients = pairs_of(len(self.classes_)), self._coefficients()
 
         def reduce(values: Array, part: slice) -> Array:
             with np.errstate(over="ignore", invalid="ignore"):
                 sums = pairs.sums(values, coefficients, self.n_support_) + self.intercept_
-            return finish(validity.check_predictions(sums, part.start))
+            return finish(numerical.check_predictions(sums, part.start))
 
         return gram.map_values(X, sources, reduce)
 

@@ -9,16 +9,16 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import nnls
 
-from kernelproofs_solvers.formulations import Formulation, Sample
-from kernelproofs_solvers.problem import EPSILON, Problem, Solution
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
+from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
+from kernelproofs_solvers.qp.problem import EPSILON, Problem, Solution
 
 _UNBOUNDED = 1e-4  # rounding error in f, relative to the targets, at which a hard constraint counts as failed
 _NEGLIGIBLE = 1e-7  # a multiplier, relative to the largest
 _MAX_THINNED, _CANCELS = 512, 1e-13
 
 
-def kernel_size(sample: Sample) -> float:
+def kernel_size(sample: WeightedRows) -> float:
     """The largest kernel value among a few rows."""
     few = sample.rows[:: len(sample.rows) // 16 + 1]
     return float(np.abs(sample.gram.values(few, few)).max())

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from kernelproofs.errors import InputError
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
 
 Rule = tuple[Callable[[Any], bool], str]
 

@@ -12,21 +12,21 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import _safe_indexing  # public, despite the name
 
+from kernelproofs.codegen.cache import remembered
 from kernelproofs.codegen.compiled import compile_kernel
-from kernelproofs.codegen.memory import remembered
+from kernelproofs.codegen.linear import linear_form
 from kernelproofs.codegen.parameters import layout
+from kernelproofs.codegen.sparse.compiled import compile_sparse
 from kernelproofs.errors import InputError
-from kernelproofs.estimators.linear import linear_form
-from kernelproofs.estimators.sparsity import compile_sparse
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
+from kernelproofs.readers.dispatch import as_text
 from kernelproofs_solvers import threads
-from kernelproofs_solvers.given import CalledGram, StoredGram
-from kernelproofs_solvers.gram import BATCH_ENTRIES, Gram, KernelMatrix, count
-from kernelproofs_solvers.linear import LinearGram, SparseLinearGram
-from kernelproofs_solvers.sparse import SparseGram
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, DenseGram, KernelMatrix, count
+from kernelproofs_solvers.matrices.linear import LinearGram, SparseLinearGram
+from kernelproofs_solvers.matrices.precomputed import CalledGram, StoredGram
+from kernelproofs_solvers.matrices.sparse import SparseGram
+from kernelproofs_solvers.matrices.tiles import Array
 
 PRECOMPUTED = "precomputed"
 _DENSE_ENOUGH = 0.25  # from this share of nonzeros, a dense copy is at most twice the size, and faster
@@ -136,7 +136,7 @@ def kernel_matrix(
         points, details = X, dict[str, Any](layout=skipping)
     else:
         compiled = compile_kernel(read, values, X.shape[1])
-        kind = partial(LinearGram, form=form) if form else Gram
+        kind = partial(LinearGram, form=form) if form else DenseGram
         points, details = X.toarray() if sp.issparse(X) else X, {"used": used}
     return kind(replace(compiled, is_stationary=True) if movable and form else compiled, points, **details)
 

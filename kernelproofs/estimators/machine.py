@@ -13,13 +13,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from kernelproofs import cluster
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import hardmargin, kernels, validity
+from kernelproofs.estimators import hardmargin, kernels
 from kernelproofs.estimators.base import KernelEstimator
-from kernelproofs_solvers import dual, threads
-from kernelproofs_solvers.formulations import Formulation, Sample
-from kernelproofs_solvers.gram import Gram, KernelMatrix, count
-from kernelproofs_solvers.sparse import SparseGram
-from kernelproofs_solvers.tiles import Array
+from kernelproofs.estimators.validity import numerical
+from kernelproofs_solvers import threads
+from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, count
+from kernelproofs_solvers.matrices.sparse import SparseGram
+from kernelproofs_solvers.matrices.tiles import Array
+from kernelproofs_solvers.qp import dual
+from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 
@@ -70,11 +72,11 @@ class SupportVectorMachine(KernelEstimator):
         solution = dual.solve(problem, float(self.tol), limit, options)
         if not math.isfinite(solution.noise) or math.isnan(solution.violation):
             suspects = (solution.beta != 0).reshape(-1, len(formulation.sample.rows)).any(axis=0)
-            validity.refuse_not_finite(problem.gram, formulation.sample.rows, suspects)
+            numerical.refuse_not_finite(problem.gram, formulation.sample.rows, suspects)
         if self.verbose:
             print(f"{title}: finished after {solution.steps} steps, KKT violation {solution.violation:.3g}", flush=True)
         if is_hard and len(rows := hardmargin.conflicting_rows(problem, solution)):
-            raise HardMarginError(self._conflict(validity.name_rows(rows)))
+            raise HardMarginError(self._conflict(numerical.name_rows(rows)))
         return solution
 
     def _conflict(self, rows: str) -> str:
@@ -111,7 +113,7 @@ class SupportVectorMachine(KernelEstimator):
         points = self.support_vectors_
         form = kernels.as_linear(self.kernel_, self.kernel_params_, points)
         # The constant drops out only where the coefficients sum to 0.
-        if form and isinstance(gram, Gram | SparseGram) and (self._is_movable or not form[1]):
+        if form and isinstance(gram, DenseGram | SparseGram) and (self._is_movable or not form[1]):
             coef = form[0] * weigh(gram.centred(points))
             at_origin = coef @ gram.centred(sp.csr_array((1, points.shape[1]))).T
             self.intercept_ = intercepts + _dense(at_origin)[:, 0]
@@ -126,22 +128,22 @@ class SupportVectorMachine(KernelEstimator):
         """f(X), where the model has one decision function."""
         X = self._queries(X)
         if self._coef is not None:
-            return validity.check_predictions(self._linear_values(X)[:, 0])
+            return numerical.check_predictions(self._linear_values(X)[:, 0])
         gram, sources = self._fitted_matrix()
         weights = np.array(self._coefficients()[0])
-        return validity.check_predictions(gram.expansion(X, sources, weights) + self.intercept_[0])
+        return numerical.check_predictions(gram.expansion(X, sources, weights) + self.intercept_[0])
 
 
 class SingleProblemMachine(SupportVectorMachine):
     """Regression and novelty detection, which have no classes."""
 
-    def _fit(self, X: Any, weights: Array, earlier: int, formulate: Callable[[Sample], Formulation]) -> None:
+    def _fit(self, X: Any, weights: Array, earlier: int, formulate: Callable[[WeightedRows], Formulation]) -> None:
         guess = np.zeros(count(X))
         if earlier == count(X):
             guess[self.support_] = self._coefficients()[0]
         gram, rows = self._training_matrix(X, weights)
         with threads.own_cores():
-            formulation = formulate(Sample(gram, rows, weights[rows], guess[rows]))
+            formulation = formulate(WeightedRows(gram, rows, weights[rows], guess[rows]))
             solution = self._solve(formulation)
             coefficients = formulation.coefficients(solution)
             self._store(X, gram, rows, rows[coefficients != 0], coefficients[None, coefficients != 0])

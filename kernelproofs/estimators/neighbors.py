@@ -10,9 +10,10 @@ import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 
 from kernelproofs.errors import InputError
-from kernelproofs.estimators import inputs, kernels, validity
+from kernelproofs.estimators import inputs, kernels
 from kernelproofs.estimators.base import KernelEstimator
-from kernelproofs_solvers.tiles import Array
+from kernelproofs.estimators.validity import numerical
+from kernelproofs_solvers.matrices.tiles import Array
 
 _ROUNDING = 2.0**-44  # of a squared distance, relative to the kernel values that it is the difference of
 
@@ -50,7 +51,7 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         gram, rows = self._training_matrix(X, np.ones(len(y)))
         self._points, self._squared_norms = self._select(X, rows), gram.diagonal(rows)
         if not (finite := np.isfinite(self._squared_norms)).all():
-            validity.refuse_not_finite(gram, rows, ~finite)
+            numerical.refuse_not_finite(gram, rows, ~finite)
         return self._finish(X)
 
     def kneighbors(self, X: Any, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
@@ -113,7 +114,7 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         (gram, sources), excess = self._fitted_matrix(), self._excess()
 
         def keyed(values: Array, part: slice) -> Array:
-            keys = validity.check_predictions(values, part.start)
+            keys = numerical.check_predictions(values, part.start)
             keys *= -2
             keys += excess
             return reduce(keys, part)
@@ -124,7 +125,7 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         """k(x, x) for each row of X, plus the least k(z, z)."""
         self._check_has_distances(self.kernel_)
         own = self._fitted_matrix()[0].own_values(X)
-        return validity.check_predictions(own + self._squared_norms.min())
+        return numerical.check_predictions(own + self._squared_norms.min())
 
     @staticmethod
     def _check_has_distances(kernel: Any) -> None:

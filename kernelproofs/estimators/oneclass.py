@@ -10,9 +10,9 @@ from sklearn.base import OutlierMixin
 
 from kernelproofs.estimators import inputs
 from kernelproofs.estimators.machine import SingleProblemMachine
-from kernelproofs_solvers import dual, formulations
-from kernelproofs_solvers.gram import count
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.gram import count
+from kernelproofs_solvers.matrices.tiles import Array
+from kernelproofs_solvers.qp import dual, formulations
 
 
 class OneClassSVM(OutlierMixin, SingleProblemMachine):

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
 
 
 class Pairs:

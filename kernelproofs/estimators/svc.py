@@ -7,9 +7,9 @@ from typing import Any
 
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.classifier import NoMarginError, PairwiseClassifier
-from kernelproofs_solvers import dual, formulations
-from kernelproofs_solvers.formulations import Formulation, Sample
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
+from kernelproofs_solvers.qp import dual, formulations
+from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 
 _LEAST_MARGIN = 100  # in rounding errors
 
@@ -50,7 +50,7 @@ class SVC(PairwiseClassifier):
     def _plain_class(self) -> type[SVC]:
         return SVC
 
-    def _formulate(self, sample: Sample, sign: Array, name: str) -> Formulation:
+    def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation:
         return formulations.classification(sample, sign, float(self.C))
 
     def _conflict(self, rows: str) -> str:
@@ -95,7 +95,7 @@ class NuSVC(PairwiseClassifier):
     def _plain_class(self) -> type[NuSVC]:
         return NuSVC
 
-    def _formulate(self, sample: Sample, sign: Array, name: str) -> Formulation:
+    def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation:
         largest = 2 * min(sample.weights[sign > 0].sum(), sample.weights[sign < 0].sum()) / sample.weights.sum()
         if self.nu > largest * (1 + 1e-14):
             raise InputError(

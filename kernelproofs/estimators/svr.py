@@ -14,10 +14,10 @@ from sklearn.base import RegressorMixin
 from kernelproofs.estimators import inputs
 from kernelproofs.estimators.hardmargin import kernel_size
 from kernelproofs.estimators.machine import SingleProblemMachine
-from kernelproofs_solvers import formulations
-from kernelproofs_solvers.formulations import Formulation, Sample
-from kernelproofs_solvers.problem import EPSILON
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
+from kernelproofs_solvers.qp import formulations
+from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
+from kernelproofs_solvers.qp.problem import EPSILON
 
 _NEGLIGIBLE = 1e-3  # a share of the tolerance
 
@@ -26,7 +26,7 @@ class _Regressor(RegressorMixin, SingleProblemMachine, ABC):
     C: float
 
     @abstractmethod
-    def _formulate(self, sample: Sample, y: Array) -> Formulation: ...
+    def _formulate(self, sample: WeightedRows, y: Array) -> Formulation: ...
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         earlier = self._earlier_rows()
@@ -67,7 +67,7 @@ class SVR(_Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _formulate(self, sample: Sample, y: Array) -> Formulation:
+    def _formulate(self, sample: WeightedRows, y: Array) -> Formulation:
         return formulations.regression(sample, y, float(self.C), float(self.epsilon))
 
     def _conflict(self, rows: str) -> str:
@@ -105,7 +105,7 @@ class NuSVR(_Regressor):
     ) -> None:
         self._keep(locals())
 
-    def _formulate(self, sample: Sample, y: Array) -> Formulation:
+    def _formulate(self, sample: WeightedRows, y: Array) -> Formulation:
         if math.isinf(self.C):
             # The tube's width costs C nu too, so it is 0.
             return formulations.regression(sample, y, math.inf, 0.0)

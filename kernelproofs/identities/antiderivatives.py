@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from kernelproofs.checker.algebra import display, elementary, factoring, powers
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import HALF, ONE, PI, ZERO, Atom, Scalar, collect, monomial, of, symbol, total
+from kernelproofs.algebra import display, elementary, factoring, powers
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import HALF, ONE, PI, ZERO, Atom, Scalar, collect, monomial, of, symbol, total
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.integrands import Term, linearly, termwise
-from kernelproofs.checker.records import Rejected, require
 from kernelproofs.formula.printer import show
+from kernelproofs.rejection import Rejected, require
 from kernelproofs_solvers import tasks
 
 

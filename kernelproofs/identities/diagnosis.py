@@ -6,17 +6,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain, combinations
 from typing import NamedTuple
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display, powers, zero
-from kernelproofs.checker.algebra.terms import Scalar
+from kernelproofs.algebra import display, powers, zero
+from kernelproofs.algebra.terms import Scalar
+from kernelproofs.ambiguity import resolution
+from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.checker.identity import goals, points
-from kernelproofs.checker.identity.record import check_proof, read_question
-from kernelproofs.checker.opinion.consequences import left_out
-from kernelproofs.checker.records import Disagreement, Record, Rejected, Step
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.identity.record import read_question
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.claim import Claim
@@ -27,8 +28,10 @@ from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, apply
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.point_search import find_counterexample, find_example
 from kernelproofs.identities.proof_search import Unproved, find_proof
-from kernelproofs.reading import resolution
-from kernelproofs.reading.asked import Asked
+from kernelproofs.opinion.consequences import left_out
+from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected
+from kernelproofs.search.acceptance import accepted
 
 _STEPS, _STEPS_EACH = 100_000, 70_000
 _MAX_VARIANTS = 40
@@ -71,10 +74,10 @@ def _with_proof(variant: Variant) -> tuple[Variant, Step] | None:
 def _confirmed(variant: Variant, proof: Step) -> Iterator[str]:
     """The remark, with the thin set that its proof leaves out."""
     try:
-        check_proof(proof, variant.claim)
+        accepted(partial(goals.check, proof, variant.claim.tree, variant.claim.setting))
     except Disagreement as disagreement:
         yield str(disagreement)
-    except SETBACKS:
+    except ATTEMPT_FAILURES:
         return
     else:
         zeros = " or ".join(f"{text} = 0" for text in left_out(proof))

@@ -10,18 +10,20 @@ from typing import Any
 from flint import arb
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display, zero
-from kernelproofs.checker.algebra.terms import Stuck
-from kernelproofs.checker.algebra.translate import Unevaluated
+from kernelproofs.algebra import display, zero
+from kernelproofs.algebra.terms import Stuck
+from kernelproofs.algebra.translate import Unevaluated
 from kernelproofs.checker.identity import goals, points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
-from kernelproofs.checker.opinion import identities
-from kernelproofs.checker.records import Disagreement, Record, Rejected, Step
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, apply, conjuncts
 from kernelproofs.identities.proof_search import NoExample, Unproved
+from kernelproofs.opinion import identities
+from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.rejection import Rejected
 
 _WIDTH = 240
 _STEPS = 20_000

@@ -9,13 +9,13 @@ from typing import Any
 import sympy as sp
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import Atom, E, Scalar, Stuck, of
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import Atom, E, Scalar, Stuck, of
 from kernelproofs.errors import InputError
-from kernelproofs.formula.from_sympy import text_of
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.resolve import Vocabulary
 from kernelproofs.formula.tree import Name, Node, substitute
+from kernelproofs.readers.sympy_text import text_of
 
 _FUNCTIONS = ("log", "sin", "cos", "asin", "atan", "erf")
 _MAX_SIZE, _MAX_POWER, _MAX_STEPS = 80, 40, 100_000

@@ -7,18 +7,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from kernelproofs.checker.algebra import display, powers
-from kernelproofs.checker.algebra.terms import PI, ZERO, Scalar, Stuck
-from kernelproofs.checker.algebra.translate import Translator, Unevaluated, Value
+from kernelproofs.algebra import display, powers
+from kernelproofs.algebra.terms import PI, ZERO, Scalar, Stuck
+from kernelproofs.algebra.translate import Translator, Unevaluated, Value
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.integrands import MINUS_INFINITY, Integral, limits_of, read_integral
 from kernelproofs.checker.identity.lemmas import Use, lemma
-from kernelproofs.checker.records import Record, Rejected, Step
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import INFINITY, SCALAR, Apply
 from kernelproofs.identities import antiderivatives
+from kernelproofs.rejection import Rejected
 
 Attempt = tuple[str, Record]
 _MAX_NESTING = 12

@@ -9,18 +9,18 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import Stuck
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import Stuck
 from kernelproofs.checker.identity import goals, points, tails, witnesses
-from kernelproofs.checker.opinion.sampling import interpretations
-from kernelproofs.checker.records import Record, Rejected, Step
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import ZERO, Node, apply
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.sampling import Sampler
+from kernelproofs.opinion.sampling import interpretations
+from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected
 
 _MAX_CASE = 8
 _MAX_FAILURES = 12
@@ -58,7 +58,7 @@ def _find(
         )
         with balls.precision(bits):
             for record in filter(None, islice(sampler.draws(), draws)):
-                with suppress(ArithmeticError, *SETBACKS):
+                with suppress(ArithmeticError, *ATTEMPT_FAILURES):
                     point = points.Point(record, plain, forms.statements)
                     form = forms.at(point) or forms.enclosed(point)
                     if not claims or not points.holds(form.statements[-1], point.evaluator, sorted(point.indices)):

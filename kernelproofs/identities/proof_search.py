@@ -8,17 +8,18 @@ from dataclasses import replace
 from fractions import Fraction
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import conditions, display, powers, zero
-from kernelproofs.checker.algebra.intervals import SIGNS
-from kernelproofs.checker.algebra.terms import Scalar, Stuck, symbol
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions, display, powers, zero
+from kernelproofs.algebra.intervals import SIGNS
+from kernelproofs.algebra.terms import Scalar, Stuck, symbol
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.records import Rejected, Step
+from kernelproofs.checker.records import Step
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import RELATIONS, SCALAR, ZERO, Apply, Node, apply, number
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.point_search import find_example
+from kernelproofs.rejection import Rejected
 
 _MAX_CASES = 10
 _STEPS_PER_RULE = 300_000

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from kernelproofs import budget
+from kernelproofs.ambiguity import resolution
+from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.identity.record import check_record, check_witness
-from kernelproofs.checker.identity.witnesses import CheckedPoint
-from kernelproofs.checker.records import Disagreement, Record, Verdict
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.identity.record import check_record
+from kernelproofs.checker.identity.witnesses import CheckedPoint, check_counterexample
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim
-from kernelproofs.formula.given import as_text, doubt_about, symbols_in
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting, read_dim, strings
 from kernelproofs.formula.tree import Apply
@@ -23,8 +24,11 @@ from kernelproofs.identities import explain
 from kernelproofs.identities.diagnosis import diagnose
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import NoExample, Unproved, find_proof
-from kernelproofs.reading import resolution
-from kernelproofs.reading.asked import Asked
+from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.readers.dispatch import as_text, doubt_about, symbols_in
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.search.acceptance import accepted
+from kernelproofs.verdicts import Verdict
 
 _QUICK_DRAWS, _LONG_DRAWS = 10, 600
 
@@ -50,7 +54,7 @@ def prove(
     question |= {"matrices": {} if matrices is None else matrices, "assume": strings("assume", assume) + carried}
     question |= {"functions": functions} if functions else {}
     if not isinstance(claim, str):
-        from kernelproofs.formula.sympy_symbols import with_matrix_symbols
+        from kernelproofs.readers.sympy_symbols import with_matrix_symbols
 
         question = with_matrix_symbols(question, claim)
     asked = Asked.of(question, symbols_in(claim, text))
@@ -64,7 +68,7 @@ def decide_literally(asked: Asked, seconds: float, *, with_remarks: bool) -> Ver
     tree, setting = asked.literal
     assert isinstance(tree, Apply)
     search = _Search(Claim(tree, setting), asked.question, seconds)
-    with budget.within(seconds), suppress(*SETBACKS):
+    with budget.within(seconds), suppress(*ATTEMPT_FAILURES):
         try:
             search.run()
             if with_remarks:
@@ -103,11 +107,12 @@ class _Search:
     def refute(self, draws: int, bits: int, within: tuple[Any, ...] = ()) -> None:
         try:
             if witness := find_counterexample(self.claim.tree, self.claim.setting, draws, bits, within):
-                self.checked = check_witness(witness, self.claim)
-                self.verdict = replace(self.verdict, status="refuted", evidence={"witness": witness}, notes=())
+                check = partial(check_counterexample, witness, self.claim.tree, self.claim.setting)
+                self.checked, hints = accepted(check)
+                self.verdict = replace(self.verdict, status="refuted", evidence={"witness": witness, **hints}, notes=())
         except Disagreement:
             raise
-        except SETBACKS:
+        except ATTEMPT_FAILURES:
             return
 
     def prove(self) -> Setting | None:
@@ -116,17 +121,17 @@ class _Search:
             proof = find_proof(self.claim.tree, self.claim.setting)
             proof = replace(proof, data={**proof.data, "given": self.question["assume"]})
             proved = replace(self.verdict, status="proved", evidence={"proof": proof.to_dict()}, notes=())
-            check_record(proved.to_dict())
+            proved = proved.with_evidence(accepted(partial(check_record, proved.to_dict()))[1])
         except Unproved as failure:
             if isinstance(failure, NoExample):
                 _refuse_contradiction(failure.setting, self.claim.setting)
             self.verdict = replace(self.verdict, notes=("No proof was found. Smaller steps may help.",))
-            with suppress(*SETBACKS):
+            with suppress(*ATTEMPT_FAILURES):
                 self.verdict = replace(self.verdict, notes=tuple(explain.failure_lines(failure, self.claim)))
             return failure.resisting
         except Disagreement:
             raise
-        except SETBACKS as rejection:
+        except ATTEMPT_FAILURES as rejection:
             self.verdict = replace(self.verdict, notes=(f"The checker did not accept the proof found: {rejection}",))
             return None
         self.verdict = proved

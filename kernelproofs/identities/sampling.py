@@ -10,15 +10,15 @@ from typing import Any
 
 from flint import fmpq
 
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.intervals import Interval
-from kernelproofs.checker.algebra.terms import symbol
-from kernelproofs.checker.opinion.sampling import Draw, Space
-from kernelproofs.checker.records import Rejected
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.intervals import Interval
+from kernelproofs.algebra.terms import symbol
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Node, Shape
+from kernelproofs.opinion.sampling import Draw, DrawSpace
+from kernelproofs.rejection import Rejected
 
 _BINARY = [fmpq(0), fmpq(1)]
 _SMALL = [fmpq(k) for k in (1, 2, 0, -1)]
@@ -26,7 +26,7 @@ _MIXED = [fmpq(text) for text in ("1", "2", "3", "1/2", "-1", "-2", "-1/2", "1/3
 _WIDE = [sign * fmpq(base) ** k for sign in (1, -1) for base in (2, 10) for k in range(-4, 5)]
 
 
-class Sampler(Space):
+class Sampler(DrawSpace):
     """`conditions` must need no calculus. The ranges in `facts` guide the draws."""
 
     def __init__(

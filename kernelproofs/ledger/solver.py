@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from kernelproofs_solvers.pair import pair_step
+from kernelproofs_solvers.qp.pair import pair_step
 
 _TEMPLATE = """\
 claim pair-step: rise + fall == 0; gain(t, -t) <= gain(rise, fall)

@@ -22,7 +22,7 @@ from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.irrational import has_proved_rank
 from kernelproofs.capacity.span import Span, distinct
 from kernelproofs.capacity.strict import span_or_proof
-from kernelproofs.checker.shattering.sample import Sample, with_values
+from kernelproofs.checker.shattering.sample import PointSet, with_values
 from kernelproofs.errors import InputError
 from kernelproofs.formula.printer import show
 from kernelproofs.plots import canvas
@@ -74,7 +74,7 @@ def labelings(
     return figure
 
 
-def _flattened(sample: Sample) -> Floats:
+def _flattened(sample: PointSet) -> Floats:
     """The points within a square of side 1 about the origin. A repeat lies a little beside the first."""
     columns = list(zip(*sample.points, strict=True))
     reach = max(max(column) - min(column) for column in columns) or 1
@@ -131,7 +131,7 @@ def counts_against_cover(
     return figure
 
 
-def _rank(sample: Sample) -> int:
+def _rank(sample: PointSet) -> int:
     span = span_or_proof(sample)
     if not isinstance(span, Span):
         return len(sample)
@@ -140,5 +140,5 @@ def _rank(sample: Sample) -> int:
     return len(span.centres)
 
 
-def _heading(sample: Sample) -> str:
+def _heading(sample: PointSet) -> str:
     return f"k(x, z) = {show(with_values(sample.instance))}, {'with' if sample.bias else 'without'} a bias"

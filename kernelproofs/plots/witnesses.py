@@ -14,14 +14,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.records import Rejected, Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.plots import canvas
 from kernelproofs.plots.canvas import Floats
 from kernelproofs.plots.exact import drawable, written
+from kernelproofs.psd.argument import describe_witness
+from kernelproofs.rejection import Rejected
+from kernelproofs.verdicts import Verdict
 
 _NAMED = 12
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": "small"}

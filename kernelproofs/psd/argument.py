@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from flint import arb, fmpq
+
 from kernelproofs.checker.kernel.exclusions import left_out
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.record import goal
-from kernelproofs.checker.kernel.trees import has_points
+from kernelproofs.checker.kernel.witness import Violation, check_witness
+from kernelproofs.checker.records import Record
 from kernelproofs.formula.families import members_in
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.kernel_trees import has_points
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.psd.proofs.search import ProofSearch
@@ -31,6 +35,8 @@ PLACES = {
     "binary": "points with coordinates 0 and 1",
 }
 _MAX_HINTS = 3
+
+_SHOWN_POINTS = 12
 
 
 def reading(kernel: Kernel, kind: str, excluded: Sequence[Node] | None = None) -> tuple[str, ...]:
@@ -131,3 +137,34 @@ def _remedy(condition: Node, kernel: Kernel) -> str | None:
     subscripts = frozenset[str]().union(*(member.args[1].names for member in members_in(condition)))
     open_names = condition.names if kernel.dim == "n" else condition.names - {"n"}
     return "an assumption" if open_names and open_names <= {*kernel.parameters, *subscripts, "n"} else None
+
+
+def describe_witness(kernel: Kernel, witness: Record) -> list[str]:
+    """The counterexample in words. The witness is checked on the way."""
+    violation = check_witness(kernel, witness)
+    values = [f"{name} = {_listed(value)}" for name, value in witness["params"].items()]
+    lines = [f"In dimension {witness['n']}{', with ' * bool(values)}{', '.join(values)}, take"]
+    points = witness["points"]
+    for index, point in enumerate(points[:_SHOWN_POINTS]):
+        weight = f" with weight c{index + 1} = {witness['weights'][index]}" if violation.form == "weights" else ""
+        lines.append(f"  p{index + 1} = {_listed(point[0] if len(point) == 1 else point)}{weight}")
+    if len(points) > _SHOWN_POINTS:
+        lines.append(f"  and {len(points) - _SHOWN_POINTS} more points, which the witness lists.")
+    return [*lines, _conclusion(violation, len(points))]
+
+
+def _listed(value: str | Sequence[str]) -> str:
+    if isinstance(value, str):
+        return value
+    return f"({', '.join(value[:_SHOWN_POINTS])}{', ...' * (len(value) > _SHOWN_POINTS)})"
+
+
+def _conclusion(violation: Violation, points: int) -> str:
+    if violation.form == "undefined":
+        return f"Then k(p1, p2) is not a real number: {violation.why}."
+    value, limits = violation.value, " (taking limits where the formula is singular)" if violation.took_limits else ""
+    is_short = isinstance(value, fmpq) and value.height_bits() < 40
+    equals = f"= {value}" if is_short else f"≈ {arb(value).str(4, radius=False, more=True)}"
+    if violation.form == "asymmetric":
+        return f"Then k(p1, p2) - k(p2, p1) {equals}{limits}, but a kernel is symmetric."
+    return f"Then {'c1² k(p1, p1)' if points == 1 else 'Σ ci cj k(pi, pj)'} {equals} < 0{limits}."

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.records import Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula.domains import read_domain
 from kernelproofs.formula.setting import read_dim
@@ -21,6 +20,7 @@ from kernelproofs.psd.witnesses import pointsets, spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.sampled import asymmetries
 from kernelproofs.psd.witnesses.spaces import scattered
+from kernelproofs.verdicts import Verdict
 
 Matrix = Callable[[Array, Array], Array]
 Evidence = dict[str, Any]

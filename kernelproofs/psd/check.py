@@ -8,19 +8,20 @@ from functools import partial
 from typing import Any, Literal
 
 from kernelproofs import budget
+from kernelproofs.ambiguity import resolution
+from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.checker.kernel.record import KINDS
-from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
-from kernelproofs.formula.given import as_text, dimension_in, doubt_about, symbols_in
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import strings
-from kernelproofs.psd import held
 from kernelproofs.psd.callables import search_callable
 from kernelproofs.psd.nearby import Remark, nearby
 from kernelproofs.psd.objects import ObjectQuestion
-from kernelproofs.psd.question import Question
-from kernelproofs.reading import resolution
-from kernelproofs.reading.asked import Asked
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.readers import sklearn_kernels
+from kernelproofs.readers.dispatch import as_text, dimension_in, doubt_about, symbols_in
+from kernelproofs.verdicts import Verdict
 
 # The steps for a proof, and then the effort for a counterexample.
 _ROUNDS: tuple[tuple[int, Literal["quick", "full"]], ...] = ((60_000, "quick"), (200_000, "full"))
@@ -47,8 +48,8 @@ def check_psd(
     seconds = budget.read_timeout(timeout)
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
-    if (text := held.formula_of(kernel)) is not None:
-        dim = _fixed_dimension(held.dimension_of(kernel), "length scales", dim)
+    if (text := sklearn_kernels.formula_of(kernel)) is not None:
+        dim = _fixed_dimension(sklearn_kernels.dimension_of(kernel), "length scales", dim)
         return _verdict(ObjectQuestion(kernel, text, dim, domain, strings("assume", assume), kind), seconds, True)
     if callable(kernel) and not hasattr(kernel, "free_symbols"):
         return _search_function(kernel, dim, domain, assume, timeout, kind)
@@ -62,10 +63,10 @@ def check_psd(
 
 
 def decide_literally(asked: Asked, seconds: float, *, with_remarks: bool, kind: str) -> Verdict:
-    return _verdict(Question(**asked.question, kind=kind), seconds, with_remarks)
+    return _verdict(KernelQuestion(**asked.question, kind=kind), seconds, with_remarks)
 
 
-def _verdict(question: Question, seconds: float, with_remarks: bool) -> Verdict:
+def _verdict(question: KernelQuestion, seconds: float, with_remarks: bool) -> Verdict:
     verdict, remarks = None, list[Remark]()
     with budget.within(seconds) as limit:
         verdict = _decide(question)
@@ -79,7 +80,7 @@ def _verdict(question: Question, seconds: float, with_remarks: bool) -> Verdict:
     return replace(verdict, evidence={**verdict.evidence, **records}, notes=notes)
 
 
-def _decide(question: Question) -> Verdict | None:
+def _decide(question: KernelQuestion) -> Verdict | None:
     """Cheap searches on both sides come before the thorough ones."""
     for steps, effort in _ROUNDS:
         if (verdict := question.proved(steps) or question.refuted(effort)) is not None:

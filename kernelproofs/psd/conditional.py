@@ -7,15 +7,15 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from kernelproofs.checker.kernel.record import check_refutation
-from kernelproofs.checker.kernel.trees import formula
-from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.kernel_trees import formula
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import number, substitute
 from kernelproofs.psd.proofs.sample import sample_point
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs.rejection import Rejected
 
 _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 

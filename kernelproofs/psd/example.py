@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kernelproofs.checker.algebra import conditions
+from kernelproofs.algebra import conditions
 from kernelproofs.checker.kernel.inference import follows
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.errors import InputError

@@ -9,19 +9,20 @@ from fractions import Fraction
 from typing import Any
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.terms import Stuck
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.terms import Stuck
 from kernelproofs.checker.kernel.instance import Instance
-from kernelproofs.checker.kernel.space import WIDER
-from kernelproofs.checker.records import Record, Verdict
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import declare, define
 from kernelproofs.formula.tree import ZERO, Apply, Node, Number, apply
 from kernelproofs.psd.argument import PLACES, PROPERTIES, proviso
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.verdicts import Verdict
 
 _EACH_STEPS, _KIND_STEPS = 12_000, 25_000
 _MAX_ADDED = 4
@@ -37,23 +38,23 @@ class Remark:
     proof: Verdict | None = None
 
 
-def nearby(question: Question, witness: Record) -> Iterator[Remark]:
+def nearby(question: KernelQuestion, witness: Record) -> Iterator[Remark]:
     """At most one remark of each kind."""
     for search in (_off_the_origin, _fewer_dimensions, _other_parameters, _smaller_domain, _conditionally):
         remark = None
-        with budget.within(steps=_KIND_STEPS), suppress(*SETBACKS):
+        with budget.within(steps=_KIND_STEPS), suppress(*ATTEMPT_FAILURES):
             remark = search(question, witness)
         if remark:
             yield remark
 
 
-def _holds(question: Question, where: str) -> str:
+def _holds(question: KernelQuestion, where: str) -> str:
     """A remark's opening. It names the property that was asked, and what this question leaves out."""
     name = "valid" if question.kind == "psd" else PROPERTIES[question.kind]
     return f"It is {name}{where}{proviso(question.excluded, ', provided that ' if where else ' for ')}"
 
 
-def _remark(question: Question, where: str, ending: str = "", **changes: Any) -> Remark | None:
+def _remark(question: KernelQuestion, where: str, ending: str = "", **changes: Any) -> Remark | None:
     """If the changed question is proved."""
     try:
         changed = question.but(**changes)
@@ -64,14 +65,14 @@ def _remark(question: Question, where: str, ending: str = "", **changes: Any) ->
     return Remark(f"{_holds(changed, where)}{ending}.", proof) if proof else None
 
 
-def _off_the_origin(question: Question, witness: Record) -> Remark | None:
+def _off_the_origin(question: KernelQuestion, witness: Record) -> Remark | None:
     at_origin = any(not any(map(Fraction, point)) for point in witness["points"])
     if witness.get("undefined") and at_origin and question.proofs and question.proofs.holds_off_the_origin():
         return Remark(f"{_holds(question, ' away from the origin')}.")
     return None
 
 
-def _fewer_dimensions(question: Question, witness: Record) -> Remark | None:
+def _fewer_dimensions(question: KernelQuestion, witness: Record) -> Remark | None:
     fails = f"; it fails at n = {witness['n']}"
     about_n = [show(condition) for condition in question.kernel.setting.conditions if "n" in condition.names]
     for n in sorted({witness["n"] - 1, 3, 2, 1} & {*range(1, witness["n"])}, reverse=True):
@@ -84,7 +85,7 @@ def _fewer_dimensions(question: Question, witness: Record) -> Remark | None:
     return None
 
 
-def _other_parameters(question: Question, witness: Record) -> Remark | None:
+def _other_parameters(question: KernelQuestion, witness: Record) -> Remark | None:
     """Adds the conditions that the rules ask for, to the assumptions and failing that to none."""
     given = define(declare(question.kernel.dim, POINTS), question.assume)[1]
     loose = [text for text in question.assume if text.endswith("integer") or text not in given]  # definitions stay
@@ -119,9 +120,9 @@ def solved(condition: Node) -> str:
     return show(condition)
 
 
-def _smaller_domain(question: Question, witness: Record) -> Remark | None:
+def _smaller_domain(question: KernelQuestion, witness: Record) -> Remark | None:
     points = [tuple(map(Fraction, point)) for point in witness["points"]]
-    for domain in (domain for domain in _SMALLER if question.kernel.domain in WIDER[domain]):
+    for domain in (domain for domain in _SMALLER if question.kernel.domain in DOMAINS[domain].within):
         place = Instance(question.but(domain=domain).kernel, witness["n"], {})
         if not all(map(place.contains, points)) and (domain != "sphere" or question.kernel.dim != 1):
             if remark := _remark(question, f' on {PLACES[domain]} (domain="{domain}")', domain=domain):
@@ -129,7 +130,7 @@ def _smaller_domain(question: Question, witness: Record) -> Remark | None:
     return None
 
 
-def _conditionally(question: Question, witness: Record) -> Remark | None:
+def _conditionally(question: KernelQuestion, witness: Record) -> Remark | None:
     total = sum((Fraction(weight) for weight in witness.get("weights", ())), Fraction(0))
     if question.kind == "psd" and total:
         return _remark(question, "", ", which is enough for an SVM with a bias", kind="conditional")

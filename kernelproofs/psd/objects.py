@@ -17,17 +17,18 @@ import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.record import check_proof, check_refutation
-from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.records import Record, Verdict
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.printer import show
-from kernelproofs.psd import held
+from kernelproofs.psd.argument import describe_witness
 from kernelproofs.psd.callables import MAX_DIMENSION
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.witnesses import pointsets, spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.spaces import exact_points
+from kernelproofs.readers import sklearn_kernels
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.verdicts import Verdict
 
 _DIMENSIONS = (1, 2, 3, 5)
 _SEARCH_STEPS = 300_000
@@ -35,23 +36,23 @@ _GRID, _MAX_WEIGHT = Fraction(1, 2**20), 10**6
 _CLEARLY = 1e-8  # an eigenvalue below this share of the largest entry is not rounding error
 
 
-class ObjectQuestion(Question):
+class ObjectQuestion(KernelQuestion):
     """`claim` is the formula that has the object's values on distinct rows."""
 
     def __init__(self, obj: Any, claim: str, dim: object, domain: str, assume: Sequence[str], kind: str) -> None:
-        if held.domain_of(obj) == "nonnegative" and domain in ("sphere", "ball"):
+        if sklearn_kernels.domain_of(obj) == "nonnegative" and domain in ("sphere", "ball"):
             raise InputError(f"a chi-squared kernel refuses negative coordinates, which the domain {domain} has")
-        super().__init__(claim, dim, held.domain_of(obj) if domain == "real" else domain, assume, kind)
+        super().__init__(claim, dim, sklearn_kernels.domain_of(obj) if domain == "real" else domain, assume, kind)
         self.obj, self.was_unconfirmed = obj, False
-        self._smooth, self._noise = held.without_noise(obj), held.noise_of(obj)
-        self._parts: dict[tuple[str, str], Question] = {}
+        self._smooth, self._noise = sklearn_kernels.without_noise(obj), sklearn_kernels.noise_of(obj)
+        self._parts: dict[tuple[str, str], KernelQuestion] = {}
         self._proved: dict[tuple[str, str], Verdict] = {}
         try:
-            self._gram(np.eye(2, held.dimension_of(obj) or 1))
+            self._gram(np.eye(2, sklearn_kernels.dimension_of(obj) or 1))
         except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"scikit-learn cannot run this kernel: {error}") from None
 
-    def but(self, **changes: Any) -> Question:
+    def but(self, **changes: Any) -> KernelQuestion:
         """Still about the object, unless the formula changes. So a remark holds for the object too."""
         changed = super().but(**changes)
         if "claim" in changes:
@@ -80,16 +81,22 @@ class ObjectQuestion(Question):
 
     def _proof(self, claim: str, kind: str, steps: int) -> Verdict | None:
         if (claim, kind) not in self._proved:
-            with suppress(*SETBACKS):
+            with suppress(*ATTEMPT_FAILURES):
                 if verdict := self._part(claim, kind).proved(steps):
                     self._proved[claim, kind] = verdict
         # Where it divides by zero, the formula may have a limit, but the object has NaN.
-        if (claim, kind) in self._proved and held.may_divide_by_zero(self.obj) and self._takes_limits(claim, kind):
+        if (
+            (claim, kind) in self._proved
+            and sklearn_kernels.may_divide_by_zero(self.obj)
+            and self._takes_limits(claim, kind)
+        ):
             return None
         return self._proved.get((claim, kind))
 
     def _takes_limits(self, claim: str, kind: str) -> bool:
-        return bool(check_proof(self._part(claim, kind).kernel, kind, self._proved[claim, kind].evidence).generic)
+        return bool(
+            check_proof(self._part(claim, kind).kernel, kind, self._proved[claim, kind].evidence).theorem.generic
+        )
 
     def refuted(self, effort: Literal["quick", "full"]) -> Verdict | None:
         if (verdict := super().refuted(effort)) is not None:
@@ -99,7 +106,7 @@ class ObjectQuestion(Question):
         if effort == "quick":
             with spectra.one_thread(), budget.within(steps=_SEARCH_STEPS):
                 for witness in filter(self._shows, self._witnesses()):
-                    with suppress(*SETBACKS):
+                    with suppress(*ATTEMPT_FAILURES):
                         check_refutation(self.kernel, self.kind, witness)
                         return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
         return None
@@ -115,7 +122,7 @@ class ObjectQuestion(Question):
             return super().unknown(timed_out=True)
         return self._verdict("unknown", {}, ["No counterexample was found, but the object may divide by zero."])
 
-    def _part(self, claim: str, kind: str) -> Question:
+    def _part(self, claim: str, kind: str) -> KernelQuestion:
         """Kept, so that its search goes on where it stopped."""
         if (claim, kind) not in self._parts:
             self._parts[claim, kind] = self.but(claim=claim, kind=kind)

@@ -8,27 +8,28 @@ from typing import Any, Literal
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.exclusions import left_out, without_zeros
-from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.records import Disagreement, Record, Status, Verdict
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Node
-from kernelproofs.psd.argument import argument, obstacles, reading
+from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.psd.argument import argument, describe_witness, obstacles, reading
 from kernelproofs.psd.conditional import find_conditional_witness
 from kernelproofs.psd.example import find_example
 from kernelproofs.psd.proofs.search import ProofSearch
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.verdicts import Status, Verdict
 from kernelproofs_solvers.lazy import cached_property
 
 
-class Question:
+class KernelQuestion:
     def __init__(self, claim: str, dim: object, domain: str, assume: Sequence[str], kind: str = "psd") -> None:
         self.kernel = read_kernel(claim, dim, domain, assume)
         self.claim, self.assume, self.kind = claim, list(assume), kind
         self.disagreement: Disagreement | None = None  # once there is one, the question stays unknown
 
-    def but(self, **changes: Any) -> Question:
+    def but(self, **changes: Any) -> KernelQuestion:
         kernel = self.kernel
         own = {
             "claim": self.claim,
@@ -37,7 +38,7 @@ class Question:
             "assume": self.assume,
             "kind": self.kind,
         }
-        return Question(**{**own, **changes})
+        return KernelQuestion(**{**own, **changes})
 
     @cached_property
     def excluded(self) -> list[Node]:
@@ -46,7 +47,7 @@ class Question:
 
     @cached_property
     def proofs(self) -> ProofSearch | None:
-        with suppress(*SETBACKS):
+        with suppress(*ATTEMPT_FAILURES):
             example = find_example(self.kernel)
             if example and self.excluded:
                 try:
@@ -60,7 +61,7 @@ class Question:
     def proved(self, steps: int) -> Verdict | None:
         """A checked proof, if the search finds one in this many more steps."""
         proofs = self.proofs
-        with budget.within(steps=steps), suppress(*SETBACKS):
+        with budget.within(steps=steps), suppress(*ATTEMPT_FAILURES):
             try:
                 if proofs and not self.disagreement and (found := proofs.run()):
                     return self._verdict("proved", found[0], argument(found[1], self.kernel, self.kind))
@@ -75,7 +76,7 @@ class Question:
         search = find_conditional_witness if self.kind == "conditional" else find_witness
         if self.disagreement:
             return None
-        with suppress(*SETBACKS):
+        with suppress(*ATTEMPT_FAILURES):
             if (witness := search(without_zeros(self.kernel, self.excluded), effort)) is not None:
                 return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
         return None
@@ -87,7 +88,7 @@ class Question:
             ["The time limit ran out; a longer timeout may help."] if timed_out else ["No counterexample was found."]
         )
         if proofs := vars(self).get("proofs"):
-            with suppress(*SETBACKS):
+            with suppress(*ATTEMPT_FAILURES):
                 lines += obstacles(proofs)
         elif not timed_out:
             lines = ["No values that meet the assumptions were found, and a proof needs an example; simplify them."]

@@ -8,7 +8,6 @@ from functools import lru_cache
 from itertools import product
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter
-from kernelproofs.checker.records import Rejected, Verdict
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
@@ -16,7 +15,9 @@ from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node, Size
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.rejection import Rejected
+from kernelproofs.verdicts import Verdict
 
 _STEPS = 60_000
 _MAX_ADDED = 4
@@ -83,7 +84,7 @@ def _reads_alike(formula: str, dim: Size, fitted: Kernel) -> bool:
 def _attempt(formula: str, dim: Size, domain: str, assume: tuple[str, ...], kind: str) -> Attempt:
     """A proof with all its conditions, or none with the conditions that were missed."""
     try:
-        question = Question(formula, dim, domain, assume, kind)
+        question = KernelQuestion(formula, dim, domain, assume, kind)
         # A fit has values, so what a proof would leave out becomes an assumption that they must meet.
         if nonzero := [f"{show(divisor)} != 0" for divisor in question.excluded]:
             question = question.but(assume=[*assume, *nonzero])

@@ -22,7 +22,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """`omitted` counts the rows that were left out. Without `columns`, each row starts with its name."""
 
     columns: Sequence[str]
@@ -33,7 +33,7 @@ class Table:
 @dataclass
 class Panel:
     title: str
-    blocks: list[Line | Table | Card]
+    blocks: list[Line | Grid | Card]
     folds: bool = False
     is_main: bool = False  # on a short page it starts unfolded
 

@@ -6,16 +6,16 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from kernelproofs.reports.cards import MAX_ROWS, Card, Line, Panel, Table
+from kernelproofs.reports.cards import MAX_ROWS, Card, Grid, Line, Panel
 from kernelproofs.reports.prose import Prose
 from kernelproofs.reports.stored import Replayed
 from kernelproofs.reports.verdicts import record_card, verdict_card
 
 if TYPE_CHECKING:
-    from kernelproofs.checker.records import Verdict
-    from kernelproofs.estimators.certificate.audit import Certificate
+    from kernelproofs.certificate.audit import Certificate
     from kernelproofs.psd.features import FeatureMap
     from kernelproofs.psd.features.wording import Wording
+    from kernelproofs.verdicts import Verdict
 
 _FIGURE = re.compile(r"  (\w.*?)  +(.*)")
 
@@ -28,7 +28,7 @@ def map_card(words: Wording, proof: Verdict | None = None) -> Card:
     prose = Prose()
     card = Card("feature map", words.heading, prose(words.heading), list(map(prose, words.given + words.guarantees)))
     rows = [[prose(f"phi{k}"), prose(text)] for k, text in enumerate(words.features[:MAX_ROWS], 1)]
-    card.panels.append(Panel("Features", [Table((), rows, len(words.features) - len(rows))]))
+    card.panels.append(Panel("Features", [Grid((), rows, len(words.features) - len(rows))]))
     if proof is not None:
         card.panels.append(Panel("The identity behind the map", [verdict_card(proof, prose)], folds=True))
     return card
@@ -43,14 +43,14 @@ def replayed_card(replayed: Replayed) -> Card:
 
 
 def certificate_card(certificate: Certificate) -> Card:
-    from kernelproofs.estimators.certificate.audit import bracket
+    from kernelproofs.certificate.audit import bracket
 
     headline, *lines = str(certificate).splitlines()
     figures = [found.groups() for line in lines if (found := _FIGURE.fullmatch(line))]
-    panels = [Panel("Distance from the optimum", [Table((), figures)])]
+    panels = [Panel("Distance from the optimum", [Grid((), figures)])]
     panels.append(Panel("This assumes that", [Line(f"• {text}") for text in certificate.assumptions]))
     if len(parts := certificate.parts) > 1:
         rows = [(part.name, bracket(part.lower, part.upper)) for part in parts[:MAX_ROWS]]
-        table = Table(("Classes", "The optimum lies in"), rows, len(parts) - len(rows))
+        table = Grid(("Classes", "The optimum lies in"), rows, len(parts) - len(rows))
         panels.append(Panel("Each pair of classes", [table], folds=True))
     return Card("certificate", headline, headline, panels=panels)

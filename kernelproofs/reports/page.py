@@ -11,7 +11,6 @@ from os import PathLike
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from kernelproofs.checker.records import Verdict
 from kernelproofs.derivations.report import Report, Result
 from kernelproofs.errors import InputError
 from kernelproofs.outputs import check_writable, replacing
@@ -20,6 +19,7 @@ from kernelproofs.reports.computed import certificate_card, feature_card, replay
 from kernelproofs.reports.prose import plain
 from kernelproofs.reports.stored import Replayed
 from kernelproofs.reports.verdicts import file_names, result_cards, verdict_card
+from kernelproofs.verdicts import Verdict
 
 _SHORT = 3  # items that need no summary, and whose proofs start unfolded
 _STATUSES = ("proved", "refuted", "unknown", "rejected")
@@ -91,7 +91,7 @@ def _block(item: object) -> Card | Heading | Listing:
 
     if isinstance(item, FeatureMap):
         return feature_card(item)
-    from kernelproofs.estimators.certificate.audit import Certificate
+    from kernelproofs.certificate.audit import Certificate
 
     if isinstance(item, Certificate):
         return certificate_card(item)

@@ -9,9 +9,10 @@ from kernelproofs.checker import shattering
 from kernelproofs.checker.identity import record as identity
 from kernelproofs.checker.identity.goals import GOAL_RULES
 from kernelproofs.checker.kernel import rules as kernel
-from kernelproofs.checker.records import Step, Verdict
+from kernelproofs.checker.records import Step
 from kernelproofs.reports.cards import MAX_STEPS, Line
 from kernelproofs.reports.prose import Prose
+from kernelproofs.verdicts import Verdict
 
 _NUMBERED = re.compile(r"(?P<number>\d+)\. (?P<says>.*), by (?P<rule>[\w-]+)(?: from (?P<premises>[\d, ]+))?\.")
 _LEMMA = re.compile(r"By (?P<rule>[\w-]+): (?P<says>.*)")

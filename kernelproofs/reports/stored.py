@@ -11,17 +11,18 @@ from dataclasses import dataclass
 from kernelproofs.checker.features.record import check_record as checked_map
 from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.kernel.record import check_proof
-from kernelproofs.checker.kernel.witness import describe_witness
-from kernelproofs.checker.records import Record, Step, Verdict
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering.record import ANY
-from kernelproofs.checker.shattering.sample import Sample
+from kernelproofs.checker.shattering.sample import PointSet
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.identities import explain
 from kernelproofs.migration import rejection, upgraded
 from kernelproofs.psd import argument
+from kernelproofs.psd.argument import describe_witness
 from kernelproofs.psd.features.wording import Wording, wording
+from kernelproofs.verdicts import Verdict
 
 _Words = tuple[tuple[str, ...], tuple[str, ...]]  # the reading and the argument
 
@@ -69,7 +70,7 @@ def _kernel(record: Record) -> _Words:
     kind = record.get("definiteness", "psd")
     if record["status"] == "refuted":
         return argument.reading(kernel, kind), tuple(describe_witness(kernel, record["witness"]))
-    return argument.reading(kernel, kind), argument.argument(check_proof(kernel, kind, record), kernel, kind)
+    return argument.reading(kernel, kind), argument.argument(check_proof(kernel, kind, record).theorem, kernel, kind)
 
 
 def _shattering(record: Record) -> _Words:
@@ -80,7 +81,7 @@ def _shattering(record: Record) -> _Words:
         kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
         where = argument.reading(kernel, "strict")[1:]
         return (f"k(x, z) = {show(kernel.tree)} shatters any m distinct points", *where), lines
-    sample = Sample.from_record(record)
+    sample = PointSet.from_record(record)
     if record["status"] == "proved" and record["proof"]["rule"] == "separator":
         data = record["proof"]["data"]
         terms = [f"({w})*k(x, p{i + 1})" for i, w in zip(data["support"], data["weights"], strict=True)]

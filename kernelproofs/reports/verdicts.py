@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from kernelproofs.checker import shattering
-from kernelproofs.checker.records import Record, Verdict
+from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.record import ANY
 from kernelproofs.derivations.report import Report, Result
 from kernelproofs.errors import InputError
@@ -18,9 +18,10 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import strings
 from kernelproofs.formula.tree import Apply
 from kernelproofs.reports import proofs
-from kernelproofs.reports.cards import MAX_ROWS, Card, Line, Panel, Table
+from kernelproofs.reports.cards import MAX_ROWS, Card, Grid, Line, Panel
 from kernelproofs.reports.prose import MAX_PLAIN, Prose, plain
 from kernelproofs.reports.stored import Replayed
+from kernelproofs.verdicts import Verdict
 
 _MAX_COORDINATES = 12
 _MAX_DIGITS = 60
@@ -38,7 +39,7 @@ def verdict_card(verdict: Verdict, prose: Prose | None = None) -> Card:
         card.panels.append(Panel("Proof", [*proofs.proof(verdict, prose), *notes], folds=True, is_main=True))
     elif verdict.status == "refuted":
         card.panels.append(Panel("Counterexample", [*points, *_counterexample(verdict, prose)]))
-        instead: list[Line | Table | Card] = [*notes, *_nearby(verdict, prose)]
+        instead: list[Line | Grid | Card] = [*notes, *_nearby(verdict, prose)]
         card.panels += [Panel("What holds instead", instead)] * bool(instead)
     else:
         said = [*proofs.sentences(verdict.argument, prose), *notes]
@@ -67,7 +68,7 @@ def record_card(replayed: Replayed) -> Card:
         card = verdict_card(replayed.verdict())
     else:
         facts = [("Its claim", record.get("claim")), ("Its status, unconfirmed", record.get("status"))]
-        table = Table((), [*((label, _text(value)) for label, value in facts), ("Objection", replayed.objection)])
+        table = Grid((), [*((label, _text(value)) for label, value in facts), ("Objection", replayed.objection)])
         card = Card("rejected", _REJECTED, _REJECTED, panels=[Panel("", [table])])
     return replace(card, name=_text(record.get("id", "")))
 
@@ -128,7 +129,7 @@ def _nearby(verdict: Verdict, prose: Prose) -> list[Card]:
     return cards
 
 
-def _counterexample(verdict: Verdict, prose: Prose) -> list[Line | Table]:
+def _counterexample(verdict: Verdict, prose: Prose) -> list[Line | Grid]:
     if verdict.kind == "kernel":
         witness, (opening, *_, violation) = verdict.evidence["witness"], verdict.argument
         has_weights = not (witness.get("asymmetric") or witness.get("undefined"))
@@ -150,7 +151,7 @@ def _as_written(question: Record) -> list[str]:
     return [f"written as {show(parsed[0])}{where}"] * (bool(definitions) or parsed[0].uses("operations"))
 
 
-def _sample(verdict: Verdict, prose: Prose) -> Table:
+def _sample(verdict: Verdict, prose: Prose) -> Grid:
     """The points of a shattering question, with the labels in question and the weights of a dependency."""
     witness: Record = verdict.witness or {}
     columns = {}
@@ -161,12 +162,12 @@ def _sample(verdict: Verdict, prose: Prose) -> Table:
     return _points(verdict.question["points"], columns, prose)
 
 
-def _points(points: Sequence[Sequence[str]], columns: Mapping[str, Mapping[int, str]], prose: Prose) -> Table:
+def _points(points: Sequence[Sequence[str]], columns: Mapping[str, Mapping[int, str]], prose: Prose) -> Grid:
     rows = [
         [prose(f"p{index + 1}"), _point(point), *(_number(column.get(index, "0")) for column in columns.values())]
         for index, point in enumerate(points[:MAX_ROWS])
     ]
-    return Table(["Point", "Coordinates", *columns], rows, len(points) - len(rows))
+    return Grid(["Point", "Coordinates", *columns], rows, len(points) - len(rows))
 
 
 def _point(point: Sequence[str]) -> str:
@@ -179,11 +180,11 @@ def _number(text: str) -> str:
     return plain(text.replace("-", "−"), _MAX_DIGITS)
 
 
-def _as_text(verdict: Verdict) -> Table:
+def _as_text(verdict: Verdict) -> Grid:
     question = verdict.question
     assumed = None if _has_points(verdict) else strings("assume", question["assume"])
     given = [("Given", question["claim"]), *([("With", "; ".join(assumed))] if assumed else [])]
-    return Table((), [*given, ("Read as", verdict.reading[0])])
+    return Grid((), [*given, ("Read as", verdict.reading[0])])
 
 
 def _text(value: object) -> str:

@@ -12,9 +12,9 @@ from flint import arb, fmpq
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, matrix
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import Kernel, read_kernel
-from kernelproofs_solvers.gram import Gram
+from kernelproofs.readers.dispatch import as_text
+from kernelproofs_solvers.matrices.gram import DenseGram
 
 BITS = 512
 _NUDGE = fmpq(1, 2**200)
@@ -51,7 +51,7 @@ def assert_valid_kernel(formula: Any, kernel_params: Mapping[str, Any], X: Any, 
     least = np.linalg.eigvalsh(K)[0]
     require(least >= -rounding, f"the kernel matrix has the negative eigenvalue {least:.3g}")
     compiled = compile_kernel(read_kernel(as_text(formula)[0], X.shape[1]), kernel_params, X.shape[1])
-    error = abs(Gram(compiled, X).block(np.arange(len(X)), np.float64)[:, : len(X)] - K).max()
+    error = abs(DenseGram(compiled, X).block(np.arange(len(X)), np.float64)[:, : len(X)] - K).max()
     require(
         error <= tolerance * size + 1e-300, f"the compiled kernel is off by {error:.3g}, in values up to {size:.3g}"
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelproofs.estimators.certificate.bounds import bounds
-from kernelproofs.estimators.certificate.matrix import formula_matrix
-from kernelproofs.estimators.certificate.problems import RULES, Problem
+from kernelproofs.certificate.bounds import bounds
+from kernelproofs.certificate.matrix import formula_matrix
+from kernelproofs.certificate.problems import RULES, FittedProblem
 from kernelproofs.testing.cases import Array, Case, Fit
 from kernelproofs.testing.kernels import require
 from kernelproofs.testing.reference import ACCURACY, optimum
@@ -78,7 +78,7 @@ def assert_certified(case: Case, fit: Fit, *, is_tight: bool = True) -> None:
     sides = case.y if case.formulation.endswith("SVC") else np.full(count, float(not case.is_regression))
     rows = np.arange(count)
     data = rows, rows, sides, case.target, case.weights, np.ones(count), fit.coefficients, fit.intercept
-    problem = Problem(case.formulation, RULES[case.formulation], *data, **case.settings)
+    problem = FittedProblem(case.formulation, RULES[case.formulation], *data, **case.settings)
     found, best = bounds(problem, formula_matrix(case.kernel, case.kernel_params, case.X)), optimum(case)
     holds = found.lower - ACCURACY <= best <= found.upper + ACCURACY
     require(holds, f"the optimum {float(best)!r} is outside the certificate [{found.lower!r}, {found.upper!r}]")

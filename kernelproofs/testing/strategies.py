@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from kernelproofs.estimators.certificate.problems import FORMULATIONS, SETTINGS
+from kernelproofs.certificate.problems import FORMULATIONS, SETTINGS
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.testing.cases import Array, Case
 

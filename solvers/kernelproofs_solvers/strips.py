@@ -15,7 +15,7 @@ from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
 from kernelproofs_solvers.cache import njit
-from kernelproofs_solvers.tiles import Array
+from kernelproofs_solvers.matrices.tiles import Array
 
 ROWS = 6
 # A strip for each of these rows, and the one being added, must fit in the registers.

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 import kernelproofs as kp
 from kernelproofs import migration
-from kernelproofs.checker.algebra import zero
+from kernelproofs.algebra import zero
 from kernelproofs.checker.features import series
-from kernelproofs.checker.replay import objection
 from kernelproofs.cli.main import app
+from kernelproofs.search.acceptance import objection
 
 MAPS = {
     "exact": ("(dot(x,z)+1)^2", 2, {}),

@@ -1,8 +1,8 @@
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.replay import objection
 from kernelproofs.checker.shattering import RULES
+from kernelproofs.search.acceptance import objection
 from tests.capacity.reference import SQUARE, TRIANGLE
 
 VERDICTS = {

@@ -9,7 +9,7 @@ import numpy as np
 from kernelproofs.codegen.compiled import compile_kernel, load
 from kernelproofs.codegen.source import generate
 from kernelproofs.formula.tree import Name, Number
-from kernelproofs_solvers.gram import Gram
+from kernelproofs_solvers.matrices.gram import DenseGram
 
 mp = mpmath.mp.clone()
 mp.dps = 250
@@ -97,7 +97,7 @@ def tolerance(kernel, values, x, z, dtype):
 
 def compiled_matrix(kernel, values, points, dtype=np.float64):
     points = np.asarray(points, float)
-    gram = Gram(compile_kernel(kernel, values, points.shape[1]), points)
+    gram = DenseGram(compile_kernel(kernel, values, points.shape[1]), points)
     return gram.block(np.arange(len(points)), dtype)[:, : len(points)]
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernelproofs.datafiles import targets
-from kernelproofs.datafiles.delimited import Layout, read_grid, read_table
+from kernelproofs.datafiles.delimited import FileFormat, read_grid, read_table
 from kernelproofs.datafiles.encoding import ColumnEncoder
 from kernelproofs.datafiles.libsvm import read_rows
 from kernelproofs.datafiles.text import read_text
@@ -20,7 +20,7 @@ LIBSVM = "# a comment\n+1 1:0.5 3:2 # another\n\n-1\t2:-1e1\n007\n"
 
 
 def read(text, **layout):
-    table = read_table(text, "f", Layout(**layout), ["y"])
+    table = read_table(text, "f", FileFormat(**layout), ["y"])
     labels, _ = targets.read_labels(table["y"], as_written=False, is_assumed=True)
     return ColumnEncoder(target="y").fit_transform(table).tolist(), labels.tolist()
 
@@ -103,12 +103,12 @@ def test_the_decimal_option_settles_a_doubt(cell, mark, value):
 
 @pytest.mark.parametrize("note", ["one\ntwo", "one, two\n\nthree", "Dear Al,\nwell, yes", 'a ""b""\nc'])
 def test_a_cell_may_have_line_breaks(note):
-    table = read_table(f'a,note,y\n1,"{note}",p\n\n2,"{note}",q\n', "f", Layout(), ["y"])
+    table = read_table(f'a,note,y\n1,"{note}",p\n\n2,"{note}",q\n', "f", FileFormat(), ["y"])
     assert (table["y"].text.to_pylist(), table.origin.rows.tolist()) == (["p", "q"], [2, 4])
 
 
 def labels(texts, as_written=False):
-    table = read_table("a,y\n" + "".join(f"1,{text}\n" for text in texts), "f", Layout(), ["y"])
+    table = read_table("a,y\n" + "".join(f"1,{text}\n" for text in texts), "f", FileFormat(), ["y"])
     return targets.read_labels(table["y"], as_written=as_written, is_assumed=True)[0].tolist()
 
 
@@ -134,7 +134,7 @@ def test_a_few_numbers_among_categories_are_categories():
 
 
 def test_columns_without_a_header_are_numbered():
-    table = read_table("5,a\n6,b\n", "f", Layout(header=False), ["2"])
+    table = read_table("5,a\n6,b\n", "f", FileFormat(header=False), ["2"])
     assert (table["2"].distinct[0], table.origin.rows.tolist()) == (["a", "b"], [1, 2])
 
 

@@ -164,7 +164,7 @@ def test_the_ledger_is_found_by_topic_and_by_id():
 
 
 def test_the_ledger_proves_the_step_that_the_solver_runs(monkeypatch):
-    from kernelproofs_solvers import pair, smo
+    from kernelproofs_solvers.qp import pair, smo
 
     assert smo._pair_step.py_func is pair.pair_step is ledger.solver.pair_step
     monkeypatch.setattr(

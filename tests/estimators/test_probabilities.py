@@ -14,7 +14,7 @@ from sklearn.model_selection import PredefinedSplit
 
 import kernelproofs as kp
 from kernelproofs.estimators.calibration import assign_folds
-from tests.estimators.storage.cases import edit
+from tests.storage.cases import edit
 
 X, Y = load_iris(return_X_y=True)
 CLASSIFIERS = [kp.SVC, kp.NuSVC]

@@ -5,8 +5,8 @@ import pytest
 import scipy.sparse as sp
 
 import kernelproofs as kp
-from kernelproofs.estimators import validity
-from kernelproofs.estimators.proofs import covering_proof
+from kernelproofs.estimators.validity import numerical
+from kernelproofs.estimators.validity.lookup import covering_proof
 
 ESTIMATORS = [
     kp.SVC,
@@ -23,7 +23,7 @@ Y = (X[:, 0] > 1).astype(int)
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_a_proved_kernel_is_not_searched_and_keeps_its_proof(estimator, monkeypatch):
-    monkeypatch.delattr(validity, "check_kernel")
+    monkeypatch.delattr(numerical, "check_kernel")
     model = pickle.loads(pickle.dumps(estimator().fit(X, Y)))
     assert kp.replay(model.verdict_.to_dict())
     assert len(model.predict(-X)) == len(X)

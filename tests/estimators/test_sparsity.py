@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics.pairwise import rbf_kernel
 
 import kernelproofs as kp
+from kernelproofs.codegen.sparse.compiled import compile_sparse
 from kernelproofs.estimators.kernels import formula
-from kernelproofs.estimators.sparsity import compile_sparse
-from kernelproofs_solvers.sparse import SparseGram
+from kernelproofs_solvers.matrices.sparse import SparseGram
 
 FEATURES = 400
 SCALES = np.linspace(0.5, 2, FEATURES)

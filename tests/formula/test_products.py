@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.formula.floats import FloatEvaluator
 from kernelproofs.formula.kernel import read_kernel
+from kernelproofs.sampling.floats import FloatEvaluator
 
 A = np.array([[2.0, 1.0], [1.0, 3.0]])
 TABLE = "[[2, 1], [1, 3]]"

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import kernelproofs as kp
 from kernelproofs.formula.claim import read_claim
-from kernelproofs.formula.given import as_text
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
+from kernelproofs.readers.dispatch import as_text
 from tests import expressions
 
 

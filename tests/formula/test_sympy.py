@@ -5,7 +5,7 @@ import sympy as sp
 from sympy.matrices.expressions.dotproduct import DotProduct
 
 import kernelproofs as kp
-from kernelproofs.formula.given import as_text
+from kernelproofs.readers.dispatch import as_text
 
 n, i, j, x, z = sp.symbols("n i j x z")
 a, u = sp.IndexedBase("a"), sp.IndexedBase("u")

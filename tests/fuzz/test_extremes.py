@@ -10,8 +10,8 @@ from flint import arb, fmpq
 
 import kernelproofs as kp
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import Stuck, symbol, total
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import Stuck, symbol, total
 from kernelproofs.formula import balls, limits
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.setting import declare

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 import kernelproofs as kp
 from kernelproofs import budget
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import Unproved, find_proof
+from kernelproofs.rejection import Rejected
 
 CONTEXT = {"vectors": ["x", "z"], "matrices": {"A": "spd", "B": "spd"}, "assume": ["s > 0", "0 < t < 1"]}
 # Each is also Python, given the names of `reference` below.

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
 
-from kernelproofs.checker.algebra.display import as_text
+from kernelproofs.algebra.display import as_text
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.records import Rejected
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, map_children
+from kernelproofs.rejection import Rejected
 
 CONSTANTS = st.sampled_from(["1", "2", "(1/2)", "3", "(3/2)", "1.01", "2.01", "0.99", "a"])
 FEATURES = ["x", "x^2", "exp(x)", "abs(x)", "(x-1/2)", "sin(x)"]

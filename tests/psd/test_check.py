@@ -8,7 +8,7 @@ import sympy
 from sklearn.gaussian_process.kernels import RBF, ExpSineSquared, Matern, WhiteKernel
 
 import kernelproofs as kp
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 
 # The labels are model-labelled.
 LITERATURE = [json.loads(line) for line in Path(__file__).with_name("literature.jsonl").read_text("utf-8").splitlines()]
@@ -16,7 +16,7 @@ LITERATURE = [json.loads(line) for line in Path(__file__).with_name("literature.
 
 @pytest.mark.parametrize("case", LITERATURE, ids=lambda case: case["id"])
 def test_kernels_from_the_literature(case):
-    question = Question(case["kernel"], case["dim"], case["domain"], case["assume"])
+    question = KernelQuestion(case["kernel"], case["dim"], case["domain"], case["assume"])
     verdict = question.proved(500_000) if case["psd"] else question.refuted("full")
     assert verdict.status == ("proved" if case["psd"] else "refuted")
 
@@ -51,7 +51,7 @@ def test_verdicts_replay(kernel, options, status):
     [("rbf", "n", []), ("exp(-(x1-z1)^2)", 2, []), ("x*z*exp(-(x-z)^2)", 1, []), ("exp(-(x^2-z^2)^2)", 1, [])],
 )
 def test_a_singular_gram_matrix_is_not_proved_strict(kernel, dim, assume):
-    question = Question(kernel, dim, "real", assume, "strict")
+    question = KernelQuestion(kernel, dim, "real", assume, "strict")
     assert question.proved(50_000) is None
     assert "strictly" in str(question.unknown(timed_out=False))
 
@@ -104,7 +104,7 @@ def test_a_remark_states_the_property_and_all_its_conditions(kernel, options, re
 
 
 def test_unknown_offers_only_what_the_user_can_change():
-    question = Question("exp(-norm(x-z)^2) + (3-n)*dot(x,z)/10^12", 4, "real", [])
+    question = KernelQuestion("exp(-norm(x-z)^2) + (3-n)*dot(x,z)/10^12", 4, "real", [])
     assert question.proved(20_000) is None
     text = str(question.unknown(timed_out=False))
     assert text.endswith("  Another domain may decide it.")
@@ -112,7 +112,7 @@ def test_unknown_offers_only_what_the_user_can_change():
 
 
 def test_unknown_names_the_part_and_the_missing_condition():
-    question = Question("dot(x,z)+exp(-norm(x-z)^a)", "n", "real", ["a > 0"])
+    question = KernelQuestion("dot(x,z)+exp(-norm(x-z)^a)", "n", "real", ["a > 0"])
     assert question.proved(20_000) is None
     text = str(question.unknown(timed_out=False))
     assert "norm(x - z)^a is conditionally negative definite" in text

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from tests.psd.constructs import kernels
 
 
@@ -13,7 +13,7 @@ def test_every_construct_gets_a_verdict():
     tally = Counter()
     for formula, dim in kernels():
         try:
-            question = Question(formula, dim, "real", [])
+            question = KernelQuestion(formula, dim, "real", [])
         except kp.InputError:
             tally["refused"] += 1
             continue

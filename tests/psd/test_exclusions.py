@@ -5,14 +5,14 @@ import json
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.replay import objection
-from kernelproofs.estimators.known import allows
+from kernelproofs.estimators.validity.proof_cache import allows
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.validity import proof_for_fit
 from kernelproofs.reports import fragment
 from kernelproofs.reports.stored import Replayed
 from kernelproofs.reports.verdicts import record_card
+from kernelproofs.search.acceptance import objection
 
 RBF = "exp(-norm(x-z)^2/(2*sigma^2))"
 PER_FEATURE = "exp(-sum((x[i]-z[i])^2/l[i]^2))"
@@ -86,7 +86,7 @@ def test_other_members_of_a_family_can_make_a_set_thick():
 
 @pytest.mark.parametrize(("kernel", "assume"), [row[:2] for row in NOT_THIN])
 def test_a_set_that_is_not_thin_refutes(kernel, assume):
-    question = Question(kernel, "n", "real", assume)
+    question = KernelQuestion(kernel, "n", "real", assume)
     assert question.proved(5_000) is None
     assert question.refuted("full").witness["undefined"]
 

@@ -15,15 +15,15 @@ from sklearn.gaussian_process.kernels import (
     RationalQuadratic,
     WhiteKernel,
 )
+from tests.psd.test_held import METRICS
 
 import kernelproofs as kp
-from kernelproofs.checker.kernel.gram import Gram
+from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs.psd import held
 from kernelproofs.psd.objects import ObjectQuestion
-from tests.psd.test_held import METRICS
+from kernelproofs.readers import sklearn_kernels
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 # The origin and the zero coordinates are where parts jump or are singular.
@@ -54,13 +54,13 @@ def random_object(source, depth=3):
 
 
 def rows_for(obj, rows):
-    return abs(rows) if held.domain_of(obj) == "nonnegative" else rows
+    return abs(rows) if sklearn_kernels.domain_of(obj) == "nonnegative" else rows
 
 
 def values(formula, obj, rows):
     with balls.precision(128):
-        instance = Instance(read_kernel(formula, 2, held.domain_of(obj)), 2, {})
-        gram = Gram(instance, [tuple(map(Fraction, row)) for row in rows])
+        instance = Instance(read_kernel(formula, 2, sklearn_kernels.domain_of(obj)), 2, {})
+        gram = EnclosedGram(instance, [tuple(map(Fraction, row)) for row in rows])
         return np.array([[float(gram.entry(i, j)) for j in range(len(rows))] for i in range(len(rows))])
 
 
@@ -70,13 +70,13 @@ def test_random_objects_have_the_values_of_their_formulas():
         obj = random_object(random.Random(seed))
         rows = rows_for(obj, ROWS)
         try:
-            found = values(held.formula_of(obj), obj, rows)
+            found = values(sklearn_kernels.formula_of(obj), obj, rows)
         except ArithmeticError:
             assert not np.isfinite(obj(rows)).all() or "**" in repr(obj), obj
             continue
         np.testing.assert_allclose(found, obj(rows), rtol=1e-6, atol=1e-7, err_msg=repr(obj))
-        if (noise := held.noise_of(obj)) and np.isfinite(obj(rows, rows)).all() and "** -1" not in repr(obj):
-            parts = values(held.without_noise(obj), obj, rows[1:]) + values(noise, obj, rows[1:])
+        if (noise := sklearn_kernels.noise_of(obj)) and np.isfinite(obj(rows, rows)).all() and "** -1" not in repr(obj):
+            parts = values(sklearn_kernels.without_noise(obj), obj, rows[1:]) + values(noise, obj, rows[1:])
             np.testing.assert_allclose(parts, obj(rows[1:]), rtol=1e-6, atol=1e-7, err_msg=repr(obj))
             compared += 1
     assert compared > 30
@@ -97,7 +97,7 @@ def assert_true_of(obj, verdict):
 
 
 def quick_verdict(obj, dim=2, domain="real"):
-    question = ObjectQuestion(obj, held.formula_of(obj), dim, domain, [], "psd")
+    question = ObjectQuestion(obj, sklearn_kernels.formula_of(obj), dim, domain, [], "psd")
     return question.proved(20_000) or question.refuted("quick")
 
 
@@ -133,7 +133,7 @@ def test_white_noise_counts(obj, options, status):
 
 def test_a_nearby_question_is_still_about_the_object():
     obj = ADDITIVE + WhiteKernel(0.1)
-    question = ObjectQuestion(obj, held.formula_of(obj), 2, "real", [], "psd")
+    question = ObjectQuestion(obj, sklearn_kernels.formula_of(obj), 2, "real", [], "psd")
     assert_true_of(obj, question.but(kind="conditional").proved(200_000))
     assert "conditionally positive" in str(kp.check_psd(ConstantKernel(-1) + RBF(), timeout=60))
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kernelproofs as kp
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from tests.psd.formulas import REWRITINGS, Case, cases
 
 STEPS = 8_000
@@ -14,7 +14,7 @@ STEPS = 8_000
 
 def outcomes(case, steps=STEPS):
     """The statuses that either search reaches, run independently."""
-    question = Question(case.kernel, case.dim, case.domain, case.assume)
+    question = KernelQuestion(case.kernel, case.dim, case.domain, case.assume)
     verdicts = [verdict for verdict in (question.proved(steps), question.refuted("quick")) if verdict is not None]
     assert question.disagreement is None
     assert all(kp.replay(verdict.to_dict()) for verdict in verdicts)

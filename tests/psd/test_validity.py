@@ -1,6 +1,6 @@
 import pytest
 
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.validity import proof_for_fit
 
 POLY = {"gamma": 0.5, "coef0": 1.0, "degree": 3}
@@ -32,7 +32,7 @@ def test_what_covers_a_fit(formula, dim, parameters, domains, covered):
 
 def test_a_grid_search_proves_once(monkeypatch):
     first = proof_for_fit("rbf", 7, {"gamma": 1.0})
-    monkeypatch.delattr(Question, "proved")
+    monkeypatch.delattr(KernelQuestion, "proved")
     assert first
     assert all(proof_for_fit("rbf", dim, {"gamma": 10.0**k}) is first for k in range(-3, 4) for dim in (7, 30))
 

@@ -10,10 +10,10 @@ import pytest
 
 import kernelproofs as kp
 from kernelproofs import ledger
+from kernelproofs.certificate.audit import Certificate, Part
 from kernelproofs.checker.identity.record import RULES as IDENTITY_RULES
 from kernelproofs.checker.kernel.rules import RULES as KERNEL_RULES
 from kernelproofs.checker.records import Step
-from kernelproofs.estimators.certificate.audit import Certificate, Part
 from kernelproofs.reports import Heading, Listing, fragment, write_report
 from tests.reports.reading import cards, name, parsed, statuses, text
 

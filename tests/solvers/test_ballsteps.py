@@ -9,7 +9,8 @@ import mpmath
 import numpy as np
 import pytest
 
-from kernelproofs_solvers import ballmath, ballsteps
+from kernelproofs_solvers import ballmath
+from kernelproofs_solvers.enclosures import ballsteps
 
 mp = mpmath.mp.clone()
 mp.prec = 120

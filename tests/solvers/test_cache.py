@@ -131,3 +131,7 @@ def test_only_our_own_unused_files_are_removed(folder):
     cache._remove_unused.cache_clear()  # as in a new process
     cache.write_entry("new", b"")
     assert set(os.listdir(folder)) == {used, recent, foreign, "notes.txt", live_draft, "new"}
+
+
+def test_the_digest_of_the_sources_covers_every_folder():
+    assert len({cache.sources("no_such_module"), cache.sources("smo"), cache.sources("gram"), cache.sources("*")}) == 4

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs_solvers import dual
-from kernelproofs_solvers.given import StoredGram
-from kernelproofs_solvers.gram import Gram
+from kernelproofs_solvers.matrices.gram import DenseGram
+from kernelproofs_solvers.matrices.precomputed import StoredGram
+from kernelproofs_solvers.qp import dual
 
 KERNELS = {
     "rbf": lambda X, gamma: np.exp(-gamma * cdist(X, X, "sqeuclidean")),
@@ -22,7 +22,7 @@ KERNELS = {
 
 def gram_of(kernel, X, gamma=1.0):
     values = {"gamma": gamma, "coef0": 1, "degree": 2}
-    return Gram(compile_kernel(read_kernel(kernel, X.shape[1]), values, X.shape[1]), X)
+    return DenseGram(compile_kernel(read_kernel(kernel, X.shape[1]), values, X.shape[1]), X)
 
 
 def assert_kkt(problem, K, solution, tol):

@@ -9,7 +9,8 @@ from flint import arb
 from scipy import optimize, special
 
 from kernelproofs.formula.balls import precision
-from kernelproofs_solvers import ballmath, ballsteps
+from kernelproofs_solvers import ballmath
+from kernelproofs_solvers.enclosures import ballsteps
 from tests.solvers.test_ballsteps import run
 
 COUNT = 400  # of each kind of argument

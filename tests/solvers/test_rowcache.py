@@ -6,7 +6,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 import kernelproofs as kp
 from kernelproofs.estimators.kernels import kernel_matrix
 from kernelproofs_solvers import threads
-from kernelproofs_solvers.rowcache import RowCache
+from kernelproofs_solvers.matrices.rowcache import RowCache
 
 
 @pytest.mark.parametrize("rows_that_fit", [0, 1100, 3000])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kernelproofs_solvers.selection import extremes, mark_sides, mark_staying, select
+from kernelproofs_solvers.qp.selection import extremes, mark_sides, mark_staying, select
 
 
 def state(rng, groups, share_free):

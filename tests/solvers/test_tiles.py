@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from scipy.spatial.distance import cdist
 
 from kernelproofs.estimators.kernels import kernel_matrix
-from kernelproofs_solvers.sparse import SparseGram
+from kernelproofs_solvers.matrices.sparse import SparseGram
 
 KERNELS = {
     "exp(-norm(x-z)^2/n)": lambda X: np.exp(-cdist(X, X, "sqeuclidean") / X.shape[1]),

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra.terms import MAX_EXPANDED_POWER
+from kernelproofs.algebra.terms import MAX_EXPANDED_POWER
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.limits import constant

@@ -10,9 +10,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.terms import Stuck
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.terms import Stuck
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.features.coordinates import Coordinates, in_small_powers, names
 from kernelproofs.checker.features.size import MAX_FEATURES, MAX_ORDER, products, require_small
 from kernelproofs.errors import InputError
@@ -33,7 +33,7 @@ class NoMap(InputError):
     """The kernel was read, but no map was found. A counterexample may explain why."""
 
 
-class Problem:
+class MapQuestion:
     """`tree` is the kernel as written, with the values put in. `flat` is the same in coordinates."""
 
     def __init__(self, text: str, dim: Any, domain: str, assume: Iterable[str], params: object) -> None:

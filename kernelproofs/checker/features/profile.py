@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import display, elementary
-from kernelproofs.checker.algebra.terms import ONE, Atom, E, Monomial, Scalar, constant, monomial, total
+from kernelproofs.algebra import display, elementary
+from kernelproofs.algebra.terms import ONE, Atom, E, Monomial, Scalar, constant, monomial, total
 from kernelproofs.checker.features.coordinates import joined
 from kernelproofs.checker.features.problem import NoMap
-from kernelproofs.checker.features.separation import BOTH, Separator, degree, term
+from kernelproofs.checker.features.separation import BOTH, FactorSorter, degree, term
 from kernelproofs.formula import tree
 from kernelproofs.formula.tree import Apply, Name, Node, apply
 
@@ -26,13 +26,13 @@ class Piece:
     degree: int
 
 
-class Profile:
+class SeriesProfile:
     """`tree` is made of +, *, constant powers, exp and `ANALYTIC`. Its names are `pieces` and `constants`.
 
     With `whole_factors`, a polynomial that multiplies a series has degree 0, and so is never cut.
     """
 
-    def __init__(self, separator: Separator, *, whole_factors: bool = False) -> None:
+    def __init__(self, separator: FactorSorter, *, whole_factors: bool = False) -> None:
         self.separator, self.whole_factors = separator, whole_factors
         self.pieces: dict[str, Piece] = {}
         self.constants: dict[str, Scalar] = {}

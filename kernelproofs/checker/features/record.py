@@ -8,36 +8,37 @@ values of the symbolic parameters that meet the assumptions.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
-from kernelproofs.checker.algebra import zero
-from kernelproofs.checker.algebra.terms import Scalar, Stuck, product, total
+from kernelproofs.algebra import zero
+from kernelproofs.algebra.terms import Scalar, Stuck, product, total
 from kernelproofs.checker.features import size
-from kernelproofs.checker.features.comparison import compare
 from kernelproofs.checker.features.coordinates import factors_of, in_small_powers
-from kernelproofs.checker.features.problem import Problem, read_order, read_radius, read_rational
+from kernelproofs.checker.features.problem import MapQuestion, read_order, read_radius, read_rational
 from kernelproofs.checker.features.region import require_points_within
-from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.checker.features.series import Truncation
-from kernelproofs.checker.records import Record, Rejected, require
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.tree import SCALAR, Name, Node, substitute
+from kernelproofs.rejection import Rejected, require
 
 
 @dataclass(frozen=True)
 class Map:
     """The features are formulas in the coordinates of x. An exact map has no order or radius, and the bound 0."""
 
-    separator: Separator
+    separator: FactorSorter
     features: Sequence[Node]
     order: int | None = None
     radius: Fraction | None = None
     error_bound: float | None = 0.0
+    example: Mapping[str, Fraction] = field(default_factory=dict)
 
 
 def check_record(record: Record) -> Map:
@@ -56,12 +57,11 @@ def check_record(record: Record) -> Map:
             _check_bound(found, _series_of(found))
     except (InputError, Stuck) as error:
         raise Rejected(str(error)) from None
-    second_opinion(found, record["proof"] if separator.problem.symbolic else {})
-    return found
+    return with_example(found, record["proof"] if separator.problem.symbolic else {})
 
 
 def _read(record: Record) -> Map:
-    problem = Problem(record["kernel"], record["dim"], record["domain"], record["assume"], record["params"])
+    problem = MapQuestion(record["kernel"], record["dim"], record["domain"], record["assume"], record["params"])
     texts, bound = record["features"], record["error_bound"]
     require(isinstance(texts, list) and len(texts) <= size.MAX_FEATURES, "the features are no list, or too many")
     is_number = isinstance(bound, int | float) and not isinstance(bound, bool) and 0 <= bound < math.inf
@@ -70,7 +70,7 @@ def _read(record: Record) -> Map:
     allowed = {*problem.xs, *problem.free_parameters}
     for k, feature in enumerate(features, 1):
         require(feature.shape == SCALAR and feature.names <= allowed, f"feature {k} is not a function of x alone")
-    return Map(Separator(problem), features, read_order(record["order"]), read_radius(record["radius"]), bound)
+    return Map(FactorSorter(problem), features, read_order(record["order"]), read_radius(record["radius"]), bound)
 
 
 def multiplies_out(found: Map, target: Scalar) -> bool:
@@ -108,13 +108,12 @@ def _check_bound(found: Map, series: Truncation) -> None:
         require(bound <= found.error_bound, f"the error bound that holds for the radius {radius} is {bound!r}")
 
 
-def second_opinion(found: Map, proof: Record) -> None:
-    """Evaluates the map. `proof` is the record of its identity, and is read only if a parameter has no value."""
+def with_example(found: Map, proof: Record) -> Map:
+    """With values that meet the assumptions. `proof`, the record of the map's identity, gives them."""
     problem = found.separator.problem
     given = proof["proof"]["data"]["example"]["values"] if problem.symbolic else {}
     example = {name: read_rational(given.get(name, 1), name) for name in problem.free_parameters}
     with balls.precision(256):
         at_example = Evaluator(problem.dim, {name: balls.exact(value) for name, value in example.items()})
         require(all(map(at_example.holds, problem.assumed)), "the example does not meet the assumptions")
-    if found.error_bound is not None:
-        compare(problem, example, found.features, found.radius, found.error_bound)
+    return replace(found, example=example)

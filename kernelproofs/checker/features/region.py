@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import fmpq
 
-from kernelproofs.checker.features.problem import Problem
+from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
@@ -20,7 +20,7 @@ _GRID = 2**20
 _DRAWS = 12
 
 
-def covering_radius(problem: Problem) -> Fraction | None:
+def covering_radius(problem: MapQuestion) -> Fraction | None:
     """A radius that takes in the whole domain, if that is bounded."""
     if problem.domain in ("unit", "binary"):
         # The root of the dimension, rounded up to tenths.
@@ -28,7 +28,7 @@ def covering_radius(problem: Problem) -> Fraction | None:
     return Fraction(1) if problem.domain in ("sphere", "simplex", "ball") else None
 
 
-def require_points_within(problem: Problem, radius: Fraction) -> None:
+def require_points_within(problem: MapQuestion, radius: Fraction) -> None:
     least_squared = Fraction(1, problem.dim) if problem.domain == "simplex" else 1
     if problem.domain in THIN_DOMAINS and radius**2 < least_squared:
         raise InputError(
@@ -37,7 +37,7 @@ def require_points_within(problem: Problem, radius: Fraction) -> None:
         )
 
 
-def sample(problem: Problem, radius: Fraction | None) -> Iterator[Point]:
+def sample(problem: MapQuestion, radius: Fraction | None) -> Iterator[Point]:
     """Seeded points of the domain within the radius, some of them on it. One may come more than once."""
     instance = Instance(problem.given, problem.dim, {})
     for point in _candidates(problem.domain, problem.dim, radius):

@@ -18,8 +18,8 @@ from typing import Any
 from flint import arb
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra.terms import Scalar
-from kernelproofs.checker.features.profile import Profile
+from kernelproofs.algebra.terms import Scalar
+from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.separation import term
 from kernelproofs.checker.features.shells import Shells, ball, enclosure
 from kernelproofs.formula import balls
@@ -86,7 +86,7 @@ class _Majorant:
         return _Majorant(start, rest * rate)
 
 
-def error_bound(profile: Profile, omitted: Sequence[Scalar], order: int, radius: Fraction) -> float:
+def error_bound(profile: SeriesProfile, omitted: Sequence[Scalar], order: int, radius: Fraction) -> float:
     """`omitted` are the coefficients that follow the order. Infinite if convergence is not shown.
 
     The pair of shells with the worst bound is halved, as factors such as exp(-|x|^2) are small where the tail is large.
@@ -108,7 +108,7 @@ def _quarters(shells: Shells) -> list[Shells]:
 
 
 class _Remainder:
-    def __init__(self, profile: Profile, omitted: Sequence[Scalar], order: int) -> None:
+    def __init__(self, profile: SeriesProfile, omitted: Sequence[Scalar], order: int) -> None:
         separator = profile.separator
         self.profile, self.first_unknown = profile, order + len(omitted) + 1
         self.constants = {name: _Majorant(ball(value), arb(0)) for name, value in profile.constants.items()}

@@ -10,10 +10,10 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from kernelproofs.checker.algebra import conditions, display, factoring, rebuild, trigonometry
-from kernelproofs.checker.algebra.matrices import Matrix
-from kernelproofs.checker.algebra.terms import ZERO, Atom, Monomial, Scalar, Stuck, product, symbol, total
-from kernelproofs.checker.features.problem import NoMap, Problem
+from kernelproofs.algebra import conditions, display, factoring, rebuild, trigonometry
+from kernelproofs.algebra.matrices import Matrix
+from kernelproofs.algebra.terms import ZERO, Atom, Monomial, Scalar, Stuck, product, symbol, total
+from kernelproofs.checker.features.problem import MapQuestion, NoMap
 from kernelproofs.formula.tree import Node
 
 FIRST, SECOND, BOTH = 1, 2, 3  # the points that a factor involves, as bits
@@ -22,7 +22,7 @@ _MAX_PROVISOS = 200
 Rows = dict[int, dict[int, Scalar]]
 
 
-class Parts(NamedTuple):
+class FactorsByPoint(NamedTuple):
     """A term's factors that involve neither point, x alone, z alone, and both."""
 
     constant: Monomial
@@ -43,10 +43,10 @@ def term(factors: Monomial, coefficient: Fraction | int = 1) -> Scalar:
     return Scalar({factors: Fraction(coefficient)})
 
 
-class Separator:
+class FactorSorter:
     """`provisos` are the signs that the kernel needs to be defined, and that its domain does not give."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: MapQuestion) -> None:
         self.problem, self.facts = problem, problem.translator.facts
         self.xs, self.zs = frozenset(problem.xs), frozenset(problem.zs)
         self.provisos: list[tuple[Scalar, str]] = []
@@ -103,7 +103,7 @@ class Separator:
         sides = [(self.side(part.free), part) for part in value.split()]
         return [total(part for side, part in sides if side == wanted) for wanted in range(4)]
 
-    def parts(self, factors: Monomial) -> Parts:
+    def parts(self, factors: Monomial) -> FactorsByPoint:
         found: list[list[tuple[Atom, Scalar]]] = [[], [], [], []]
         for base, exponent in factors:
             if (side := self.side(base.free)) or not exponent.free:
@@ -111,7 +111,7 @@ class Separator:
             else:
                 for side, share in enumerate(self._shares(exponent)):
                     found[side] += [(base, share)] if share else []
-        return Parts(*map(tuple, found))
+        return FactorsByPoint(*map(tuple, found))
 
     def is_finite(self, value: Scalar) -> bool:
         """Whether every term is a product f(x) g(z)."""
@@ -157,7 +157,7 @@ def degree(plain: Monomial) -> int:
 class _AnglesApart(rebuild.Rebuilder):
     """Applies the addition theorem to the sine and cosine of a(x) + b(z)."""
 
-    def __init__(self, separator: Separator) -> None:
+    def __init__(self, separator: FactorSorter) -> None:
         super().__init__(separator.facts, {})
         self.separator = separator
 

@@ -7,14 +7,14 @@ from collections import Counter
 from fractions import Fraction
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import Monomial, Scalar, Stuck, total
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import Monomial, Scalar, Stuck, total
 from kernelproofs.checker.features import size
 from kernelproofs.checker.features.coordinates import in_small_powers
 from kernelproofs.checker.features.problem import NoMap
-from kernelproofs.checker.features.profile import Profile
+from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.remainder import error_bound
-from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.checker.features.taylor import taylor
 from kernelproofs.errors import InputError
 from kernelproofs.formula.tree import Node, substitute
@@ -24,8 +24,8 @@ _EXACT_BEYOND, _MAX_TERMS_BEYOND = 12, 100
 
 
 class Truncation:
-    def __init__(self, separator: Separator, order: int | None, *, whole_factors: bool = False) -> None:
-        self.profile = Profile(separator, whole_factors=whole_factors)
+    def __init__(self, separator: FactorSorter, order: int | None, *, whole_factors: bool = False) -> None:
+        self.profile = SeriesProfile(separator, whole_factors=whole_factors)
         try:
             self._series = taylor(self.profile)
         except Stuck:

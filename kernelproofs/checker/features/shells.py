@@ -9,9 +9,9 @@ from typing import Any
 
 from flint import arb
 
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import ONE, Atom, E, Monomial, Scalar
-from kernelproofs.checker.features.separation import Separator, degree, term
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import ONE, Atom, E, Monomial, Scalar
+from kernelproofs.checker.features.separation import FactorSorter, degree, term
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 
@@ -26,7 +26,7 @@ def ball(value: Scalar) -> Any:
     return arb(Evaluator(1, {})(display.as_tree(value)))
 
 
-def enclosure(value: Scalar, separator: Separator) -> Enclosure:
+def enclosure(value: Scalar, separator: FactorSorter) -> Enclosure:
     """Terms that differ only in monomials of the same degrees are bounded together."""
     groups: defaultdict[tuple[Monomial, int, int], list[Entry]] = defaultdict(list)
     for factors, coefficient in value.terms.items():
@@ -41,7 +41,7 @@ def enclosure(value: Scalar, separator: Separator) -> Enclosure:
     return lambda shells: sum((math.prod(part(shells) for part in parts) for parts in products), arb(0))
 
 
-def _factor(base: Atom, exponent: Scalar, separator: Separator) -> Enclosure:
+def _factor(base: Atom, exponent: Scalar, separator: FactorSorter) -> Enclosure:
     functions, power = balls.FUNCTIONS_IF_DEFINED, enclosure(exponent, separator)
     if base == E:
         return lambda shells: power(shells).exp()

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, reduce
 
-from kernelproofs.checker.algebra import elementary, powers
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import HALF, ONE, PI, ZERO, Scalar, Stuck, symbol, total
-from kernelproofs.checker.features.profile import Profile
+from kernelproofs.algebra import elementary, powers
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import HALF, ONE, PI, ZERO, Scalar, Stuck, symbol, total
+from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.formula.tree import Apply, Name, Node
 
 Series = Callable[[int], Scalar]  # the coefficient of each power of t; ask for them in increasing order
 
 
-def taylor(profile: Profile) -> Series:
+def taylor(profile: SeriesProfile) -> Series:
     """Raises `Stuck` where a function is not shown to be analytic at t = 0."""
     facts = profile.separator.facts
 

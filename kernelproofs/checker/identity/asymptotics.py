@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import elementary, powers, rebuild
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra import elementary, powers, rebuild
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import (
     ONE,
     PI,
     ZERO,

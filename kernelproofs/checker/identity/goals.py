@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.intervals import SIGNS, Interval
-from kernelproofs.checker.algebra.terms import Stuck, symbol
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.intervals import SIGNS, Interval
+from kernelproofs.algebra.terms import Stuck, symbol
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity import points, thin, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
-from kernelproofs.checker.opinion.consequences import Checked
-from kernelproofs.checker.records import Outdated, Rule, Step, require
+from kernelproofs.checker.records import Rule, Step
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
@@ -31,8 +31,17 @@ from kernelproofs.formula.tree import (
     number,
     substitute,
 )
+from kernelproofs.rejection import Outdated, require
 
 Goal = tuple[Node, Setting]
+
+
+class Checked(NamedTuple):
+    """A step that the checker accepted as a proof of the goal in the setting."""
+
+    step: Step
+    goal: Node
+    setting: Setting
 
 
 def scope(setting: Setting) -> Translator:

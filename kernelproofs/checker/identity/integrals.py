@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kernelproofs.checker.algebra import (
+from kernelproofs.algebra import (
     definiteness,
     derivatives,
     elementary,
@@ -16,9 +16,9 @@ from kernelproofs.checker.algebra import (
     rebuild,
     zero,
 )
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.matrices import Matrix
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.matrices import Matrix
+from kernelproofs.algebra.terms import (
     HALF,
     ONE,
     PI,
@@ -31,13 +31,13 @@ from kernelproofs.checker.algebra.terms import (
     separate,
     total,
 )
-from kernelproofs.checker.algebra.translate import Translator, Value
+from kernelproofs.algebra.translate import Translator, Value
 from kernelproofs.checker.identity import asymptotics
 from kernelproofs.checker.identity.integrands import Term, limits_of, read_integral, termwise
-from kernelproofs.checker.records import require
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, substitute
 from kernelproofs.formula.tree import ZERO as ZERO_TREE
+from kernelproofs.rejection import require
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import derivatives, elementary, matrices, powers, sums, trigonometry
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.intervals import Interval
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra import derivatives, elementary, matrices, powers, sums, trigonometry
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.intervals import Interval
+from kernelproofs.algebra.terms import (
     ONE,
     Atom,
     E,
@@ -19,9 +19,9 @@ from kernelproofs.checker.algebra.terms import (
     symbol,
     total,
 )
-from kernelproofs.checker.algebra.translate import Translator, Value
-from kernelproofs.checker.records import require
+from kernelproofs.algebra.translate import Translator, Value
 from kernelproofs.formula.tree import INFINITY, Apply, Name, Node, apply
+from kernelproofs.rejection import require
 
 Evaluate = Callable[[Scalar, Facts], Scalar]
 MINUS_INFINITY = apply("neg", INFINITY)

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import display, zero
-from kernelproofs.checker.algebra.terms import Scalar
-from kernelproofs.checker.algebra.translate import Translator, Value
+from kernelproofs.algebra import display, zero
+from kernelproofs.algebra.terms import Scalar
+from kernelproofs.algebra.translate import Translator, Value
 from kernelproofs.checker.identity import integrals, power_series, rational_series, series, transforms
-from kernelproofs.checker.records import Record, Rejected, Rule, Step, require
+from kernelproofs.checker.records import Record, Rule, Step
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.rejection import Rejected, require
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from typing import Any
 
 from flint import arb
 
-from kernelproofs.checker.records import Record, Rejected, require
+from kernelproofs.checker.records import Record
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.evaluate import Evaluator, Value
 from kernelproofs.formula.parser import parse
@@ -35,6 +35,7 @@ from kernelproofs.formula.tree import (
     substitute,
     unused,
 )
+from kernelproofs.rejection import Rejected, require
 
 MAX_DIMENSION = evaluate.MAX_SIDE
 MAX_DIGITS = 4_000

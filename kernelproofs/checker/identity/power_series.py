@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from kernelproofs.checker.algebra import (
+from kernelproofs.algebra import (
     conditions,
     derivatives,
     powers,
@@ -14,8 +14,8 @@ from kernelproofs.checker.algebra import (
     trigonometry,
     zero,
 )
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import (
     IMAGINARY,
     ONE,
     ZERO,
@@ -27,12 +27,12 @@ from kernelproofs.checker.algebra.terms import (
     symbol,
     total,
 )
-from kernelproofs.checker.algebra.translate import Value
+from kernelproofs.algebra.translate import Value
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.series import MAX_HEAD, Summation, checked_power, evaluated, geometric_part
-from kernelproofs.checker.records import Rejected, require
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import Name, substitute
+from kernelproofs.rejection import Rejected, require
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpq, fmpq_poly
 
-from kernelproofs.checker.algebra import elementary, factoring, zero
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import PI, Scalar, constant, of, total
+from kernelproofs.algebra import elementary, factoring, zero
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import PI, Scalar, constant, of, total
 from kernelproofs.checker.identity.integrals import polynomial
-from kernelproofs.checker.records import require
 from kernelproofs.formula.balls import exact, fraction
 from kernelproofs.formula.tree import INFINITY, SCALAR, Name
+from kernelproofs.rejection import require
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use

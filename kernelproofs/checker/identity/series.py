@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from kernelproofs.checker.algebra import (
+from kernelproofs.algebra import (
     elementary,
     powers,
     special,
@@ -16,8 +16,8 @@ from kernelproofs.checker.algebra import (
     trigonometry,
     zero,
 )
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import (
     MINUS_ONE,
     ONE,
     PI,
@@ -34,14 +34,14 @@ from kernelproofs.checker.algebra.terms import (
     symbol,
     total,
 )
-from kernelproofs.checker.algebra.translate import Value
+from kernelproofs.algebra.translate import Value
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.integrands import MINUS_INFINITY, linearly
-from kernelproofs.checker.records import require
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import INFINITY, SCALAR, Name, apply, substitute
 from kernelproofs.formula.tree import ONE as ONE_TREE
 from kernelproofs.formula.tree import ZERO as ZERO_TREE
+from kernelproofs.rejection import require
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use

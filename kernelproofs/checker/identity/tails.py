@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from kernelproofs.checker.algebra import display, powers, zero
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import of, symbol
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import display, powers, zero
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import of, symbol
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity.points import UNCERTAIN, Point, needs_calculus
-from kernelproofs.checker.records import Record, require
+from kernelproofs.checker.records import Record
 from kernelproofs.formula import balls
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.tree import (
@@ -28,6 +28,7 @@ from kernelproofs.formula.tree import (
     number,
     substitute,
 )
+from kernelproofs.rejection import require
 
 
 def enclosed(statement: Node, point: Point, tail: Record) -> Node:

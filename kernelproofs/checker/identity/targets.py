@@ -11,9 +11,9 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from kernelproofs.checker.algebra import conditions, display, powers, zero
-from kernelproofs.checker.algebra.terms import Scalar, Stuck
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions, display, powers, zero
+from kernelproofs.algebra.terms import Scalar, Stuck
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.degrees import degree
 from kernelproofs.formula.setting import Setting

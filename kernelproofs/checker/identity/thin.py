@@ -18,9 +18,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from kernelproofs.checker.algebra import conditions, display
-from kernelproofs.checker.algebra.terms import Stuck
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions, display
+from kernelproofs.algebra.terms import Stuck
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity.targets import has_target
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.degrees import are_fixed, degree, is_convex

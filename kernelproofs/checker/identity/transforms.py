@@ -6,13 +6,13 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
-from kernelproofs.checker.algebra import elementary, powers, special, trigonometry
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import HALF, ONE, PI, ZERO, Atom, Scalar, collect, constant, of, symbol, total
-from kernelproofs.checker.algebra.translate import Value
+from kernelproofs.algebra import elementary, powers, special, trigonometry
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import HALF, ONE, PI, ZERO, Atom, Scalar, collect, constant, of, symbol, total
+from kernelproofs.algebra.translate import Value
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.integrands import Term, read_integral, termwise
-from kernelproofs.checker.records import require
+from kernelproofs.rejection import require
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use

@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from kernelproofs.checker.algebra import conditions, display
-from kernelproofs.checker.algebra.translate import Lemmas, Translator
+from kernelproofs.algebra import conditions, display
+from kernelproofs.algebra.translate import Lemmas, Translator
 from kernelproofs.checker.identity import points, tails
 from kernelproofs.checker.identity.lemmas import GivenLemmas
-from kernelproofs.checker.records import Record, Step, require
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import (
     BINDERS,
@@ -29,11 +29,13 @@ from kernelproofs.formula.tree import (
     runs_over_coordinates,
     substitute,
 )
+from kernelproofs.rejection import require
 
 
 class CheckedPoint(NamedTuple):
     """`statements` are the conditions and then the claims. `closed` has the same without calculus."""
 
+    record: Record
     point: points.Point
     statements: list[Node]
     closed: list[Node]
@@ -97,7 +99,7 @@ def checked_point(record: Record, setting: Setting, claims: list[Node]) -> Check
         require(point.holds(condition), "a condition fails at the point")
         if claims:
             _require_beyond_coordinates(condition, point)
-    return CheckedPoint(point, statements, closed)
+    return CheckedPoint(record, point, statements, closed)
 
 
 def _require_extensible(condition: Node, point: points.Point) -> None:

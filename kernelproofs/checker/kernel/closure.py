@@ -7,11 +7,11 @@ from itertools import product as pairs
 
 from kernelproofs.checker.kernel.inference import ALL, Conclusion, Data, Inference, Law, laws_into, need
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.kernel.trees import added, diagonal, formula, mirrored, multiplied, negated
-from kernelproofs.checker.records import require
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.kernel_trees import added, diagonal, formula, mirrored, multiplied, negated
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, Apply, Node, apply, number, substitute
+from kernelproofs.rejection import require
 
 LAWS: list[Law] = []
 law = laws_into(LAWS)
@@ -180,8 +180,8 @@ def _need_inside(step: Inference, point: Node, domain: str) -> None:
     require(point.shape == step.space.x.shape, "a point has the wrong shape")
     if point == step.space.x and domain == step.space.domain:
         return
-    scope = step.space.ranging(INDEX, ONE, DIMENSION).translator() if DOMAINS[domain] else step.scope
-    for condition in DOMAINS[domain]:
+    scope = step.space.ranging(INDEX, ONE, DIMENSION).translator() if DOMAINS[domain].conditions else step.scope
+    for condition in DOMAINS[domain].conditions:
         inside = substitute(step.space.setting.read(condition.format("x")), {"x": point})
         need(inside, scope)
         step.relied_on.append(apply("forall", inside, INDEX) if INDEX in inside.free else inside)

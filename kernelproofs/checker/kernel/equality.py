@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 
-from kernelproofs.checker.algebra import elementary, zero
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import PI, Scalar, Stuck, symbol
-from kernelproofs.checker.algebra.translate import Translator
-from kernelproofs.checker.kernel.trees import is_mixed, replaced
+from kernelproofs.algebra import elementary, zero
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import PI, Scalar, Stuck, symbol
+from kernelproofs.algebra.translate import Translator
+from kernelproofs.formula.kernel_trees import is_mixed, replaced
 from kernelproofs.formula.tree import BINDERS, ONE, SCALAR, Apply, Name, Node
 
 _MAX_SPLITS = 5

@@ -10,17 +10,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.kernel.inference import follows
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.neighbourhood import isolated_places
-from kernelproofs.checker.kernel.trees import formula, has_points
-from kernelproofs.checker.records import require
-from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula import families
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.kernel_trees import formula, has_points
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
@@ -38,6 +36,7 @@ from kernelproofs.formula.tree import (
     number,
     substitute,
 )
+from kernelproofs.rejection import ATTEMPT_FAILURES, require
 
 _CONTINUOUS = ("+", "neg", "*", "/", "pi", "abs", "min", "max", "exp", "log", "sin", "cos", "sinh", "cosh", "tanh")
 
@@ -45,7 +44,7 @@ _CONTINUOUS = ("+", "neg", "*", "/", "pi", "abs", "min", "max", "exp", "log", "s
 def left_out(kernel: Kernel) -> list[Node]:
     """The divisors that the assumptions let vanish, but only on a thin set."""
     found: list[Node] = []
-    with suppress(*SETBACKS):
+    with suppress(*ATTEMPT_FAILURES):
         for divisor in divisors(kernel):
             setting = without_zeros(kernel, found).setting
             if not _is_settled(divisor, goals.scope(setting)) and _is_thin(divisor, setting):

@@ -72,7 +72,7 @@ def _opposite(first: Node, second: Node) -> bool:
     return False
 
 
-class Gram:
+class EnclosedGram:
     """The Gram matrix, at the precision in force. Pairs that agree in what a part depends on share its value."""
 
     def __init__(self, instance: Instance, points: Sequence[Point]) -> None:
@@ -135,7 +135,7 @@ def _unbound(tree: Node) -> list[Node]:
 
 @dataclass(frozen=True)
 class _Sharing(Evaluator):
-    gram: Gram
+    gram: EnclosedGram
     row: int
     column: int
 

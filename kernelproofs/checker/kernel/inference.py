@@ -14,19 +14,21 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.intervals import REAL
-from kernelproofs.checker.algebra.terms import Stuck
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.intervals import REAL
+from kernelproofs.algebra.terms import Stuck
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.equality import is_equal
-from kernelproofs.checker.kernel.space import SOLID, Space
-from kernelproofs.checker.kernel.trees import diagonal, formula, is_continuous, is_mixed
-from kernelproofs.checker.records import Rejected, Rule, require
+from kernelproofs.checker.kernel.space import Space
+from kernelproofs.checker.records import Rule
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
+from kernelproofs.formula.kernel_trees import diagonal, formula, is_continuous, is_mixed
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Node, apply
+from kernelproofs.rejection import Rejected, require
 
 Data = Mapping[str, Any]  # trees, lists of trees, and under "domain" a domain's name
 ALL = "all"
@@ -201,7 +203,7 @@ class Inference:
         """Leave out the pairs where g = 0. They lie in a hyperplane if g separates a coordinate."""
         require(not self.generic, "a limit cannot be taken inside another")
         if not self.is_above(cnd.tree, strictly=True):
-            require(self.space.domain in SOLID, "this limit is taken in a domain with an interior")
+            require(DOMAINS[self.space.domain].is_solid, "this limit is taken in a domain with an interior")
             require(cnd.separates, "the singular pairs are not shown to be limits of regular ones")
             self.exclude(formula("g > 0", g=cnd.tree))
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
-from kernelproofs.checker.records import require
 from kernelproofs.formula import balls, families
 from kernelproofs.formula.balls import Real, Undefined
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.tree import Apply, Name, Node
+from kernelproofs.rejection import require
 from kernelproofs_solvers.lazy import cached_property
 
 Point = tuple[Fraction, ...]

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from kernelproofs.checker.kernel.inference import Conclusion, Inference, Law, laws_into
-from kernelproofs.checker.kernel.space import SOLID, Space
-from kernelproofs.checker.kernel.trees import diagonal, formula, mirrored, replaced
-from kernelproofs.checker.records import require
+from kernelproofs.checker.kernel.space import Space
+from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.kernel_trees import diagonal, formula, mirrored, replaced
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ZERO, Apply, Node
+from kernelproofs.rejection import require
 
 LAWS: list[Law] = []
 law = laws_into(LAWS)
@@ -37,7 +38,10 @@ def punctured(space: Space, point: Node) -> Space:
 def vanishing_limit(step: Inference) -> Conclusion:
     (k,), point, bound = step.given("psd"), step.data["point"], step.feature("b")
     require(not step.premises[0].generic, "a limit cannot be taken inside another")
-    require(step.space.domain in (*SOLID, "simplex"), "the other points must be dense in the domain")
+    require(
+        DOMAINS[step.space.domain].is_solid or step.space.domain == "simplex",
+        "the other points must be dense in the domain",
+    )
     step.need("b == 0", b=replaced(bound, point, build("*", ZERO, point)))
     step.exclude(*_nonzero(point))
     step.scope.facts.ranges |= step.premises[0].facts.ranges

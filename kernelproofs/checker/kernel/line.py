@@ -6,14 +6,14 @@ import math
 
 from flint import fmpq_poly
 
-from kernelproofs.checker.algebra import derivatives
+from kernelproofs.algebra import derivatives
 from kernelproofs.checker.kernel.closure import BCR
 from kernelproofs.checker.kernel.inference import Conclusion, Inference, Law, laws_into, need
 from kernelproofs.checker.kernel.radial import euclidean, polynomial_text
 from kernelproofs.checker.kernel.transforms import Transform
-from kernelproofs.checker.kernel.trees import formula, mirrored
-from kernelproofs.checker.records import require
+from kernelproofs.formula.kernel_trees import formula, mirrored
 from kernelproofs.formula.tree import ZERO, Node, apply, number, substitute
+from kernelproofs.rejection import require
 
 _WAHBA = "Wahba (1990), Spline Models for Observational Data"
 

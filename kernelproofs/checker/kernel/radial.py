@@ -12,9 +12,9 @@ from flint import fmpq, fmpq_poly
 from kernelproofs.checker.kernel.inference import ALL, Conclusion, Data, Inference, Law, laws_into, restated
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.kernel.transforms import Transform
-from kernelproofs.checker.kernel.trees import formula, has_dimension, root
-from kernelproofs.checker.records import Rejected, require
+from kernelproofs.formula.kernel_trees import formula, has_dimension, root
 from kernelproofs.formula.tree import DIMENSION, ONE, Node, substitute
+from kernelproofs.rejection import Rejected, require
 
 _WENDLAND = "Wendland (1995); Gneiting (2002), Compactly supported correlation functions"
 _SCHOENBERG = "Schoenberg (1938), Metric spaces and completely monotone functions, theorem 1"

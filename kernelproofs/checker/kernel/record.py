@@ -9,57 +9,69 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelproofs.checker.kernel.exclusions import read_excluded, without_zeros
 from kernelproofs.checker.kernel.inference import Theorem, derive, restated
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.limits import punctured
 from kernelproofs.checker.kernel.rules import LAWS
-from kernelproofs.checker.kernel.space import WIDER, Space
-from kernelproofs.checker.kernel.trees import negated
-from kernelproofs.checker.kernel.witness import check_witness, read_parameters
-from kernelproofs.checker.opinion import kernels
-from kernelproofs.checker.records import Record, Step, require
+from kernelproofs.checker.kernel.space import Space
+from kernelproofs.checker.kernel.witness import Violation, check_witness, read_parameters
+from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula import balls
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import Kernel, read_kernel
+from kernelproofs.formula.kernel_trees import negated
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import require
 
 KINDS = ("psd", "strict", "conditional")
 
 
-def check_record(record: Record) -> None:
+class CheckedKernel(NamedTuple):
+    """The theorem shows that the kernel is of this kind, except at parameters where one of `excluded` is 0."""
+
+    kernel: Kernel
+    kind: str
+    theorem: Theorem
+    example: Instance
+    excluded: list[Node]
+
+
+def check_record(record: Record) -> CheckedKernel | Violation:
     """Return only if the record's evidence establishes its status; else raise `Rejected`."""
     kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
     kind = record.get("definiteness", "psd")
     require(kind in KINDS, f"definiteness must be one of {', '.join(KINDS)}")
     if record["status"] == "proved":
-        check_proof(kernel, kind, record)
-    else:
-        check_refutation(kernel, kind, record["witness"])
+        return check_proof(kernel, kind, record)
+    return check_refutation(kernel, kind, record["witness"])
 
 
-def check_refutation(kernel: Kernel, kind: str, witness: Record) -> None:
-    check_witness(kernel, witness)
-    if kind == "conditional" and not (witness.get("asymmetric") or witness.get("undefined")):
+def check_refutation(kernel: Kernel, kind: str, witness: Record) -> Violation:
+    violation = check_witness(kernel, witness)
+    if kind == "conditional" and violation.form == "weights":
         require(sum(map(Fraction, witness["weights"])) == 0, "the weights must add to 0")
+    return violation
 
 
-def check_proof(kernel: Kernel, kind: str, evidence: Record, *, off_the_origin: bool = False) -> Theorem:
+def check_proof(kernel: Kernel, kind: str, evidence: Record, *, off_the_origin: bool = False) -> CheckedKernel:
     """With `off_the_origin`, the proof is for the domain without the point 0, which no record can state."""
     excluded = read_excluded(kernel, evidence.get("excluded", []))
     covered = without_zeros(kernel, excluded)
     example = _checked_example(covered, evidence["example"])
     domain = evidence["proof_domain"]
-    require(domain in (kernel.domain, *WIDER[kernel.domain]), "the proof's domain does not contain the kernel's")
+    require(
+        domain in (kernel.domain, *DOMAINS[kernel.domain].within), "the proof's domain does not contain the kernel's"
+    )
     space = Space.of(covered).on(domain)
     space = punctured(space, space.x) if off_the_origin else space
     wanted, tree = goal(kernel, kind)
     theorem = restated(read_proof(Step.from_dict(evidence["proof"]), space), tree)
     require(theorem.says.property == wanted, f"the proof must end in the property {wanted}")
     require(kind != "strict" or theorem.says.strict, "the proof does not show strictness")
-    kernels.confirm_proof(kernel, kind, theorem, example, excluded)
-    return theorem
+    return CheckedKernel(kernel, kind, theorem, example, excluded)
 
 
 def goal(kernel: Kernel, kind: str) -> tuple[str, Node]:

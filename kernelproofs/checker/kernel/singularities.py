@@ -18,14 +18,14 @@ from kernelproofs.checker.kernel.expansions import EXPANSIONS
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.checker.kernel.series import UNIT, Series
-from kernelproofs.checker.kernel.trees import has_points
-from kernelproofs.checker.records import Outdated, Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
 from kernelproofs.formula.kernel import POINTS
+from kernelproofs.formula.kernel_trees import has_points
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import ONE, SCALAR, Apply, Node, apply
+from kernelproofs.rejection import Outdated, Rejected
 
 Moving = Series | tuple[Series, ...]
 # For x and for z: the anchor that it comes from, and the power of t at which it arrives.

@@ -6,53 +6,24 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.algebra.intervals import NONNEGATIVE
-from kernelproofs.checker.algebra.terms import Stuck, symbol
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import conditions
+from kernelproofs.algebra.intervals import NONNEGATIVE
+from kernelproofs.algebra.terms import Stuck, symbol
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.instance import beyond_coordinates, parameters_of
-from kernelproofs.checker.kernel.thrift import ThriftyFacts
-from kernelproofs.checker.kernel.trees import has_dimension, has_points
-from kernelproofs.checker.records import require
-from kernelproofs.formula.domains import membership
+from kernelproofs.checker.kernel.limited_facts import LimitedFacts
+from kernelproofs.formula.domains import DOMAINS, membership
 from kernelproofs.formula.families import Members
 from kernelproofs.formula.kernel import POINTS, Kernel
+from kernelproofs.formula.kernel_trees import has_dimension, has_points
 from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, open_coordinates, unused
+from kernelproofs.rejection import require
 from kernelproofs_solvers.lazy import cached_property
 
-# The domains that contain each one, largest first.
-WIDER = {
-    "real": (),
-    "nonnegative": ("real",),
-    "ball": ("real",),
-    "sphere": ("real",),
-    "positive": ("real", "nonnegative"),
-    "unit": ("real", "nonnegative"),
-    "simplex": ("real", "nonnegative", "unit"),
-    "binary": ("real", "nonnegative", "unit"),
-}
-# Convex and with an interior, so that a hyperplane meets them in a nowhere dense set.
-SOLID = ("real", "nonnegative", "positive", "unit", "ball")
-# What the Cauchy-Schwarz inequality gives on each domain.
-_INNER_PRODUCTS = {
-    "sphere": ("dot(x, z) <= 1", "dot(x, z) >= -1"),
-    "ball": ("dot(x, z) < 1", "dot(x, z) > -1"),
-    "simplex": (
-        "dot(x, z) <= 1",
-        "dot(x, z) >= 0",
-        "dot(x, x) <= 1",
-        "dot(z, z) <= 1",
-        "dot(x, x) > 0",
-        "dot(z, z) > 0",
-    ),
-    "positive": ("dot(x, z) > 0", "dot(x, x) > 0", "dot(z, z) > 0"),
-    **dict.fromkeys(["nonnegative", "unit", "binary"], ("dot(x, z) >= 0",)),
-}
 # More than the search has, so that a proof found with warm caches also replays with cold ones.
 _CHECKING = 3
-_BOUNDED_COORDINATES = {"sphere": ("<= 1", ">= -1"), "ball": ("< 1", "> -1"), "simplex": ("<= 1",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +66,9 @@ class Space:
     @cached_property
     def _known(self) -> Translator:
         inside = [condition for point in POINTS for condition in membership(self.domain, point, self.setting)]
-        implied = list(_INNER_PRODUCTS.get(self.domain, ()))
-        if self.dim == 1:
-            implied = [f"{p} {bound}" for p in POINTS for bound in _BOUNDED_COORDINATES.get(self.domain, ())]
-        known = Translator(ThriftyFacts(self.dim, patience=self.patience), {})
+        domain = DOMAINS[self.domain]
+        implied = domain.inner_products if self.dim != 1 else [f"{p} {end}" for p in POINTS for end in domain.on_a_line]
+        known = Translator(LimitedFacts(self.dim, patience=self.patience), {})
         conditions.assume_all([*self.setting.conditions, *inside, *map(self.setting.read, implied)], known)
         if self.dim != 1:
             known.facts.note(known.scalar(self.setting.read("dot(x, x)*dot(z, z) - dot(x, z)^2")), NONNEGATIVE)
@@ -136,7 +106,7 @@ class Space:
             require(fits, "an index may leave the coordinates")
 
     def on(self, domain: str) -> Space:
-        require(domain in WIDER, "there is no such domain")
+        require(domain in DOMAINS, "there is no such domain")
         return replace(self, domain=domain, excluded=())
 
     def in_every_dimension(self) -> Space:

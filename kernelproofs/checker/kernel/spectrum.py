@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from flint import fmpq_poly
 
-from kernelproofs.checker.algebra import derivatives, factoring, rebuild, trigonometry
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import (
+from kernelproofs.algebra import derivatives, factoring, rebuild, trigonometry
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import (
     IMAGINARY,
     ZERO,
     Atom,
@@ -22,13 +22,13 @@ from kernelproofs.checker.algebra.terms import (
     symbol,
     total,
 )
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.inference import Conclusion, Inference, Law, laws_into
 from kernelproofs.checker.kernel.radial import euclidean
-from kernelproofs.checker.kernel.trees import formula
-from kernelproofs.checker.records import Rejected, require
 from kernelproofs.formula import balls
+from kernelproofs.formula.kernel_trees import formula
 from kernelproofs.formula.tree import Name, Node, substitute
+from kernelproofs.rejection import Rejected, require
 
 LAWS: list[Law] = []
 law = laws_into(LAWS)

@@ -9,14 +9,15 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from kernelproofs.checker.algebra import derivatives, display, rebuild
-from kernelproofs.checker.algebra.terms import ZERO
+from kernelproofs.algebra import derivatives, display, rebuild
+from kernelproofs.algebra.terms import ZERO
 from kernelproofs.checker.kernel.closure import BCR
 from kernelproofs.checker.kernel.inference import ALL, Conclusion, Inference, Law, Unmet
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.kernel.trees import added, formula, negated, root
-from kernelproofs.checker.records import Rule, require
+from kernelproofs.checker.records import Rule
+from kernelproofs.formula.kernel_trees import added, formula, negated, root
 from kernelproofs.formula.tree import Node, substitute
+from kernelproofs.rejection import require
 
 _SCHOENBERG = "Schoenberg (1938), Metric spaces and completely monotone functions"
 _BERNSTEIN = "Schilling, Song and Vondraček (2012), Bernstein Functions"

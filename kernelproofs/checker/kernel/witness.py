@@ -7,55 +7,38 @@ A witness has `n`, `params` and `points`, and then `weights` c with sum c_i c_j 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-
-from flint import arb, fmpq
+from typing import NamedTuple
 
 from kernelproofs.checker.kernel.exclusions import is_pinned
-from kernelproofs.checker.kernel.gram import Gram
+from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import PerhapsThin, why_undefined
-from kernelproofs.checker.records import Outdated, Record, Rejected, require
+from kernelproofs.checker.records import Record
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided, Undefined
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.rejection import Outdated, Rejected, require
 
 MAX_POINTS = 2_000
 MAX_COORDINATES = 1_000_000
 MAX_DIGITS = 2_000
 PRECISIONS = (128, 512, 2048, 8192)
 _RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}})?")
-_SHOWN = 12
 
 
-def check_witness(kernel: Kernel, witness: Record) -> None:
+class Violation(NamedTuple):
+    """What a witness establishes: the `value` of the quadratic form or of the asymmetry, or `why` k is undefined."""
+
+    form: str
+    value: Real = None
+    took_limits: bool = False
+    why: str = ""
+
+
+def check_witness(kernel: Kernel, witness: Record) -> Violation:
     """Return only if the witness shows that the kernel is not positive semidefinite; else raise `Rejected`."""
-    _violation(kernel, witness)
-
-
-def describe_witness(kernel: Kernel, witness: Record) -> list[str]:
-    """The counterexample in words. The witness is checked on the way."""
-    violation = _violation(kernel, witness)
-    values = [f"{name} = {_listed(value)}" for name, value in witness["params"].items()]
-    lines = [f"In dimension {witness['n']}{', with ' * bool(values)}{', '.join(values)}, take"]
-    points = witness["points"]
-    for index, point in enumerate(points[:_SHOWN]):
-        weight = f" with weight c{index + 1} = {witness['weights'][index]}" if _form(witness) == "weights" else ""
-        lines.append(f"  p{index + 1} = {_listed(point[0] if len(point) == 1 else point)}{weight}")
-    if len(points) > _SHOWN:
-        lines.append(f"  and {len(points) - _SHOWN} more points, which the witness lists.")
-    return [*lines, violation]
-
-
-def _listed(value: str | Sequence[str]) -> str:
-    if isinstance(value, str):
-        return value
-    return f"({', '.join(value[:_SHOWN])}{', ...' * (len(value) > _SHOWN)})"
-
-
-def _violation(kernel: Kernel, witness: Record) -> str:
-    """What the witness establishes, at the first precision that decides it."""
     instance, points = _read(kernel, witness)
     establish = _FORMS[_form(witness)]
     for bits in PRECISIONS:
@@ -114,26 +97,25 @@ def _rationals(texts: object) -> tuple[Fraction, ...]:
     return tuple(map(_rational, texts))
 
 
-def _negative(instance: Instance, points: list[Point], witness: Record) -> str:
+def _negative(instance: Instance, points: list[Point], witness: Record) -> Violation:
     weights = _rationals(witness.get("weights"))
     require(len(weights) == len(points), "each point needs one weight")
-    gram = Gram(instance, points)
+    gram = EnclosedGram(instance, points)
     total = gram.quadratic_form(weights)
     require(not total >= 0, "the quadratic form is not negative")
     balls.sign(total)
-    name = "c1² k(p1, p1)" if len(points) == 1 else "Σ ci cj k(pi, pj)"
-    return f"Then {name} {_equals(total)} < 0{_limits(gram)}."
+    return Violation("weights", total, gram.took_limits)
 
 
-def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> str:
+def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> Violation:
     require(len(points) == 2, "asymmetry takes two points")
-    gram = Gram(instance, points)
+    gram = EnclosedGram(instance, points)
     gap = gram.entry(0, 1) - gram.entry(1, 0)
     require(balls.sign(gap), "the kernel is symmetric at these points")
-    return f"Then k(p1, p2) - k(p2, p1) {_equals(gap)}{_limits(gram)}, but a kernel is symmetric."
+    return Violation("asymmetric", gap, gram.took_limits)
 
 
-def _undefined(instance: Instance, points: list[Point], witness: Record) -> str:
+def _undefined(instance: Instance, points: list[Point], witness: Record) -> Violation:
     require(len(points) == 2, "an undefined value takes two points")
     try:
         why = why_undefined(instance, *points)
@@ -141,20 +123,10 @@ def _undefined(instance: Instance, points: list[Point], witness: Record) -> str:
         if not is_pinned(instance):
             raise
         why = doubt.why
-    return f"Then k(p1, p2) is not a real number: {why}."
+    return Violation("undefined", why=why)
 
 
-def _equals(value: Real) -> str:
-    if isinstance(value, fmpq) and value.height_bits() < 40:
-        return f"= {value}"
-    return f"≈ {arb(value).str(4, radius=False, more=True)}"
-
-
-def _limits(gram: Gram) -> str:
-    return " (taking limits where the formula is singular)" * gram.took_limits
-
-
-_FORMS: dict[str, Callable[[Instance, list[Point], Record], str]] = {
+_FORMS: dict[str, Callable[[Instance, list[Point], Record], Violation]] = {
     "weights": _negative,
     "asymmetric": _asymmetric,
     "undefined": _undefined,

@@ -8,13 +8,13 @@ from functools import cache
 
 from flint import arb_mat
 
-from kernelproofs.checker.algebra import conditions, zero
-from kernelproofs.checker.algebra.terms import ONE, Scalar, Stuck, constant, total
-from kernelproofs.checker.records import require
+from kernelproofs.algebra import conditions, zero
+from kernelproofs.algebra.terms import ONE, Scalar, Stuck, constant, total
 from kernelproofs.checker.shattering import rank
-from kernelproofs.checker.shattering.sample import Sample, decided
+from kernelproofs.checker.shattering.sample import PointSet, decided
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import require
 
 MAX_SUPPORT = 10
 
@@ -22,7 +22,7 @@ MAX_SUPPORT = 10
 class ExactGram:
     """The Gram matrix in normal form. Each method raises `Rejected` where the normal forms do not reach."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: PointSet) -> None:
         self.sample, self.translator = sample, conditions.scope(sample.instance.n, {}, [])
         self.known: dict[tuple[int, int], Scalar] = {}
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from flint import arb_mat, fmpq_mat
 
 from kernelproofs import budget
-from kernelproofs.checker.records import Rejected
-from kernelproofs.checker.shattering.sample import Sample, precisions
+from kernelproofs.checker.shattering.sample import PointSet, precisions
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Undecided
 from kernelproofs.formula.evaluate import Value
+from kernelproofs.rejection import Rejected
 
 _INVALID = "the kernel is not valid on these points: its Gram matrix is not {}"
 
@@ -27,7 +27,7 @@ class Independent(NamedTuple):
     bits: int
 
 
-def independent(sample: Sample) -> Independent:
+def independent(sample: PointSet) -> Independent:
     """As many as any precision finds. The constant counts as a feature if there is a bias."""
     found = None
     for bits in precisions(len(sample)):

@@ -14,14 +14,15 @@ from fractions import Fraction
 from flint import fmpq_mat
 
 from kernelproofs.checker.kernel.instance import Point
-from kernelproofs.checker.records import FORMAT_VERSION, Record, Rejected, Rule, Step, require
+from kernelproofs.checker.records import FORMAT_VERSION, Record, Rule, Step
 from kernelproofs.checker.shattering import rank
 from kernelproofs.checker.shattering.dependencies import ExactGram
-from kernelproofs.checker.shattering.sample import Sample, decided, rational, rationals
+from kernelproofs.checker.shattering.sample import PointSet, decided, rational, rationals
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Value, matrix
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import Rejected, require
 from kernelproofs_solvers import tasks
 
 ANY = "any"
@@ -56,33 +57,32 @@ RULES = {
 }
 
 
-def check_record(record: Record) -> None:
-    """Return only if the record's evidence establishes its status; else raise `Rejected`."""
+def check_record(record: Record) -> object:
+    """Return only if the record's evidence establishes its status. Gives the embedded proof about a kernel, if any."""
     if record["points"] == ANY:
         require(record["status"] == "proved" and "labels" not in record, "of all finite sets, only a proof is checked")
         step = Step.from_dict(record["proof"])
         require(step.rule == "strict-kernel-shatters", "only a strictly positive definite kernel shatters every set")
-        _strict(step, {key: record[key] for key in ("claim", "dim", "domain", "assume")})
-        return
-    sample = Sample.from_record(record)
+        return _strict(step, {key: record[key] for key in ("claim", "dim", "domain", "assume")})
+    sample = PointSet.from_record(record)
     if record["status"] == "refuted":
         witness = record["witness"]
         require(record.get("labels", witness["labels"]) == witness["labels"], "the witness has another labeling")
         _dependency(sample, _labels(sample, witness["labels"]), witness)
-        return
+        return None
     step = Step.from_dict(record["proof"])
     if step.rule == "separator":
         require("labels" in record, "a separator realises only one labeling")
         _separator(sample, _labels(sample, record["labels"]), step.data)
-        return
+        return None
     if "labels" in record:
         _labels(sample, record["labels"])
     require(len(set(sample.points)) == len(sample), "a point is repeated")
     if step.rule == "strict-kernel-shatters":
-        _strict(step, strict_question(sample.formula, sample.instance.n, record["domain"]))
-    else:
-        require(step.rule == "independent-features", f"{step.rule} is not a rule that proves shattering")
-        require(len(rank.independent(sample).points) == len(sample), "the Gram matrix is not shown to be nonsingular")
+        return _strict(step, strict_question(sample.formula, sample.instance.n, record["domain"]))
+    require(step.rule == "independent-features", f"{step.rule} is not a rule that proves shattering")
+    require(len(rank.independent(sample).points) == len(sample), "the Gram matrix is not shown to be nonsingular")
+    return None
 
 
 def strict_question(formula: Node, dim: int, domain: str) -> Record:
@@ -90,27 +90,27 @@ def strict_question(formula: Node, dim: int, domain: str) -> Record:
     return {"claim": show(formula), "dim": dim, "domain": domain, "assume": []}
 
 
-def _strict(step: Step, question: Record) -> None:
+def _strict(step: Step, question: Record) -> object:
     inner = step.data["record"]
     expected = {**question, "version": FORMAT_VERSION, "kind": "kernel", "status": "proved", "definiteness": "strict"}
     require(all(inner[key] == value for key, value in expected.items()), "the embedded proof is of another claim")
-    tasks.load("kernelproofs.checker.kernel.record").check_record(inner)
+    return tasks.load("kernelproofs.checker.kernel.record").check_record(inner)
 
 
-def _labels(sample: Sample, labels: object) -> list[int]:
+def _labels(sample: PointSet, labels: object) -> list[int]:
     if not isinstance(labels, list) or len(labels) != len(sample) or not all(label in (-1, 1) for label in labels):
         raise Rejected("a labeling gives each point 1 or -1")
     return labels
 
 
-def _support(sample: Sample, support: object) -> list[int]:
+def _support(sample: PointSet, support: object) -> list[int]:
     if not isinstance(support, list) or not all(type(index) is int and 0 <= index < len(sample) for index in support):
         raise Rejected("a support lists positions of points, from 0")
     require(len(set(support)) == len(support), "a support lists no point twice")
     return support
 
 
-def _separator(sample: Sample, labels: list[int], data: Record) -> None:
+def _separator(sample: PointSet, labels: list[int], data: Record) -> None:
     support, weights, offset = _support(sample, data["support"]), rationals(data["weights"]), rational(data["offset"])
     require(len(weights) == len(support) > 0, "each point of the support needs one weight")
     require(sample.bias or not offset, "there is no offset without a bias")
@@ -122,7 +122,7 @@ def _separator(sample: Sample, labels: list[int], data: Record) -> None:
     require(decided(signs) == labels, "the function does not have the labels as its signs")
 
 
-def _dependency(sample: Sample, labels: list[int], witness: Record) -> None:
+def _dependency(sample: PointSet, labels: list[int], witness: Record) -> None:
     support = _support(sample, witness["support"])
     require(support, "a dependency needs a point")
     if witness["weights"] is None:
@@ -134,7 +134,7 @@ def _dependency(sample: Sample, labels: list[int], witness: Record) -> None:
     require(signs == [labels[index] for index in support], "the labels are not the signs of the weights")
 
 
-def _require_zero(sample: Sample, weights: dict[int, Fraction]) -> None:
+def _require_zero(sample: PointSet, weights: dict[int, Fraction]) -> None:
     totals, places = defaultdict[Point, Fraction](Fraction), dict[Point, int]()
     for index, weight in weights.items():
         totals[sample.points[index]] += weight

@@ -10,12 +10,11 @@ from fractions import Fraction
 
 from flint import arb, fmpq
 
-from kernelproofs.checker.algebra import conditions
-from kernelproofs.checker.kernel.gram import Gram
+from kernelproofs.algebra import conditions
+from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import why_undefined
-from kernelproofs.checker.records import Record, Rejected, require
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.balls import Real, Undecided, Undefined
@@ -23,6 +22,7 @@ from kernelproofs.formula.evaluate import Value, matrix
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected, require
 from kernelproofs_solvers.lazy import cached_property
 
 PRECISIONS = (128, 512, 2048, 8192)
@@ -31,14 +31,14 @@ _RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}
 
 
 @dataclass(frozen=True)
-class Sample:
+class PointSet:
     instance: Instance
     points: tuple[Point, ...]
     bias: bool
     limits: set[tuple[int, int]] = field(default_factory=set, init=False, compare=False)  # pairs valued by a limit
 
     @classmethod
-    def from_record(cls, record: Record) -> Sample:
+    def from_record(cls, record: Record) -> PointSet:
         require(type(record["bias"]) is bool and type(record["dim"]) is int, "bias is true or false, dim a number")
         kernel = read_kernel(record["claim"], record["dim"], record["domain"])
         indexed, given = parameters_of(kernel), record["params"]
@@ -67,10 +67,10 @@ class Sample:
 
     def values(self, rows: Sequence[int], columns: Sequence[int] | None = None) -> Value:
         """A block of the Gram matrix at the precision in force: exact if every entry is rational."""
-        gram, columns = Gram(self.instance, self.points), range(len(self)) if columns is None else columns
+        gram, columns = EnclosedGram(self.instance, self.points), range(len(self)) if columns is None else columns
         return matrix([[self._entry(gram, row, column) for column in columns] for row in rows])
 
-    def _entry(self, gram: Gram, row: int, column: int) -> Real:
+    def _entry(self, gram: EnclosedGram, row: int, column: int) -> Real:
         gram.took_limits = gram.assumed_real = False
         try:
             value = gram.entry(row, column)
@@ -91,10 +91,10 @@ class Sample:
         """Where balls leave it open, as for acos of a rounded 1, the normal form shows that the value exists."""
         try:
             conditions.scope(self.instance.n, {}, []).scalar(self.at(row, column))
-        except SETBACKS:
+        except ATTEMPT_FAILURES:
             raise Undecided("the kernel may have no real value at these points") from None
 
-    def _require_limit(self, gram: Gram, row: int, column: int) -> None:
+    def _require_limit(self, gram: EnclosedGram, row: int, column: int) -> None:
         if gram.took_limits:
             self.limits.add((row, column))
             with suppress(Undecided, Rejected):
@@ -107,7 +107,7 @@ def with_values(instance: Instance) -> Node:
     return tree.substitute(instance.kernel.tree, scalars)
 
 
-def _no_value(sample: Sample, row: int, column: int, why: str) -> InputError:
+def _no_value(sample: PointSet, row: int, column: int, why: str) -> InputError:
     return InputError(f"the kernel has no value at {shown(sample.points[row])}, {shown(sample.points[column])}: {why}")
 
 

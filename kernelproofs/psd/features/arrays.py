@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from kernelproofs.checker.algebra import display
+from kernelproofs.algebra import display
 from kernelproofs.checker.features.separation import term
 from kernelproofs.checker.features.shells import ball
 from kernelproofs.errors import InputError

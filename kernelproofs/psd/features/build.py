@@ -10,26 +10,29 @@ from itertools import islice
 from typing import Any
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.algebra.terms import Scalar, Stuck
-from kernelproofs.checker.features.problem import NoMap, Problem, read_order, read_radius
-from kernelproofs.checker.features.record import Map, multiplies_out, second_opinion
+from kernelproofs.algebra import display
+from kernelproofs.algebra.terms import Scalar, Stuck
+from kernelproofs.ambiguity.resolution import kernel_as_meant
+from kernelproofs.checker.features.problem import MapQuestion, NoMap, read_order, read_radius
+from kernelproofs.checker.features.record import Map, multiplies_out, with_example
 from kernelproofs.checker.features.region import THIN_DOMAINS, covering_radius, require_points_within
-from kernelproofs.checker.features.separation import Separator
+from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.checker.features.series import Truncation
-from kernelproofs.checker.records import Disagreement, Rejected, Verdict
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.opinion.features import confirm_map
 from kernelproofs.psd.features.identity import proved_identity
 from kernelproofs.psd.features.independence import independent
 from kernelproofs.psd.features.result import FeatureMap
 from kernelproofs.psd.features.squares import Indefinite, Square, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
 from kernelproofs.psd.witnesses.parameters import instances
-from kernelproofs.reading.resolution import kernel_as_meant
+from kernelproofs.rejection import Rejected
+from kernelproofs.verdicts import Verdict
 
 _EXAMPLES = 30
 _DEFAULT_RADII = [Fraction(1, 2**k) for k in range(12)]
@@ -55,8 +58,8 @@ def feature_map(
     seconds, order, reach = budget.read_timeout(timeout), read_order(order), read_radius(radius)
     with budget.within(seconds):
         text, given = kernel_as_meant(kernel, dim, domain, assume, params)
-        problem = Problem(text, dim, domain, given, params)
-        separator = Separator(problem)
+        problem = MapQuestion(text, dim, domain, given, params)
+        separator = FactorSorter(problem)
         try:
             value = separator.normal_form(problem.flat)
             return _exact(separator, value) if separator.is_finite(value) else _truncated(separator, order, reach)
@@ -71,7 +74,7 @@ def feature_map(
     raise InputError(f"no feature map was proved in {seconds:g} seconds; raise the timeout, or ask for a smaller map")
 
 
-def _exact(separator: Separator, value: Scalar) -> FeatureMap:
+def _exact(separator: FactorSorter, value: Scalar) -> FeatureMap:
     separator.require_only_divisors()
     form = separator.bilinear(value)
     failure = NoMap("no parameter values were found that meet the assumptions and keep every feature nonzero")
@@ -92,7 +95,7 @@ def _exact(separator: Separator, value: Scalar) -> FeatureMap:
     raise failure
 
 
-def _examples(problem: Problem) -> Iterator[dict[str, Any]]:
+def _examples(problem: MapQuestion) -> Iterator[dict[str, Any]]:
     """Values of the symbolic parameters that meet the assumptions."""
     if not problem.symbolic:
         yield {}
@@ -101,7 +104,7 @@ def _examples(problem: Problem) -> Iterator[dict[str, Any]]:
         yield {name: balls.exact(v) for name, v in instance.params.items() if isinstance(v, Fraction)}
 
 
-def _features(found: list[Square], separator: Separator) -> list[Node]:
+def _features(found: list[Square], separator: FactorSorter) -> list[Node]:
     return [square.feature(separator.facts) for square in found]
 
 
@@ -110,7 +113,7 @@ def _check(found: Map, target: Scalar, proof: Verdict) -> None:
     if not multiplies_out(found, target):
         raise NoMap(f"a map of {len(found.features):,} features was found, but the checker did not accept it")
     try:
-        second_opinion(found, proof.to_dict())
+        confirm_map(with_example(found, proof.to_dict()))
     except Disagreement as fault:
         raise RuntimeError(str(fault)) from None
     except Rejected as rejected:
@@ -124,7 +127,7 @@ def _are_positive(found: list[Square], example: Mapping[str, Any]) -> bool:
     return False
 
 
-def _refuse_symbolic_degree(separator: Separator) -> None:
+def _refuse_symbolic_degree(separator: FactorSorter) -> None:
     """With a whole exponent the kernel may have finite rank, but the rank depends on it."""
     powers = [node for node in separator.problem.tree.walk() if isinstance(node, Apply) and node.op == "^"]
     in_exponents = {name for power in powers for name in power.args[1].names}
@@ -133,7 +136,7 @@ def _refuse_symbolic_degree(separator: Separator) -> None:
             raise InputError(f"the number of features depends on {show(condition.args[0])}; give its value in params")
 
 
-def _truncated(separator: Separator, order: int | None, radius: Fraction | None) -> FeatureMap:
+def _truncated(separator: FactorSorter, order: int | None, radius: Fraction | None) -> FeatureMap:
     if order is None or not separator.provisos:
         _refuse_symbolic_degree(separator)
     if radius is not None:
@@ -166,7 +169,7 @@ def _bound(series: Truncation, radius: Fraction | None) -> tuple[float, Fraction
     raise InputError(f"no finite error bound was found for the radius {tried}: the series may diverge there; {advice}")
 
 
-def _cut_off(separator: Separator, order: int | None) -> tuple[Truncation, list[Square]]:
+def _cut_off(separator: FactorSorter, order: int | None) -> tuple[Truncation, list[Square]]:
     """Cutting through a polynomial factor with cross terms can break definiteness; then it is kept whole."""
     with suppress(Indefinite):
         return (series := Truncation(separator, order)), _squares(series)

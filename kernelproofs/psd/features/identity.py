@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from kernelproofs.checker.algebra import display
+from kernelproofs.algebra import display
 from kernelproofs.checker.features.coordinates import in_small_powers, joined
 from kernelproofs.checker.features.problem import NoMap
-from kernelproofs.checker.features.separation import Separator
-from kernelproofs.checker.records import Verdict
+from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
@@ -17,6 +16,7 @@ from kernelproofs.formula.setting import MAX_ASSUMPTIONS
 from kernelproofs.formula.tree import ONE, Apply, Name, Node, apply, substitute
 from kernelproofs.identities.prove import prove
 from kernelproofs.psd.features.squares import Square
+from kernelproofs.verdicts import Verdict
 
 _MAX_PLAIN = 2_000  # the size up to which features are written out one by one
 _MAX_VECTOR = 8
@@ -24,7 +24,7 @@ _MAX_VECTOR = 8
 Term = tuple[Node, tuple[Node, ...]]  # a weight, and the factors of a function of x
 
 
-def proved_identity(separator: Separator, truncated: Node | None, squares: Sequence[Square]) -> Verdict:
+def proved_identity(separator: FactorSorter, truncated: Node | None, squares: Sequence[Square]) -> Verdict:
     """The claim is about the kernel or, if given, its `truncated` series. The caller's time limit applies."""
     problem = separator.problem
     terms = [(display.as_tree(square.weight), _shared_first(square.factors)) for square in squares]

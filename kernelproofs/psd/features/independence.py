@@ -14,11 +14,11 @@ from typing import Any
 from flint import arb, arb_mat
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import display, zero
-from kernelproofs.checker.algebra.terms import ZERO, Scalar, total
+from kernelproofs.algebra import display, zero
+from kernelproofs.algebra.terms import ZERO, Scalar, total
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.region import THIN_DOMAINS, random_point
-from kernelproofs.checker.features.separation import Bilinear, Rows, Separator, term
+from kernelproofs.checker.features.separation import Bilinear, FactorSorter, Rows, term
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
@@ -28,7 +28,7 @@ MAX_COMPARED = 400
 Combination = dict[int, Fraction]
 
 
-def independent(form: Bilinear, separator: Separator, example: Mapping[str, Any]) -> tuple[Bilinear, str]:
+def independent(form: Bilinear, separator: FactorSorter, example: Mapping[str, Any]) -> tuple[Bilinear, str]:
     """The same kernel in functions that are independent at these parameter values, and why they are."""
     if _are_monomials(form, separator, example):
         return form, "distinct monomials, times one factor, are linearly independent"
@@ -46,7 +46,7 @@ def independent(form: Bilinear, separator: Separator, example: Mapping[str, Any]
     ), "a matrix of values is nonsingular in ball arithmetic"
 
 
-def _are_monomials(form: Bilinear, separator: Separator, example: Mapping[str, Any]) -> bool:
+def _are_monomials(form: Bilinear, separator: FactorSorter, example: Mapping[str, Any]) -> bool:
     """The common factor must be nonzero on an open set: it is continuous, and nonzero at an inner point."""
     others = {separator.monomial_part(factors)[1] for function in form.basis for factors in function.terms}
     if len(others) > 1 or separator.problem.domain in THIN_DOMAINS:
@@ -58,7 +58,9 @@ def _are_monomials(form: Bilinear, separator: Separator, example: Mapping[str, A
         return not common.free or any(abs(value) > 0 for value in _values([common], separator, example, 4)[0])
 
 
-def _values(functions: list[Scalar], separator: Separator, example: Mapping[str, Any], count: int) -> list[list[Any]]:
+def _values(
+    functions: list[Scalar], separator: FactorSorter, example: Mapping[str, Any], count: int
+) -> list[list[Any]]:
     """A row for each function, at points of the domain where all are defined."""
     problem, source, columns = separator.problem, random.Random(0), []
     trees = list(map(display.as_tree, functions))

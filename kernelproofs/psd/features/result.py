@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kernelproofs.checker.features.record import Map
-from kernelproofs.checker.records import VERSIONS, Verdict
+from kernelproofs.checker.records import VERSIONS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.features.squares import Square
 from kernelproofs.psd.features.wording import wording, written_parameters
+from kernelproofs.verdicts import Verdict
 from kernelproofs_solvers import tasks
 from kernelproofs_solvers.lazy import cached_property
 

@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import lru_cache
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra import conditions, display, factoring, powers, zero
-from kernelproofs.checker.algebra.facts import Facts
-from kernelproofs.checker.algebra.terms import HALF, ONE, ZERO, E, Scalar, collect, monomial, total
+from kernelproofs.algebra import conditions, display, factoring, powers, zero
+from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.terms import HALF, ONE, ZERO, E, Scalar, collect, monomial, total
 from kernelproofs.checker.features.coordinates import factors_of, joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import Bilinear, Rows

@@ -6,28 +6,28 @@ from contextlib import suppress
 from fractions import Fraction
 
 from kernelproofs import budget
-from kernelproofs.checker.features.problem import Problem
-from kernelproofs.checker.records import Verdict
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node, number, substitute
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.verdicts import Verdict
 
 NOT_PSD = "the kernel is not positive semidefinite, so it has no feature map"
 _PROOF_STEPS = 60_000
 _SECONDS = 8  # each search has its own steps, which end it unless special functions make each one slow
 
 
-def refuse_invalid(problem: Problem) -> None:
+def refuse_invalid(problem: MapQuestion) -> None:
     if (verdict := _refutation(problem, problem.kernel.tree, problem.domain)) is not None:
         advice = ["Restrict the parameters with assume, or give values in params."] * bool(problem.symbolic)
         raise InputError("\n  ".join([NOT_PSD, *verdict.argument, *advice]))
 
 
-def refuse_invalid_within(problem: Problem, radius: Fraction) -> None:
+def refuse_invalid_within(problem: MapQuestion, radius: Fraction) -> None:
     """For a kernel with poles, such as 1/(1 - dot(x, z)), which is meant only near the origin."""
     if problem.domain in ("real", "ball"):
         scale = number(min(radius, Fraction(1)) if problem.domain == "ball" else radius)
@@ -39,8 +39,8 @@ def refuse_invalid_within(problem: Problem, radius: Fraction) -> None:
             raise InputError(f"{NOT_PSD}, even for points shorter than {radius}")
 
 
-def _refutation(problem: Problem, tree: Node, domain: str) -> Verdict | None:
-    with budget.within(_SECONDS), suppress(*SETBACKS):
-        question = Question(show(tree), problem.dim, domain, list(map(show, problem.assumed)))
+def _refutation(problem: MapQuestion, tree: Node, domain: str) -> Verdict | None:
+    with budget.within(_SECONDS), suppress(*ATTEMPT_FAILURES):
+        question = KernelQuestion(show(tree), problem.dim, domain, list(map(show, problem.assumed)))
         return None if question.proved(_PROOF_STEPS) else question.refuted("quick")
     return None

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 
-from kernelproofs.checker.algebra import display
-from kernelproofs.checker.features.problem import Problem
+from kernelproofs.algebra import display
+from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.features.record import Map
 from kernelproofs.formula.printer import show
 
@@ -34,7 +34,7 @@ def wording(checked: Map, minimality: str | None = None) -> Wording:
     )
 
 
-def written_parameters(problem: Problem) -> dict[str, str | list[str]]:
+def written_parameters(problem: MapQuestion) -> dict[str, str | list[str]]:
     return {name: list(map(str, v)) if isinstance(v, list) else str(v) for name, v in problem.params.items()}
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations, islice
 
-from kernelproofs.checker.algebra import terms
-from kernelproofs.checker.algebra.display import as_tree
+from kernelproofs.algebra import terms
+from kernelproofs.algebra.display import as_tree
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.checker.kernel.trees import added, has_points, is_mixed, mirrored, multiplied, negated
+from kernelproofs.formula.kernel_trees import added, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula.tree import ONE, Apply, Node, apply, number
 from kernelproofs.psd.proofs.parts import MINUS_ONE, Power, calls, factors_of, is_separable, joined, terms_of
 from kernelproofs.psd.proofs.prover import Candidates, Prover

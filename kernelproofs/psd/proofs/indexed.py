@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from kernelproofs.checker.kernel.trees import added, formula, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula import tree
+from kernelproofs.formula.kernel_trees import added, formula, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula.tree import (
     DIMENSION,
     INDEX,

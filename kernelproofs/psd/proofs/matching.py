@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from kernelproofs.checker.algebra import factoring, terms
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import collect
+from kernelproofs.algebra import factoring, terms
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import collect
 from kernelproofs.checker.kernel.closure import combined
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.checker.kernel.space import WIDER
-from kernelproofs.checker.kernel.trees import added, diagonal, formula, has_points, negated
+from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.kernel_trees import added, diagonal, formula, has_points, negated
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
     ONE,
@@ -143,7 +143,7 @@ def by_pinning(p: Prover, node: Node) -> Candidates:
     if len(parts) < 2 or not mixed or len(mixed) > 3:
         return
     for core in dict.fromkeys([added(mixed), *mixed]):
-        for domain in (*WIDER[p.space.domain][:2], p.space.domain):
+        for domain in (*DOMAINS[p.space.domain].within[:2], p.space.domain):
             wide = p.inside("combination", domain=domain)
             known = wide.psd(core) or wide.cnd(negated(core))
             if known and not known.generic:

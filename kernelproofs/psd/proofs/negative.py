@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from kernelproofs.checker.algebra import factoring, powers, rebuild, terms
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import Scalar, Stuck, total
+from kernelproofs.algebra import factoring, powers, rebuild, terms
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import Scalar, Stuck, total
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.checker.kernel.trees import added, formula, has_points, is_mixed, mirrored, multiplied
+from kernelproofs.formula.kernel_trees import added, formula, has_points, is_mixed, mirrored, multiplied
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply
 from kernelproofs.psd.proofs.closure import scaled

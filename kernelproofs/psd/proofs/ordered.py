@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from kernelproofs.checker.algebra import factoring, rebuild
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import Scalar, product, raised, separate, symbol
-from kernelproofs.checker.algebra.terms import constant as rational
-from kernelproofs.checker.algebra.translate import Translator
-from kernelproofs.checker.kernel.trees import formula, has_points, is_mixed, mirrored, replaced
+from kernelproofs.algebra import factoring, rebuild
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import Scalar, product, raised, separate, symbol
+from kernelproofs.algebra.terms import constant as rational
+from kernelproofs.algebra.translate import Translator
+from kernelproofs.formula.kernel_trees import formula, has_points, is_mixed, mirrored, replaced
 from kernelproofs.formula.tree import Apply, Name, Node, number, substitute
 from kernelproofs.psd.proofs.matching import coordinates
 from kernelproofs.psd.proofs.parts import calls, factors_of, feature_of, mixes, terms_of, unclipped

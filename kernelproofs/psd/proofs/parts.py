@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kernelproofs.checker.algebra import factoring, powers, terms
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import HALF, Atom, Scalar, monomial, total
-from kernelproofs.checker.kernel.trees import has_points, is_mixed, multiplied, negated
+from kernelproofs.algebra import factoring, powers, terms
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import HALF, Atom, Scalar, monomial, total
 from kernelproofs.formula.kernel import POINTS
+from kernelproofs.formula.kernel_trees import has_points, is_mixed, multiplied, negated
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply
 from kernelproofs.psd.proofs.prover import Prover

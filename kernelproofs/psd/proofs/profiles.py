@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from kernelproofs.checker.algebra import factoring, terms
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import Atom, E, Scalar, Stuck, separate, total
-from kernelproofs.checker.kernel.trees import formula, has_points, is_mixed, mirrored, multiplied
+from kernelproofs.algebra import factoring, terms
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import Atom, E, Scalar, Stuck, separate, total
 from kernelproofs.formula.functions import SCALAR_FUNCTIONS
+from kernelproofs.formula.kernel_trees import formula, has_points, is_mixed, mirrored, multiplied
 from kernelproofs.formula.tree import BINDERS, SCALAR, Apply, Node, apply, substitute
 from kernelproofs.psd.proofs.parts import calls, points_in, quotient, split
 from kernelproofs.psd.proofs.prover import Prover, admitted

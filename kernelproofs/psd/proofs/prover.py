@@ -13,16 +13,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra.terms import Scalar
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra.terms import Scalar
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.inference import Theorem, Unmet, derive, restated
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.records import Rejected
-from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.tree import Node
-from kernelproofs.psd.proofs.sample import Sample
+from kernelproofs.psd.proofs.sample import SpotCheck
+from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected
 
 Candidates = Iterator[Theorem | None]
 Strategy = Callable[["Prover", Node], Candidates]
@@ -31,7 +30,7 @@ _MAX_DEPTH = 24
 
 
 @dataclass
-class Search:
+class SharedSearch:
     """What the provers of one question share. `resisted` and `unmet` explain a failure."""
 
     strategies: Mapping[str, Sequence[Strategy]]
@@ -47,9 +46,9 @@ class Search:
 class Prover:
     """The search in one space."""
 
-    def __init__(self, space: Space, search: Search) -> None:
+    def __init__(self, space: Space, search: SharedSearch) -> None:
         self.space, self.search = space, search
-        self.sample = Sample(space, search.example)
+        self.sample = SpotCheck(space, search.example)
         self.scope = space.translator()
         self.facts = self.scope.facts
         self._proved: dict[tuple[str, Node], Theorem] = {}
@@ -86,7 +85,7 @@ class Prover:
 
     def _first_proof(self, wanted: str, node: Node) -> Theorem | None:
         for strategy in self.search.strategies[wanted]:
-            with suppress(*SETBACKS):
+            with suppress(*ATTEMPT_FAILURES):
                 for candidate in strategy(self, node):
                     if theorem := self.stated(candidate, node):
                         return theorem

@@ -10,10 +10,10 @@ from flint import arb
 
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.records import Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import Rejected
 
 _POINTS = 4
 _MAX_DIMENSION = 32
@@ -50,7 +50,7 @@ class _IfDefined(Evaluator):
         return super().operate(op, *args)
 
 
-class Sample:
+class SpotCheck:
     """Where a formula has no value at the sample, nothing is concluded."""
 
     def __init__(self, space: Space, example: Instance) -> None:

@@ -13,14 +13,16 @@ from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.record import check_proof, goal
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.kernel.trees import has_points
-from kernelproofs.checker.records import Disagreement, Step
-from kernelproofs.checker.setbacks import SETBACKS
+from kernelproofs.checker.records import Step
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.kernel_trees import has_points
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
+from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.psd.proofs import closure, indexed, matching, negative, ordered, separable, spectral, tables
-from kernelproofs.psd.proofs.prover import Prover, Search, Strategy, sparingly
+from kernelproofs.psd.proofs.prover import Prover, SharedSearch, Strategy, sparingly
+from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.search.acceptance import accepted
 
 _MAX_REACH = 5
 # On these domains a singular formula has no limits of its own, and equations make the algebra slow.
@@ -84,7 +86,7 @@ class ProofSearch:
     """
 
     def __init__(self, kernel: Kernel, kind: str, example: Instance, excluded: Sequence[Node] = ()) -> None:
-        self.kernel, self.kind, self.excluded, self.search = kernel, kind, excluded, Search(_STRATEGIES, example)
+        self.kernel, self.kind, self.excluded, self.search = kernel, kind, excluded, SharedSearch(_STRATEGIES, example)
         wider = [_SOLID[kernel.domain]] if kernel.domain in _SOLID else []
         space = Space.of(without_zeros(kernel, excluded), patience=1)
         self.provers = [Prover(space.on(domain), self.search) for domain in (*wider, kernel.domain)]
@@ -137,11 +139,12 @@ class ProofSearch:
         if self.excluded:
             evidence["excluded"] = list(map(show, self.excluded))
         try:
-            return evidence, check_proof(self.kernel, kind, evidence, off_the_origin=off_the_origin)
+            checked, hints = accepted(partial(check_proof, self.kernel, kind, evidence, off_the_origin=off_the_origin))
         except Disagreement:
             raise
-        except SETBACKS:
+        except ATTEMPT_FAILURES:
             return None
+        return {**evidence, **hints}, checked.theorem
 
 
 def _texts(value: object) -> str | list[str]:

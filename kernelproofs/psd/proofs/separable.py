@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kernelproofs.checker.algebra import factoring, trigonometry, zero
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, monomial, product, total
+from kernelproofs.algebra import factoring, trigonometry, zero
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, monomial, product, total
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.checker.kernel.trees import added, mirrored, multiplied, negated
 from kernelproofs.formula import tree
+from kernelproofs.formula.kernel_trees import added, mirrored, multiplied, negated
 from kernelproofs.formula.tree import Apply, Node, map_children
 from kernelproofs.psd.proofs.closure import scaled
 from kernelproofs.psd.proofs.parts import (

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from kernelproofs.checker.algebra import factoring, terms, zero
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.kernel.trees import formula, has_points, is_mixed, multiplied
+from kernelproofs.algebra import factoring, terms, zero
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.formula.kernel_trees import formula, has_points, is_mixed, multiplied
 from kernelproofs.formula.tree import Apply, Node, apply, substitute
 from kernelproofs.psd.proofs.parts import Power, calls, factored, factors_of, joined, points_in, quotient, unclipped
 from kernelproofs.psd.proofs.profiles import in_terms_of, lengths, profiles, scales

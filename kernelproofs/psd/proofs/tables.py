@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
-from kernelproofs.checker.algebra import factoring, terms, zero
-from kernelproofs.checker.algebra.display import as_tree
-from kernelproofs.checker.algebra.terms import Scalar, Stuck
-from kernelproofs.checker.algebra.translate import Translator
+from kernelproofs.algebra import factoring, terms, zero
+from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.terms import Scalar, Stuck
+from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.radial import COMPACT, OSCILLATING
 from kernelproofs.checker.kernel.transforms import MONOTONE, SERIES, Transform, taylor_polynomial
-from kernelproofs.checker.kernel.trees import formula, is_mixed
+from kernelproofs.formula.kernel_trees import formula, is_mixed
 from kernelproofs.formula.tree import Apply, Node, number, substitute
 from kernelproofs.psd.proofs.closure import scaled
 from kernelproofs.psd.proofs.parts import calls, points_in, quotient, terms_of

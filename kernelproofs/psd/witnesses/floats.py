@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from kernelproofs.formula.floats import Array, FloatEvaluator
 from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.sampling.floats import Array, FloatEvaluator
 
 __all__ = ["Array", "Floats"]
 

@@ -6,10 +6,10 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernelproofs.checker.kernel.choices import Chooser, Values
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.witness import MAX_COORDINATES
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.sampling.parameters import Chooser, Values
 
 _OTHERS = [Fraction(text) for text in ("4", "1/8", "-1", "16", "3", "1/2", "0", "2", "1/100", "3/2", "-4", "100")]
 _EXTREMES = [Fraction(text) for text in ("5/2", "8", "-1/100", "1/10000", "10000", "-100", "1/1000000000")]

@@ -15,7 +15,7 @@ import numpy as np
 from flint import arb, arb_mat
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.gram import Gram
+from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula import balls
 from kernelproofs.psd.witnesses.floats import Array
@@ -67,7 +67,7 @@ def on_fine_lattices(target: Target) -> Witness | None:
 
 def _reduced(target: Target, points: list[Point], counts: Array) -> arb_mat:
     """The first point is the origin, and each of the others stands for its distance from it."""
-    gram, size = Gram(target.instance, points), counts.shape[1]
+    gram, size = EnclosedGram(target.instance, points), counts.shape[1]
     total = arb_mat(size, size)
     for index, count in enumerate(counts):
         budget.tick(size * size // 4 + _surcharge(target))
@@ -103,7 +103,7 @@ def _surcharge(target: Target) -> int:
 
 
 def _gram(target: Target, points: list[Point]) -> arb_mat:
-    gram, size, surcharge = Gram(target.instance, points), len(points), _surcharge(target)
+    gram, size, surcharge = EnclosedGram(target.instance, points), len(points), _surcharge(target)
     matrix = arb_mat(size, size)
     for row, column in itertools.combinations_with_replacement(range(size), 2):
         known = len(gram.known)

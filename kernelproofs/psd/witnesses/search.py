@@ -17,7 +17,6 @@ import numpy as np
 from kernelproofs import budget
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.witness import MAX_POINTS
-from kernelproofs.checker.records import Rejected
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.kernel import Kernel
@@ -27,6 +26,7 @@ from kernelproofs.psd.witnesses.parameters import instances
 from kernelproofs.psd.witnesses.sampled import in_batches
 from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.rejection import Rejected
 
 
 @dataclass(frozen=True)

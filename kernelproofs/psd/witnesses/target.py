@@ -11,14 +11,14 @@ import numpy as np
 from flint import arb
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.gram import Gram, dependence
+from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
-from kernelproofs.checker.records import Rejected
 from kernelproofs.formula import balls
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.witnesses.floats import Array, Floats
 from kernelproofs.psd.witnesses.spaces import exact_point, scattered
+from kernelproofs.rejection import Rejected
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
@@ -121,7 +121,7 @@ class Target:
         point = exact_point(self.domain, scattered(self.domain, self.n, 1, 1)[0, 0], Fraction(1, 16))
         try:
             with balls.precision(128):
-                return float(Gram(self.instance, [point]).entry(0, 0)) if point else math.nan
+                return float(EnclosedGram(self.instance, [point]).entry(0, 0)) if point else math.nan
         except ArithmeticError:
             return math.nan
 

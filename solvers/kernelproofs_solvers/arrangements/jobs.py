@@ -12,7 +12,7 @@ from kernelproofs_solvers import resubmit
 from kernelproofs_solvers.arrangements import loop
 from kernelproofs_solvers.arrangements.configuration import Configuration
 from kernelproofs_solvers.arrangements.loop import Floats
-from kernelproofs_solvers.arrangements.plan import EXACT_BELOW, Plan
+from kernelproofs_solvers.arrangements.plan import EXACT_BELOW, CountingPlan
 
 Ranges = tuple[tuple[int, int], ...]  # the pivots to take at each depth; all of them at depths not listed
 
@@ -23,7 +23,7 @@ _LEAST_JOBS = 24
 _TRIAL_LANES = 2
 
 
-def run(plan: Plan, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
+def run(plan: CountingPlan, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
     """Z at the plan's t. `work` is its estimate, and `report` is given each job's part of that."""
     root = plan.configuration
     lanes = Lanes(root, plan.largest_minor)

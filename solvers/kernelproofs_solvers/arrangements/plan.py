@@ -24,7 +24,7 @@ _PRIME = 4_611_686_018_326_724_609
 
 
 @dataclass(frozen=True)
-class Plan:
+class CountingPlan:
     """One connected part. Its number of regions is |Z(t)|: t is 0, or 2 if the vectors are the dual ones."""
 
     given: Configuration
@@ -68,7 +68,7 @@ class Plan:
         return abs(run(self, work, n_jobs, report))
 
 
-def plans(vectors: Sequence[Sequence[int]], modulus: int = 0) -> list[Plan]:
+def plans(vectors: Sequence[Sequence[int]], modulus: int = 0) -> list[CountingPlan]:
     """Parts whose counts multiply to the number of regions. No vector may be zero."""
     distinct = Configuration.merging(len(vectors[0]), vectors, [1] * len(vectors), modulus)
     rows = fmpz_mat([list(vector) for vector in distinct.vectors]).transpose()
@@ -103,15 +103,15 @@ def _parts(columns: list[Vector]) -> list[tuple[list[int], list[int]]]:
     return [(sorted(axes), sorted(members)) for axes, members in blocks]
 
 
-def _cheaper(columns: list[list[int]], modulus: int) -> Plan:
+def _cheaper(columns: list[list[int]], modulus: int) -> CountingPlan:
     """The null space of [I, A] is spanned by the rows of [A^T, -I]. Scaling a column does not change the count."""
     rank, ones = len(columns[0]), [1] * len(columns)
-    primal = Plan(Configuration.merging(rank, columns, ones, modulus), 0)
+    primal = CountingPlan(Configuration.merging(rank, columns, ones, modulus), 0)
     free = [column for column in columns if sum(map(bool, column)) > 1]
     if not 0 < len(free) <= min(rank, _MAX_DUAL_RANK):
         return primal
     units = [[int(i == j) for i in range(len(free))] for j in range(len(free))]
-    dual = Plan(Configuration.merging(len(free), [*zip(*free, strict=True), *units], ones, modulus), 2)
+    dual = CountingPlan(Configuration.merging(len(free), [*zip(*free, strict=True), *units], ones, modulus), 2)
     return dual if dual.steps * (_MODULAR_COST if dual.steps > SHORT_STEPS else 1) < primal.steps else primal
 
 

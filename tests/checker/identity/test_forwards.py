@@ -12,12 +12,12 @@ from itertools import product
 import mpmath as mp
 import pytest
 
-from kernelproofs.checker.algebra.conditions import denominators
-from kernelproofs.checker.opinion import identities
+from kernelproofs.algebra.conditions import denominators
 from kernelproofs.checker.records import Step
-from kernelproofs.checker.replay import objection
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.formula.printer import show
+from kernelproofs.opinion import identities
+from kernelproofs.search.acceptance import objection
 from tests.checker.identity import reference
 
 # In a law, a and b stand for scalars, u and v for vectors, and P and Q for matrices.

@@ -9,10 +9,11 @@ import kernelproofs as kp
 from kernelproofs import budget
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.identity.record import RULES
-from kernelproofs.checker.records import Rejected, Step
-from kernelproofs.checker.replay import objection
+from kernelproofs.checker.records import Step
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.identities.proof_search import Unproved, find_proof
+from kernelproofs.rejection import Rejected
+from kernelproofs.search.acceptance import objection
 from tests.identities.cases import from_json, from_line, from_table
 
 NOT_THEOREMS = """

@@ -4,8 +4,8 @@ import pytest
 
 import kernelproofs as kp
 from kernelproofs.checker.identity.goals import is_thin
-from kernelproofs.checker.replay import objection
 from kernelproofs.formula.claim import read_claim
+from kernelproofs.search.acceptance import objection
 from tests.identities.cases import from_line
 
 THIN = """

@@ -4,13 +4,13 @@ import random
 from dataclasses import dataclass, replace
 
 from kernelproofs import budget
-from kernelproofs.checker.algebra.display import as_tree
+from kernelproofs.algebra.display import as_tree
 from kernelproofs.checker.kernel.inference import derive
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.setbacks import SETBACKS
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Apply, map_children
+from kernelproofs.rejection import ATTEMPT_FAILURES
 
 CONSTANTS = [
     "-1",
@@ -125,7 +125,7 @@ class Grower:
                         # Early theorems are the simple ones, which most laws need.
                         premises = [pool[int(len(pool) * self.draw.random() ** 2)] for pool in pools]
                         return self._restated(law, premises, data)
-                except SETBACKS:
+                except ATTEMPT_FAILURES:
                     continue
         return None
 

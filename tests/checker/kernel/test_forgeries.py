@@ -3,8 +3,8 @@
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.replay import objection
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.search.acceptance import objection
 
 
 def step(rule, claim, *premises, **data):
@@ -72,7 +72,7 @@ def test_an_index_stays_among_the_coordinates(first, last, holds):
     ],
 )
 def test_a_length_varies_inside_a_derivative(claim, holds):
-    assert bool(Question(claim, 1, "real", []).proved(60_000)) == holds
+    assert bool(KernelQuestion(claim, 1, "real", []).proved(60_000)) == holds
 
 
 WAVE, WAVES = "sin(a*x)*sin(a*z)/a^2", "sum(sin(a[i]*x[i])*sin(a[i]*z[i])/a[i]^2)"

@@ -8,8 +8,8 @@ from fractions import Fraction
 import numpy as np
 
 from kernelproofs.checker.kernel.instance import Instance
-from kernelproofs.checker.kernel.trees import negated
-from kernelproofs.checker.opinion import kernels
+from kernelproofs.formula.kernel_trees import negated
+from kernelproofs.opinion import kernels
 from tests.checker.kernel.forwards import PLACES, theorems
 from tests.codegen.reference import mp, value_at
 

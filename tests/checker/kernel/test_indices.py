@@ -3,9 +3,9 @@
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.opinion import kernels
-from kernelproofs.checker.replay import objection
-from kernelproofs.psd.question import Question
+from kernelproofs.opinion import kernels
+from kernelproofs.psd.question import KernelQuestion
+from kernelproofs.search.acceptance import objection
 from tests.checker.kernel.test_forgeries import proved, record, step
 
 
@@ -23,7 +23,7 @@ def test_an_assumption_is_not_used_at_an_index_that_does_not_exist(index, bound)
 
 def test_an_assumption_is_not_used_beyond_the_features():
     kernel = "sum(l[i]*x[i]*z[i]) + sum((20-k)*dot(x,z)^k, k, 1, m)"
-    assert Question(kernel, 2, "real", ["0 <= l[i] <= 20 - i"]).proved(20_000) is None
+    assert KernelQuestion(kernel, 2, "real", ["0 <= l[i] <= 20 - i"]).proved(20_000) is None
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_an_assumption_is_not_used_beyond_the_features():
     ],
 )
 def test_an_assumption_covers_the_members_that_the_formula_reads(kernel, assume):
-    assert kp.replay(Question(kernel, "n", "real", [assume]).proved(20_000).to_dict())
+    assert kp.replay(KernelQuestion(kernel, "n", "real", [assume]).proved(20_000).to_dict())
 
 
 @pytest.mark.parametrize(("length", "reason"), [(2, "lacks a member"), (4, "do not meet")])
@@ -82,7 +82,7 @@ def test_an_identity_agrees(claim, assume):
     ],
 )
 def test_a_sum_over_some_of_the_coordinates(kernel, options, status):
-    question = Question(kernel, options.get("dim", "n"), options.get("domain", "real"), [])
+    question = KernelQuestion(kernel, options.get("dim", "n"), options.get("domain", "real"), [])
     verdicts = [verdict for verdict in (question.proved(10_000), question.refuted("quick")) if verdict is not None]
     assert [verdict.status for verdict in verdicts] == [status]
     assert kp.replay(verdicts[0].to_dict())
@@ -90,4 +90,4 @@ def test_a_sum_over_some_of_the_coordinates(kernel, options, status):
 
 @pytest.mark.parametrize("limits", ["1, n-1", "2, n"])
 def test_some_of_the_coordinates_do_not_separate_points(limits):
-    assert Question(f"exp(-sum((x[i]-z[i])^2, i, {limits}))", "n", "real", [], "strict").proved(10_000) is None
+    assert KernelQuestion(f"exp(-sum((x[i]-z[i])^2, i, {limits}))", "n", "real", [], "strict").proved(10_000) is None

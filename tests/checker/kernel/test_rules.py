@@ -6,10 +6,10 @@ import pytest
 
 from kernelproofs.checker.kernel.inference import derive
 from kernelproofs.checker.kernel.rules import LAWS, RULES
-from kernelproofs.checker.records import Rejected
 from kernelproofs.psd.proofs.search import ProofSearch
-from kernelproofs.psd.question import Question
+from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs.rejection import Rejected
 
 SQUARE, INNER, BIT = "cnd: norm(x-z)^2", "psd: dot(x,z)", "psd: x[i]*z[i]"
 COORDINATES = {"index": "i", "first": "1", "last": "n"}
@@ -131,7 +131,7 @@ ROWS = [
 
 def prepared(row):
     """The question and the rule's inputs, with the premises proved by the search."""
-    question = Question("1", row.dim, row.domain, [])
+    question = KernelQuestion("1", row.dim, row.domain, [])
     prover = ProofSearch(question.kernel, "psd", question.proofs.search.example).provers[-1]
     prover.search.reach, read = 3, prover.space.setting.read
     data = {

@@ -1,9 +1,10 @@
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.kernel.witness import check_witness, describe_witness
-from kernelproofs.checker.records import Rejected
+from kernelproofs.checker.kernel.witness import check_witness
 from kernelproofs.formula.kernel import read_kernel
+from kernelproofs.psd.argument import describe_witness
+from kernelproofs.rejection import Rejected
 
 RBF = "exp(-norm(x-z)^2)"
 COSINE = "dot(x,z)/(norm(x)*norm(z))"

@@ -7,7 +7,7 @@ import mpmath as mp
 import pytest
 from flint import arb
 
-from kernelproofs.checker.kernel.gram import Gram
+from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.singularities import limit_if_any
 from kernelproofs.formula import balls
@@ -100,4 +100,4 @@ def test_sharing_changes_no_value(text):
             arb(balls.exact(a * b)) * Evaluator(2, instance.at(p, q))(instance.kernel.tree)
             for (a, p), (b, q) in itertools.product(zip(weights, points, strict=True), repeat=2)
         )
-        assert_close(arb(Gram(instance, points).quadratic_form(weights)), direct)
+        assert_close(arb(EnclosedGram(instance, points).quadratic_form(weights)), direct)

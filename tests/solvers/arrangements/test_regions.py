@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kernelproofs_solvers.arrangements import jobs, loop
 from kernelproofs_solvers.arrangements.configuration import Configuration
-from kernelproofs_solvers.arrangements.plan import Plan, is_hopeless, plans
+from kernelproofs_solvers.arrangements.plan import CountingPlan, is_hopeless, plans
 
 
 def whitney(vectors, t=0):
@@ -38,7 +38,7 @@ def degenerate_vectors(draw):
 @settings(max_examples=120)
 @given(degenerate_vectors(), st.sampled_from([0, 2]))
 def test_both_descents_compute_the_polynomial(vectors, t):
-    plan, expected = Plan(configuration(vectors), t), whitney(vectors, t)
+    plan, expected = CountingPlan(configuration(vectors), t), whitney(vectors, t)
     assert plan.given.value(t) == expected
     assert compiled(plan) == expected
 
@@ -46,7 +46,7 @@ def test_both_descents_compute_the_polynomial(vectors, t):
 @settings(max_examples=40)
 @given(degenerate_vectors(), st.sampled_from([0, 2]), st.sampled_from([0.3, 0.02, 0.0001]))
 def test_jobs_cover_the_descent_once(vectors, t, share):
-    plan = Plan(configuration(vectors), t)
+    plan = CountingPlan(configuration(vectors), t)
     lanes, parts = jobs.Lanes(plan.configuration, plan.largest_minor), list(jobs.split(plan.configuration, 1, share))
     results = [jobs._job(lanes, len(vectors) + 1 if t else 1, *part)[0] for part in parts]
     assert sum(term * t**power for terms in results for power, term in enumerate(terms)) == whitney(vectors, t)
@@ -62,7 +62,7 @@ def test_parts_and_duals_multiply_to_the_count(vectors):
 @settings(max_examples=40)
 @given(degenerate_vectors())
 def test_no_minor_exceeds_the_bound(vectors):
-    plan = Plan(configuration(vectors), 0)
+    plan = CountingPlan(configuration(vectors), 0)
     for subset in combinations(plan.configuration.vectors, plan.given.rank):
         assert abs(fmpz_mat(list(subset)).det()) <= plan.largest_minor
 

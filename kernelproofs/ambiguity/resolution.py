@@ -1,0 +1,203 @@
+"""What follows from the doubts about a question: another reading, an error, or a verdict that every reading shares."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Protocol
+
+from kernelproofs import budget
+from kernelproofs.ambiguity import (
+    arrays,
+    calls,
+    conditions,
+    foreign,
+    joined,
+    points,
+    roles,
+    shorthand,
+    subscripts,
+    transposes,
+)
+from kernelproofs.ambiguity.asked import Asked
+from kernelproofs.ambiguity.doubts import Doubt, Weight
+from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.formula.kernel import NAMED_KERNELS
+from kernelproofs.formula.setting import strings
+from kernelproofs.readers.dispatch import as_text, symbols_in
+from kernelproofs.verdicts import Verdict
+
+Rule = Callable[[Asked], Iterator[Doubt]]
+
+
+class Decide(Protocol):
+    def __call__(self, asked: Asked, seconds: float, *, with_remarks: bool) -> Verdict:
+        """The verdict on the literal reading."""
+
+
+# These need no shapes, so they also apply to a question that does not read literally. The first need no parse either.
+_OF_SPELLING: tuple[Rule, ...] = (
+    shorthand.full_stops,
+    shorthand.angle_brackets,
+    calls.functions_in_other_letters,
+    calls.square_brackets,
+    shorthand.functions_without_brackets,
+    shorthand.factors_before_brackets,
+    shorthand.lists_of_conditions,
+    points.named_in_head,
+    foreign.constant_names,
+    shorthand.powers_of_e,
+    arrays.sums_of_entries,
+    subscripts.families,
+    subscripts.idle_indices,
+    calls.undeclared_functions,
+    foreign.differentials,
+    foreign.words_as_factors,
+    roles.spelled_out_operations,
+    roles.functions_of_digits,
+    joined.products,
+    transposes.primes,
+    foreign.unbracketed,
+    points.on_a_line,
+)
+_OF_MEANING: tuple[Rule, ...] = (
+    transposes.powers,
+    subscripts.entries,
+    roles.samples_on_a_line,
+    arrays.operands,
+    arrays.matrix_exponentials,
+    arrays.sums_without_index,
+    arrays.counts,
+    points.missing_points,
+    conditions.failed_definitions,
+    conditions.fixed_indices,
+    conditions.general_statements,
+    roles.hidden_dependence,
+    roles.functions_of_the_points,
+    roles.numbers_of_terms,
+    roles.sizes,
+    foreign.imaginary_units,
+    foreign.constants,
+    foreign.conventions,
+    calls.bracketed_factors,
+    joined.twins,
+    joined.partial_products,
+)
+
+
+def _literal(asked: Asked) -> Iterator[Doubt]:
+    """Raises if the question does not read."""
+    asked.literal  # noqa: B018
+    return iter(())
+
+
+_RULES = (*_OF_SPELLING, _literal, *_OF_MEANING)
+_MAX_DOUBTS = 30  # of one rule
+_MAX_READINGS = 12
+_REMOTE_STEPS = 150_000
+
+
+def doubts(asked: Asked, rules: tuple[Rule, ...] = _RULES) -> Iterator[Doubt]:
+    if asked.is_kernel and asked.claim in NAMED_KERNELS:
+        rules = (shorthand.lists_of_conditions, _literal)
+    try:
+        for rule in rules:
+            yield from islice(rule(asked), _MAX_DOUBTS)
+    except RecursionError:
+        raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None
+
+
+def respelled(asked: Asked) -> Asked:
+    """The question in the language's own spelling, as far as that needs no shapes. Its lines stay."""
+    return _settled(asked, _OF_SPELLING)[0]
+
+
+def clarified(asked: Asked) -> Asked:
+    """The question as it was meant. Raises `InputError` if people commonly mean different things by it."""
+    return _settled(asked, _RULES)[0]
+
+
+def kernel_as_meant(
+    kernel: object, dim: object, domain: object, assume: object, valued: object = None
+) -> tuple[str, list[str]]:
+    """The text and the assumptions. `valued` maps the parameters that have numbers, and so are plain, to those."""
+    text, implied = as_text(kernel)
+    numbers = {str(name).replace("γ", "gamma") for name in valued} if isinstance(valued, Mapping) else set()
+    given = [*strings("assume", assume), *implied]
+    asked = clarified(Asked.kernel(text, dim, domain, given, symbols_in(kernel, text) | numbers))
+    return asked.claim, list(asked.assume)
+
+
+def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]:
+    while True:
+        remaining = []
+        for doubt in doubts(asked, rules):
+            if doubt.weight is Weight.COMMON:
+                raise doubt.error()
+            if doubt.weight is Weight.MEANT and doubt.other and doubt.other != asked:
+                asked = doubt.other
+                break
+            remaining.append(doubt)
+        else:
+            return asked, remaining
+
+
+@dataclass(frozen=True)
+class Dissent:
+    """Another reading does not share a verdict. Its `status` is the opposite or unknown, or None if it has none."""
+
+    doubt: Doubt
+    status: str | None
+
+
+def decided(asked: Asked, decide: Decide, seconds: float) -> Verdict:
+    """The verdict on the question as it was meant. Raises `InputError` if that depends on how it is read."""
+    deadline = time.monotonic() + seconds
+    asked, remaining = _settled(asked, _RULES)
+    verdict = decide(asked, seconds, with_remarks=True)
+    if verdict.status == "unknown":
+        likely = [doubt for doubt in remaining if doubt.weight is Weight.POSSIBLE][:1]
+        hints = [f"It may have been misread: {doubt.readings}." for doubt in likely]
+        return replace(verdict, notes=(*verdict.notes, *hints))
+    match dissent(remaining, verdict.status, decide, deadline):
+        case Dissent(doubt, "unknown"):
+            return verdict.withdrawn(f"It can be read in two ways, and only one was decided: {doubt.readings}.")
+        case Dissent(doubt, _):
+            raise doubt.error("ambiguous, and the verdict depends on it")
+    return verdict
+
+
+def dissent(found: list[Doubt], status: str, decide: Decide, deadline: float) -> Dissent | None:
+    """Decides the other readings, and theirs in turn, since one misreading can hide another."""
+    pending = deque((doubt, doubt) for doubt in found if status in doubt.statuses)
+    unstated = next((Dissent(doubt, None) for _, doubt in pending if doubt.other is None), None)
+    seen: set[Asked] = set()
+    undecided = None
+    while pending:
+        origin, doubt = pending.popleft()
+        if doubt.other is None or doubt.other in seen:
+            continue
+        is_remote, said = Weight.REMOTE in (origin.weight, doubt.weight), "unknown"
+        if time.monotonic() > deadline or (len(seen) >= _MAX_READINGS and not is_remote):
+            return unstated or Dissent(origin, said)
+        if len(seen) >= _MAX_READINGS:
+            continue
+        seen.add(doubt.other)
+        try:
+            further = list(doubts(doubt.other))
+            with budget.within(steps=_REMOTE_STEPS if is_remote else math.inf):
+                said = decide(doubt.other, deadline - time.monotonic(), with_remarks=False).status
+        except InputError:  # this reading does not fit
+            continue
+        if said not in (status, "unknown"):
+            return Dissent(origin, said)
+        if said == "unknown" and (not is_remote or time.monotonic() > deadline):
+            undecided = undecided or Dissent(origin, said)
+        # A doubt that is still there after it was acted on, as that about sinc is, would go on for ever.
+        further = [other for other in further if other.advice not in (origin.advice, doubt.advice)]
+        pending += [(origin, other) for other in further if status in other.statuses]
+    return unstated or undecided

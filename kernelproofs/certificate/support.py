@@ -1,0 +1,77 @@
+"""Matches a model's support vectors with the rows of the data."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.svm._base import BaseLibSVM
+from sklearn.utils.extmath import row_norms
+
+from kernelproofs.certificate.matrix import Array, EnclosedMatrix, kernel_matrix
+from kernelproofs.errors import InputError
+
+# Beyond this share of the rows' own spread, the data is taken for a mistake. No bound depends on the figure.
+_FARTHEST = 0.5
+_ROUNDING = 1e-5  # relative to the rows' length, which is all there is to go by if they are equal
+
+
+@dataclass(frozen=True)
+class Support:
+    """Support vector k belongs to row `rows[k]` of the data, and is itself point `centres[k]` of the matrix."""
+
+    rows: Array
+    centres: Array
+
+
+def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: bool) -> tuple[EnclosedMatrix, Support]:
+    """The kernel's matrix on X, extended if need be, and the support vectors' places in it.
+
+    A pipeline is fitted on what `fit_transform` gives, and X comes from `transform`. Where the two differ, the
+    model's own vectors follow X in the matrix. So the problem is exactly that on X, and the function exactly the model.
+    """
+    rows, points = _rows(model, matrix, weights), matrix.points
+    if points is None or not len(rows):
+        return matrix, Support(rows, rows)
+    stored = model.support_vectors_
+    if sparse.issparse(points):
+        stored = sparse.csr_array(stored)
+    elif sparse.issparse(stored):
+        stored = stored.toarray()
+    moves = points[rows] - stored
+    if not (distances := abs(moves).sum(axis=1)).any():
+        return matrix, Support(rows, rows)
+    if not (is_transformed and _is_near(moves, points)):
+        need = "X and sample_weight must be those given to fit, in the same order"
+        if is_transformed:
+            need += ", and each step's transform must give about what its fit_transform gave"
+        row = rows[distances.argmax() if is_transformed else np.flatnonzero(distances)[0]]
+        raise InputError(f"row {row} is not the support vector that the model holds; {need}")
+    both = sparse.vstack([points, stored], "csr") if sparse.issparse(points) else np.vstack([points, stored])
+    note = (
+        "the problem meant is that on the rows which the pipeline's transform gives; entries of the model's "
+        f"support vectors differ from them by up to {abs(moves).max():.2g}, which the gap includes"
+    )
+    extended = kernel_matrix(model, both)
+    extended = replace(extended, size=matrix.size, assumptions=(*extended.assumptions, note))
+    return extended, Support(rows, matrix.size + np.arange(len(rows)))
+
+
+def _rows(model: Any, matrix: EnclosedMatrix, weights: Array) -> Array:
+    fitted, given = model.shape_fit_, (matrix.size, *(() if matrix.points is None else matrix.points.shape[1:]))
+    if tuple(fitted[: len(given)]) != given:
+        raise InputError(f"X must be the training data, whose shape was {tuple(fitted)}, not {given}")
+    support = np.asarray(model.support_, int)
+    # scikit-learn counts only the rows that have weight.
+    if isinstance(model, BaseLibSVM) and (support < np.count_nonzero(weights)).all():
+        return np.flatnonzero(weights)[support]
+    return support
+
+
+def _is_near(moves: Array, points: Array) -> bool:
+    """Compares mean squares: of the moves, and of the points' distances from their mean."""
+    size, mean = row_norms(points, squared=True).mean(), np.ravel(points.mean(axis=0))
+    variance = max(size - mean @ mean, _ROUNDING**2 * size)
+    return bool(row_norms(moves, squared=True).mean() <= _FARTHEST**2 * variance)

@@ -1,0 +1,73 @@
+"""Recognises a formula that is a multiple of dot(x, z) plus a constant, however it is written.
+
+Its decision functions are hyperplanes. They can be fitted on centred data, and evaluated without the kernel.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from kernelproofs.codegen.cache import remembered
+from kernelproofs.formula.kernel import POINTS, Kernel
+from kernelproofs.formula.setting import declare
+from kernelproofs.formula.tree import Apply, Node
+from kernelproofs_solvers import tasks
+
+Line = tuple[float, float]  # a multiple of the dot product, and a constant
+Profile = Any  # a number, a parameter's name, `_DOT`, or a tuple of "Add", "Mul" or "Pow" and its operands
+
+_ARITHMETIC = {"+", "neg", "*", "/", "^", "dot", "transpose", "sum", "coordinate"}
+_DOT = "#dot"
+
+
+def linear_form(kernel: Kernel, values: Mapping[str, Any], features: int) -> Line | None:
+    """The multiple and the constant, or None. `values` has been checked."""
+    if any(isinstance(node, Apply) and node.op not in _ARITHMETIC for node in kernel.tree.walk()):
+        return None
+    profile = _dot_profile(kernel.tree, features)
+    try:
+        line = None if profile is None else _line(profile, values)
+    except (OverflowError, ValueError):
+        return None
+    return line if line and all(map(math.isfinite, line)) else None
+
+
+def _line(profile: Profile, values: Mapping[str, Any]) -> Line:
+    """Raises ValueError if the profile is not a line, or is not real."""
+    if not isinstance(profile, tuple):
+        return (1.0, 0.0) if profile == _DOT else (0.0, float(values[profile] if isinstance(profile, str) else profile))
+    operation, (slopes, constants) = profile[0], zip(*(_line(part, values) for part in profile[1:]), strict=True)
+    if operation == "Add":
+        return sum(slopes), sum(constants)
+    if operation == "Mul" and sum(map(bool, slopes)) <= 1:
+        slope = math.prod(slope or constant for slope, constant in zip(slopes, constants, strict=True))
+        return slope if any(slopes) else 0.0, math.prod(constants)
+    if operation == "Pow" and not slopes[1] and (not slopes[0] or constants[1] in (0, 1)):
+        return slopes[0] if constants[1] else 0.0, math.pow(*constants)
+    raise ValueError("not a line")
+
+
+@remembered
+def _dot_profile(tree: Node, features: int) -> Profile | None:
+    """The formula in terms of `_DOT`, if it is arithmetic on that alone."""
+    tasks.load("sympy")
+    import sympy as sp
+
+    from kernelproofs.formula.to_sympy import N, X, Z, parameter, to_sympy
+
+    kernel, dot = Kernel(tree, declare(features, POINTS), "real"), sp.Dummy(real=True)
+    leaves = {dot: _DOT, N: features, **{parameter(name): name for name in kernel.parameters}}
+
+    def is_dot(e: Any) -> bool:
+        return isinstance(e, sp.Sum) and e.limits == ((i := e.variables[0], 1, N),) and e.function == X[i] * Z[i]
+
+    def plain(e: Any) -> Profile:
+        if e.is_number:
+            return float(e) if e.is_real else math.nan
+        return leaves.get(e, math.nan) if e.is_Atom else (type(e).__name__, *map(plain, e.args))
+
+    profile = to_sympy(kernel).replace(is_dot, lambda _: dot)
+    profile = profile.subs(X[1] * Z[1], dot) if features == 1 else profile
+    return None if profile.has(sp.Indexed, sp.Sum) else plain(sp.expand_mul(profile, deep=False))

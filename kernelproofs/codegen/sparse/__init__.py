@@ -1,0 +1,1 @@
+"""Kernels on sparse points, which skip the coordinates where both points are 0."""

@@ -1,0 +1,1 @@
+"""Turns a formula in any accepted form into the text of the language."""

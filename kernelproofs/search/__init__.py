@@ -1,0 +1,1 @@
+"""What the searches for proofs and counterexamples share. Nothing here is trusted."""

@@ -1,0 +1,67 @@
+"""Whatever is reported comes through here: the checker accepts it, and then the second opinion may object."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from kernelproofs import budget
+from kernelproofs.checker.features.record import Map
+from kernelproofs.checker.identity.witnesses import CheckedPoint
+from kernelproofs.checker.kernel.record import CheckedKernel
+from kernelproofs.checker.records import FORMAT_VERSION, Record
+from kernelproofs.checker.replay import check_record
+from kernelproofs.errors import InputError
+from kernelproofs.formula.quoting import quoted
+from kernelproofs.opinion import features, identities, kernels
+from kernelproofs.rejection import OutOfTime, Rejected
+
+Checked = TypeVar("Checked")
+# What a damaged record can raise on its way through a checker.
+_MALFORMED = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+
+def objection(record: object, *, timeout: float | None = 60) -> str | None:
+    """Why the record does not replay, or None if it does."""
+    rejected = rejection(record, timeout=timeout)
+    return None if rejected is None else str(rejected)
+
+
+def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
+    """The objection as an exception, whose class says what went wrong."""
+    if not isinstance(record, Mapping):
+        raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
+    version = record.get("version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        newest = f"this release reads up to {FORMAT_VERSION}"
+        raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
+    with budget.within(budget.read_timeout(timeout)):
+        try:
+            _second_opinion(check_record(record))
+        except Rejected as rejected:
+            return rejected
+        except InputError as error:
+            return Rejected(f"the record is malformed: {error}")
+        except _MALFORMED as error:
+            return Rejected(f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}")
+        return None
+    return OutOfTime("the time limit ran out")
+
+
+def accepted(check: Callable[[], Checked]) -> tuple[Checked, Record]:
+    """What a check of new evidence returns, and the fields that its record needs besides that evidence."""
+    checked = check()
+    _second_opinion(checked)
+    return checked, {}
+
+
+def _second_opinion(checked: object) -> None:
+    match checked:
+        case list():
+            identities.confirm_proof(checked)
+        case CheckedPoint():
+            identities.confirm_counterexample(checked)
+        case CheckedKernel():
+            kernels.confirm_proof(checked)
+        case Map():
+            features.confirm_map(checked)

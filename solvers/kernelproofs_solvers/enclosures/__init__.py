@@ -1,0 +1,1 @@
+"""The certificate's loop, in ball arithmetic."""

@@ -1,0 +1,1 @@
+"""A kernel's matrix for each kind of input, and the loops that compute it."""
