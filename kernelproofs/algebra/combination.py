@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from kernelproofs.algebra import elementary, factoring, matrices, powers
+from kernelproofs.algebra import elementary, hints, matrices, powers
 from kernelproofs.algebra import signs as sign_rules
 from kernelproofs.algebra.intervals import ANY_SIGN, SIGNS, Interval, Signs
 from kernelproofs.algebra.terms import HALF, ONE, ZERO, Atom, E, Monomial, Scalar, monomial, of
@@ -14,17 +14,45 @@ from kernelproofs.algebra.terms import HALF, ONE, ZERO, Atom, E, Monomial, Scala
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
 
-_MAX_FACTS_USED, _MAX_TRIES = 4, 80
-
 Known = tuple[Scalar, bool]  # something nonnegative, and whether it is positive
+Term = tuple[Monomial, Fraction]
 
 
-def lower_signs(value: Scalar, facts: Facts) -> Signs:
-    known = _known(value, facts)
-    return _Search(known, facts).best(value) if known else ANY_SIGN
+def lower_signs(value: Scalar, facts: Facts, *moves: hints.Hint) -> Signs:
+    """A move is the place of a term in what is left, a known inequality, and the place of a term in that.
+
+    It subtracts the multiple of the inequality that makes those two terms cancel.
+    """
+    listed = sorted(nonnegative(value, facts), key=lambda known: known[1]) if moves else []
+    known = {hints.digest(fact.key): (fact, positive) for fact, positive in listed}
+    is_strict = False
+    for place, name, own in moves:
+        if name not in known or place >= len(value.terms):
+            return ANY_SIGN
+        fact, positive = known[name]
+        if (times := multiplier(value.ordered[place], fact.ordered[own], facts)) is None:
+            return ANY_SIGN
+        value -= times * fact
+        is_strict = is_strict or (positive and 0 not in facts.bounds(times))
+    left = facts.bounds(value).signs
+    left = left & sign_rules.by_factors(value, facts) if moves and -1 in left else left
+    return ANY_SIGN if -1 in left else SIGNS[">" if is_strict or 0 not in left else ">="]
 
 
-def _known(value: Scalar, facts: Facts) -> list[Known]:
+def multiplier(top: Term, bottom: Term, facts: Facts) -> Scalar | None:
+    """top/bottom, if it is defined and nonnegative."""
+    exponents = dict(top[0])
+    for base, exponent in bottom[0]:
+        exponents[base] = left = exponents.get(base, ZERO) - exponent
+        is_plain = left.whole is not None and left.whole >= 0
+        if not is_plain and base != E and facts.bounds(of(base)).signs != {1}:
+            return None
+    quotient = monomial(exponents.items()) * (top[1] / bottom[1])
+    return None if -1 in facts.bounds(quotient).signs else quotient
+
+
+def nonnegative(value: Scalar, facts: Facts) -> list[Known]:
+    """The ends of the known ranges, and the classical inequalities for the atoms of the value."""
     atoms = dict.fromkeys(base for base, _ in value.factors() if base.kind not in ("e", "group", "prime"))
     ranges = {**{of(atom): facts.bounds(of(atom)) for atom in atoms}, **facts.ranges}
     known = [entry for core, interval in ranges.items() for entry in _sides(core, interval, facts)]
@@ -58,69 +86,3 @@ def _classical(base: Atom, exponent: Scalar, facts: Facts) -> list[Scalar]:
                 roots = [lengths - uv, lengths + uv] if all(s.atom or s == ONE for s in (uu, vv)) else []
                 return [uu * vv - uv * uv, uu + vv - uv * 2, uu + vv + uv * 2, *roots]
     return []
-
-
-def _factorises(value: Scalar) -> bool:
-    content, parts = factoring.factor(value)
-    return content.value is None or sum(count for _, count in parts) > 1
-
-
-class _Search:
-    def __init__(self, known: list[Known], facts: Facts) -> None:
-        self.known, self.facts, self.tries = known, facts, _MAX_TRIES
-        self.seen: set[Scalar] = set()
-
-    def best(self, value: Scalar) -> Signs:
-        """Breadth first. Each entry is what is left, and whether something positive was taken from it."""
-        found, level = ANY_SIGN, [(value, False)]
-        for used in range(1, _MAX_FACTS_USED + 1):
-            if found != ANY_SIGN and used > 2:
-                break
-            following = []
-            for rest, strict in (entry for earlier in level for entry in self.reductions(*earlier, widely=used == 1)):
-                remaining = self.facts.bounds(rest).signs
-                if -1 in remaining and used == 1 and len(rest.terms) <= len(value.terms) and _factorises(rest):
-                    remaining &= sign_rules.by_factors(rest, self.facts)
-                if -1 not in remaining:
-                    found = SIGNS[">="]
-                    if strict or 0 not in remaining:
-                        return SIGNS[">"]
-                following.append((rest, strict))
-            level = sorted(following, key=lambda entry: len(entry[0].terms))
-        return found
-
-    def reductions(self, value: Scalar, strict: bool, *, widely: bool) -> Iterator[tuple[Scalar, bool]]:
-        """The ways to cancel the term, of those that may be negative, with the fewest; or `widely`, any term."""
-        doubtful = [] if widely else [term for term in value.split() if self.facts.bounds(term).low < 0]
-        options = [list(self.cancellations(term)) for term in doubtful or value.split()]
-        chosen = (
-            min(filter(None, options), key=len, default=[])
-            if doubtful
-            else [entry for option in options for entry in option]
-        )
-        for multiplier, fact, positive in chosen:
-            if self.tries > 0 and (rest := value - multiplier * fact) not in self.seen:
-                self.tries -= 1
-                self.seen.add(rest)
-                yield rest, strict or positive
-
-    def cancellations(self, term: Scalar) -> Iterator[tuple[Scalar, Scalar, bool]]:
-        ((factors, coefficient),) = term.terms.items()
-        for fact, positive in self.known:
-            for own, own_coefficient in fact.ordered:
-                if (quotient := self.quotient(factors, own)) is not None:
-                    multiplier = quotient * (coefficient / own_coefficient)
-                    if -1 not in (found := self.facts.bounds(multiplier).signs):
-                        yield multiplier, fact, positive and 0 not in found
-
-    def quotient(self, top: Monomial, bottom: Monomial) -> Scalar | None:
-        """top/bottom, if they share a base and the quotient is defined."""
-        exponents = dict(top)
-        if (top or bottom) and not any(base in exponents for base, _ in bottom):
-            return None
-        for base, exponent in bottom:
-            exponents[base] = left = exponents.get(base, ZERO) - exponent
-            is_plain = left.whole is not None and left.whole >= 0
-            if not is_plain and base != E and self.facts.bounds(of(base)).signs != {1}:
-                return None
-        return monomial(exponents.items())

@@ -1,24 +1,22 @@
-"""A standard form for the determinant of a sum: the simplest matrix that a few exact moves reach.
+"""A standard form for the determinant of a sum: the simplest matrix that hints lead to by exact moves.
 
 The moves are det(QM) = det Q det M, det M' = det M, and Sylvester's det(cI + XR) = det(cI + RX).
 """
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from kernelproofs.algebra import definiteness, inverses, matrices, powers, relations
+from kernelproofs.algebra import definiteness, hints, inverses, matrices, powers, relations
 from kernelproofs.algebra.terms import ONE, Atom, Scalar, product
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
     from kernelproofs.algebra.matrices import Matrix
 
-_MAX_VISITS = 25
-
 Cost = tuple[int, int, int, int, str]
+Moved = tuple["Matrix", tuple[Atom, ...]]
 
 
 def standard(matrix: Matrix, facts: Facts) -> Scalar:
@@ -26,7 +24,8 @@ def standard(matrix: Matrix, facts: Facts) -> Scalar:
     if ("det", matrix) not in facts.memo:
         facts.memo["det", matrix] = inverses.determinant(matrix, facts)
         if len(matrix.terms) > 1:
-            best, factors = _simplest(matrix, facts)
+            hints.adviser().advise(inquiry := DeterminantInquiry(matrix, facts))
+            best, factors = inquiry.best
             letters = product(_letter(letter, facts) for letter in factors)
             facts.memo["det", matrix] = letters * _scaled(best, facts)
     found: Scalar = facts.memo["det", matrix]
@@ -51,7 +50,7 @@ def _scaled(matrix: Matrix, facts: Facts) -> Scalar:
     return powers.power(lead, matrices.size_of(matrix.shape[0]), facts) * inverses.determinant(unit, facts)
 
 
-def _cost(matrix: Matrix) -> Cost:
+def cost(matrix: Matrix) -> Cost:
     letters = [letter for word in matrix.terms for letter in word]
     inverted = [letter for letter in letters if letter.kind == "inverse"]
     compound = {letter for letter in inverted if not letter.args[0].letter}
@@ -59,24 +58,32 @@ def _cost(matrix: Matrix) -> Cost:
     return len(matrix.terms) > 1, sum(len(letter.key) for letter in compound), len(letters), len(inverted), words
 
 
-def _simplest(start: Matrix, facts: Facts) -> tuple[Matrix, tuple[Atom, ...]]:
-    """Best first. Each matrix comes with letters whose determinants, times its own, give that of `start`."""
-    rules = relations.relations_for(start.atoms(), facts)
-    reached: dict[Matrix, tuple[Atom, ...]] = {start: ()}
-    queue = [(_cost(start), start.key, start)]
-    for _ in range(_MAX_VISITS):
-        if not queue or not queue[0][0][0]:
-            break
-        matrix = heapq.heappop(queue)[2]
-        for moved, letters in [(rules.reduced(matrix), ()), (matrix.T, ()), *_moves(matrix, rules, facts)]:
-            if moved not in reached:
-                reached[moved] = reached[matrix] + letters
-                heapq.heappush(queue, (_cost(moved), moved.key, moved))
-    best = min(reached, key=_cost)
-    return best, reached[best]
+class DeterminantInquiry:
+    """A hint names the matrices on a path from `start`.
+
+    `best` is the simplest that was reached, with letters whose determinants, times its own, give that of `start`.
+    """
+
+    def __init__(self, start: Matrix, facts: Facts) -> None:
+        self.start, self.facts, self.subject = start, facts, f"det {start.key}"
+        self.rules = relations.relations_for(start.atoms(), facts)
+        self.best: Moved = start, ()
+
+    def follow(self, hint: hints.Hint) -> bool:
+        matrix, factors = self.start, tuple[Atom, ...]()
+        for name in hint:
+            step = next((m for m in moves(matrix, self.rules, self.facts) if hints.digest(m[0].key) == name), None)
+            if step is None:
+                return False
+            matrix, factors = step[0], factors + step[1]
+        if is_simpler := cost(matrix) < cost(self.best[0]):
+            self.best = matrix, factors
+        return is_simpler
 
 
-def _moves(matrix: Matrix, rules: relations.Relations, facts: Facts) -> Iterator[tuple[Matrix, tuple[Atom, ...]]]:
+def moves(matrix: Matrix, rules: relations.Relations, facts: Facts) -> Iterator[Moved]:
+    yield rules.reduced(matrix), ()
+    yield matrix.T, ()
     size, words = matrix.shape[0], [word for word in matrix.terms if word]
     for end, side in ((0, slice(1, None)), (-1, slice(None, -1))):
         for letter in dict.fromkeys(word[end] for word in words if word[end].shape == matrix.shape):

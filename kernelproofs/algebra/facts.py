@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from kernelproofs.algebra import bounds, equations, factoring, matrices, rebuild, signs
+from kernelproofs.algebra import bounds, equations, factoring, hints, matrices, rebuild, signs
 from kernelproofs.algebra.intervals import NONNEGATIVE, REAL, SIGNS, Interval, Signs, sign_product
 from kernelproofs.algebra.terms import MINUS_ONE, Atom, Scalar, Stuck, constant, of, symbol
 from kernelproofs.formula.tree import Size
@@ -44,6 +44,8 @@ class Facts:
     enclosures: dict[Scalar, Interval] = field(default_factory=dict)  # ranges worked out so far
     memo: dict[Any, Any] = field(default_factory=dict)
     depth: int = 0
+    gives_up_early: bool = False  # this and the next field only guide a search
+    abandoned: set[tuple[Scalar, Any]] = field(default_factory=set)
     trusting: bool = False  # `require` grants whatever it is asked: for reading text that no proof rests on
 
     def signs(self, value: Scalar) -> Signs:
@@ -90,6 +92,7 @@ class Facts:
 
     def learn(self, value: Scalar, relation: str) -> None:
         """Record `value relation 0`, which follows from what is assumed."""
+        self.abandoned -= {question for question in self.abandoned if question[0] in (value, -value)}
         self.note(value, Interval.of_signs(SIGNS[relation]))
         if relation == "==":
             self.assume_zero(value)
@@ -162,7 +165,7 @@ class Facts:
 
     def _instantiate(self, index: Scalar, applies: Callable[[Quantified], bool]) -> None:
         for value, known in self.quantified.items():
-            instance = _instance(value, index)
+            instance = _instance(value, index, hints.adviser())
             for fact in known:
                 if fact.relation not in self.given.get(instance, ()) and applies(fact):
                     self.assume(instance, fact.relation)
@@ -183,7 +186,7 @@ class Facts:
         tables = ("ranges", "nonzeros", "integers", "zeros", "definite", "given", "enclosures")
         copied: dict[str, Any] = {table: kept(getattr(self, table)) for table in tables}
         quantified = {value: list(relations) for value, relations in kept(self.quantified).items()}
-        return replace(self, **copied, quantified=quantified, memo={})
+        return replace(self, **copied, quantified=quantified, memo={}, abandoned=set())
 
     def without(self, name: str) -> Facts:
         """The scope in which `name` is a new variable."""
@@ -245,7 +248,8 @@ class Facts:
 
 
 @lru_cache(maxsize=1024)
-def _instance(value: Scalar, index: Scalar) -> Scalar:
+def _instance(value: Scalar, index: Scalar, adviser: hints.Adviser) -> Scalar:
+    """It is kept for each adviser, so that a replay owes nothing to an earlier search."""
     return rebuild.substitute(value, {EVERY: index}, Facts())
 
 

@@ -1,24 +1,22 @@
 """Rewrites matrix words by the relations P P^-1 = I and by assumed equations.
 
-The rules come from a bounded noncommutative Gröbner completion. Each is a true equation, so
-stopping early loses only completeness.
+The rules are part of a noncommutative Gröbner basis. Hints say which equations to make into rules. Each is a true
+equation, so missing hints lose only completeness.
 """
 
 from __future__ import annotations
 
-import heapq
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from kernelproofs.algebra import equations, matrices, powers
+from kernelproofs.algebra import equations, hints, matrices, powers
 from kernelproofs.algebra.terms import Atom, Scalar, total
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
     from kernelproofs.algebra.matrices import Matrix, Word
 
-_MAX_RULES, _MAX_LENGTH, _MAX_PAIRS = 70, 7, 600
+MAX_LENGTH = 7  # of the word that a rule rewrites
 
 
 def relations_for(atoms: Iterable[Atom], facts: Facts) -> Relations:
@@ -39,47 +37,51 @@ def is_bound(name: str) -> bool:
 
 
 class Relations:
+    """A hint names one of the `equations`, or two rules and the number of letters in which their words overlap."""
+
     def __init__(self, inverses: tuple[Atom, ...], assumed: list[Matrix], facts: Facts) -> None:
-        self.facts = facts
+        self.facts, self.subject = facts, f"relations {inverses} {assumed}"
         self.rules: dict[Word, Matrix] = {}
+        self.every_rule: dict[str, tuple[Word, Matrix]] = {}  # by name, with those that later ones replaced
         self._reduced: dict[Word, Matrix] = {}
         pending = [*assumed, *(relation.T for relation in assumed)]
         for letter in inverses:
             inner, outer, one = letter.args[0], matrices.of_word((letter,)), matrices.identity(letter.shape[0])
             if inner.letter:
-                self.rules[letter, inner.letter] = self.rules[inner.letter, letter] = one
+                self._add_rule((letter, inner.letter), one)
+                self._add_rule((inner.letter, letter), one)
             else:
                 pending += [inner @ outer - one, outer @ inner - one]
-        self._complete(pending)
+        self.equations = {hints.digest(relation.key): relation for relation in pending}
+        if pending:
+            hints.adviser().advise(self)
 
-    def _complete(self, relations: list[Matrix]) -> None:
-        serial = count()
-        queue = [(0, next(serial), relation) for relation in relations]
-        for _ in range(_MAX_PAIRS):
-            if not queue or len(self.rules) >= _MAX_RULES:
-                return
-            relation = self.reduced(heapq.heappop(queue)[2])
-            if not relation:
-                continue
-            lead, coefficient = list(relation.terms.items())[-1]
-            if not 0 < len(lead) <= _MAX_LENGTH or not self.facts.shows(coefficient, "!="):
-                continue
-            for word in [word for word in self.rules if _find(lead, word) is not None]:
-                heapq.heappush(queue, (0, next(serial), matrices.of_word(word) - self.rules.pop(word)))
-            rest = relation - matrices.Matrix(relation.shape, {lead: coefficient})
-            self.rules[lead] = matrices.tidied(rest * -powers.reciprocal(coefficient, self.facts))
-            self._reduced.clear()
-            for length, overlap in self._overlaps(lead):
-                heapq.heappush(queue, (length, next(serial), overlap))
+    def equation(self, hint: hints.Hint) -> Matrix | None:
+        """The matrix that the hint shows to be 0. For an overlap, the difference of two ways to rewrite one word."""
+        match hint:
+            case [first, second, shared] if first in self.every_rule and second in self.every_rule:
+                (left, on_left), (right, on_right) = self.every_rule[first], self.every_rule[second]
+                if 0 < shared < min(len(left), len(right)) and left[-shared:] == right[:shared]:
+                    return on_left @ matrices.of_word(right[shared:]) - matrices.of_word(left[:-shared]) @ on_right
+        return self.equations.get(hint[0])
 
-    def _overlaps(self, lead: Word) -> Iterator[tuple[int, Matrix]]:
-        """Where two rules overlap in a word, the difference of the two ways to rewrite it."""
-        for left, right in dict.fromkeys(pair for other in self.rules for pair in ((lead, other), (other, lead))):
-            for shared in range(1, min(len(left), len(right))):
-                length = len(left) + len(right) - shared
-                if left[-shared:] == right[:shared] and length <= _MAX_LENGTH:
-                    before, after = matrices.of_word(left[:-shared]), matrices.of_word(right[shared:])
-                    yield length, self.rules[left] @ after - before @ self.rules[right]
+    def follow(self, hint: hints.Hint) -> bool:
+        """Solves the equation for its greatest word."""
+        if not (relation := self.equation(hint)) or not (relation := self.reduced(relation)):
+            return False
+        lead, coefficient = list(relation.terms.items())[-1]
+        if not 0 < len(lead) <= MAX_LENGTH or not self.facts.shows(coefficient, "!="):
+            return False
+        for word in [word for word in self.rules if _find(lead, word) is not None]:
+            replaced = matrices.of_word(word) - self.rules.pop(word)
+            self.equations[hints.digest(replaced.key)] = replaced
+        rest = relation - matrices.Matrix(relation.shape, {lead: coefficient})
+        self._add_rule(lead, matrices.tidied(rest * -powers.reciprocal(coefficient, self.facts)))
+        return True
+
+    def _add_rule(self, lead: Word, value: Matrix) -> None:
+        self.rules[lead], self.every_rule[hints.digest(repr(lead))] = value, (lead, value)
+        self._reduced.clear()
 
     def reduced(self, matrix: Matrix) -> Matrix:
         if not self.rules:

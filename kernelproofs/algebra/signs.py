@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from typing import TYPE_CHECKING
 
-from kernelproofs import budget
 from kernelproofs.algebra import (
     bounds,
     combination,
     definiteness,
     elementary,
     factoring,
+    hints,
     quadratics,
     sums,
     termwise,
@@ -24,7 +25,6 @@ from kernelproofs.algebra.intervals import ANY_SIGN, SIGNS, Signs, sign_product
 from kernelproofs.algebra.terms import (
     IMAGINARY,
     MINUS_ONE,
-    ONE,
     PI,
     ZERO,
     Atom,
@@ -40,81 +40,54 @@ from kernelproofs.algebra.terms import (
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
 
-_MAX_DEPTH = 7
-_MAX_TERMS = 60
-_MAX_STEPS = 40_000  # halved at each depth
+MAX_DEPTH = 7  # of questions about signs that are asked in answering one another
 _POSITIVE, _NEGATIVE, _NONNEGATIVE, _NONZERO = SIGNS[">"], SIGNS["<"], SIGNS[">="], SIGNS["!="]
 
 
 def signs(value: Scalar, facts: Facts, *wanted: Signs) -> Signs:
-    """Tries one method after another, and stops early once the answer is within one of the `wanted` sets."""
+    """Intervals give a first answer. Hints narrow it, until it is within one of the `wanted` sets."""
     found = (facts.bounds(value).signs - ({0} if value in facts.nonzeros else set())) or ANY_SIGN
-    if IMAGINARY in value.free or facts.depth >= _MAX_DEPTH:
+    if IMAGINARY in value.free or facts.depth >= MAX_DEPTH:
         return found
     found, tried, depth = facts.memo.get(("signs", value), (found, (), facts.depth))
-    tried = tried if depth <= facts.depth else ()
-    for method, rules_out in _METHODS.items():
-        if len(found) == 1 or any(found <= signs for signs in wanted):
-            break
-        if method in tried or (wanted and all(rules_out in signs and signs != _NONZERO for signs in wanted)):
-            continue
-        if len(tried) == 2 and (_is_unbounded(value, facts) or _bounds_are_sharp(value, facts)):
-            break
-        facts.memo["signs", value] = found, tuple(_METHODS), 0  # a question that comes back to itself stops there
-        found, tried = (found & _attempt(method, value, facts)) or found, (*tried, method)
-        facts.memo["signs", value] = found, tried, facts.depth
-    return Signs(found)
+    inquiry = SignInquiry(value, facts, wanted, found, tried if depth <= facts.depth else ())
+    if tried is not None and not inquiry.is_settled:
+        facts.memo["signs", value] = found, None, 0  # a question that comes back to itself stops there
+        facts.depth += 1
+        try:
+            hints.adviser().advise(inquiry)
+        finally:
+            facts.depth -= 1
+            facts.memo["signs", value] = inquiry.found, inquiry.tried, facts.depth
+    return inquiry.found
 
 
-def _is_unbounded(value: Scalar, facts: Facts) -> bool:
-    """Whether the value is linear in a variable that nothing constrains. Then no method can succeed."""
-    if "constrained" not in facts.memo:
-        given = [*facts.zeros, *facts.quantified, *facts.given]
-        facts.memo["constrained"] = frozenset(["n"]).union(*(fact.free for fact in given))
-    for name in value.free - facts.memo["constrained"]:
-        involved = [[power for power in term if name in power[0].free | power[1].free] for term in value.terms]
-        if all(len(powers) <= 1 and all(_is_linear(*power, name) for power in powers) for powers in involved):
-            return True
-    return False
+@dataclass
+class SignInquiry:
+    """A hint is the name of one of the `METHODS`, followed by what else that method takes."""
 
+    value: Scalar
+    facts: Facts
+    wanted: tuple[Signs, ...]
+    found: Signs
+    tried: tuple[hints.Hint, ...]
 
-def _bounds_are_sharp(value: Scalar, facts: Facts) -> bool:
-    """Whether the value is linear in variables that are each constrained only by a range of their own."""
-    atoms = {base for base, _ in value.factors()}
-    if any(len(term) > 1 or not _is_variable(*term[0]) for term in value.terms if term):
-        return False
-    for fact in [*facts.zeros, *facts.given]:
-        if not atoms.isdisjoint(fact.atoms()) and not (
-            isinstance(fact, Scalar) and bounds.standardised(fact)[1].atom in atoms
-        ):
+    @property
+    def subject(self) -> str:
+        return self.value.key
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self.found) == 1 or any(self.found <= signs for signs in self.wanted)
+
+    def follow(self, hint: hints.Hint) -> bool:
+        if self.is_settled or hint in self.tried:
             return False
-    hidden = (
-        atom
-        for fact in facts.given
-        for atom in fact.atoms()
-        if atom.kind in ("trace", "sum") and not _is_variable(atom, ONE)
-    )
-    return all(atom.free.isdisjoint(value.free) for atom in hidden)
-
-
-def _is_variable(base: Atom, exponent: Scalar) -> bool:
-    is_coordinate = base.kind == "trace" and sorted(letter.kind for letter in base.args) == ["name", "unit"]
-    return exponent.value == 1 and (base.kind in ("name", "call") or is_coordinate)
-
-
-def _is_linear(base: Atom, exponent: Scalar, name: str) -> bool:
-    letters = [letter for letter in base.args if name in letter.free] if base.kind == "trace" else [base]
-    return exponent.value == 1 and len(letters) == 1 and letters[0].kind == "name" and "spd" not in letters[0].args
-
-
-def _attempt(method: Callable[[Scalar, Facts], Signs], value: Scalar, facts: Facts) -> Signs:
-    facts.depth += 1
-    try:
-        with budget.within(steps=_MAX_STEPS >> facts.depth), suppress(Stuck):
-            return method(value, facts)
-    finally:
-        facts.depth -= 1
-    return ANY_SIGN
+        before, self.tried = self.found, (*self.tried, hint)
+        with suppress(Stuck):
+            self.found = (before & METHODS[hint[0]](self.value, self.facts, *hint[1:])) or before
+        self.facts.memo["signs", self.value] = self.found, None, 0
+        return self.found != before
 
 
 def power_signs(base: Signs, exponent: Scalar, facts: Facts) -> Signs:
@@ -232,7 +205,7 @@ def _by_squaring(value: Scalar, facts: Facts) -> Signs:
     roots = [
         (b, e) for b, e in value.factors() if b.kind == "abs" or (e.value is not None and e.value.denominator == 2)
     ]
-    if not roots or not 1 < len(value.terms) <= 12:
+    if not roots or len(value.terms) == 1:
         return ANY_SIGN
     rooted = total(term for term in value.split() if roots[0] in set(term.factors()))
     own, other = signs(rooted, facts), signs(value - rooted, facts)
@@ -247,8 +220,6 @@ def _by_squaring(value: Scalar, facts: Facts) -> Signs:
 
 def _by_squares(value: Scalar, facts: Facts) -> Signs:
     """A quadratic that opens upward is at least its minimum, and likewise downward."""
-    if len(value.terms) > _MAX_TERMS:
-        return ANY_SIGN
     for direction, extreme in _extremes(value, facts):
         found = sign_product(signs(extreme, facts), frozenset([direction]))
         return ANY_SIGN if -1 in found else sign_product(found | _POSITIVE, frozenset([direction]))
@@ -269,18 +240,19 @@ def _extremes(value: Scalar, facts: Facts) -> Iterator[tuple[int, Scalar]]:
     yield from quadratics.vector_extremes(value, facts)
 
 
-def _from_below(value: Scalar, facts: Facts) -> Signs:
-    return combination.lower_signs(value, facts) if len(value.terms) <= _MAX_TERMS else ANY_SIGN
+def _from_above(value: Scalar, facts: Facts, *moves: hints.Hint) -> Signs:
+    return sign_product(combination.lower_signs(-value, facts, *moves), _NEGATIVE)
 
 
-def _from_above(value: Scalar, facts: Facts) -> Signs:
-    return sign_product(_from_below(-value, facts), _NEGATIVE)
-
-
-# Each with the one strict sign that it can rule out, if it cannot rule out both.
-_METHODS: dict[Callable[[Scalar, Facts], Signs], int | None] = {
-    **dict.fromkeys([_by_integrality, by_factors, _by_terms, _by_equations]),
-    _from_below: -1,
-    _from_above: 1,
-    **dict.fromkeys([_by_summands, _by_logarithms, _by_squaring, _by_squares]),
+METHODS: dict[str, Callable[..., Signs]] = {
+    "integrality": _by_integrality,
+    "factors": by_factors,
+    "terms": _by_terms,
+    "equations": _by_equations,
+    "below": lambda *args: combination.lower_signs(*args),
+    "above": _from_above,
+    "summands": _by_summands,
+    "logarithms": _by_logarithms,
+    "squaring": _by_squaring,
+    "squares": _by_squares,
 }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq_poly
 
-from kernelproofs.algebra import elementary, factoring, matrices, powers, rebuild
+from kernelproofs.algebra import elementary, factoring, matrices, powers, rebuild, signs
 from kernelproofs.algebra import facts as scopes
 from kernelproofs.algebra.terms import (
     MAX_EXPANDED_POWER,
@@ -143,7 +143,7 @@ def summed_matrix(body: Matrix, index: str, first: Scalar, last: Scalar, facts: 
 
 def traced(letter: Atom, rest: Word) -> Scalar:
     """The trace of a summed letter times a word is the sum of the traces."""
-    facts = scopes.Facts()
+    facts = scopes.Facts(depth=signs.MAX_DEPTH)  # traces are cached, so they must not depend on hints
     body, index, _ = opened_letter(letter, facts, *(other.free for other in rest))
     term = (body @ matrices.of_word(rest, letter.shape[1])).trace()
     return summed(term, index, letter.args[1], letter.args[2], facts)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -45,6 +45,10 @@ class Translator:
 
     def within(self, facts: Facts) -> Translator:
         return replace(self, facts=facts)
+
+    def without(self, names: Iterable[str]) -> Translator:
+        """A new scope, in which these names are new variables."""
+        return self.within(reduce(Facts.without, names, self.facts.copy()))
 
     def scalar(self, node: Node) -> Scalar:
         value = self(node)

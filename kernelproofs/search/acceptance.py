@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TypeVar
 
 from kernelproofs import budget
+from kernelproofs.algebra.hints import Adviser, Hint, advised_by
 from kernelproofs.checker.features.record import Map
 from kernelproofs.checker.identity.witnesses import CheckedPoint
 from kernelproofs.checker.kernel.record import CheckedKernel
@@ -15,6 +17,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.opinion import features, identities, kernels
 from kernelproofs.rejection import OutOfTime, Rejected
+from kernelproofs.search.adviser import Recorder
 
 Checked = TypeVar("Checked")
 # What a damaged record can raise on its way through a checker.
@@ -37,7 +40,10 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
         raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            _second_opinion(check_record(record))
+            if "hints" in record:
+                _second_opinion(advised_by(Adviser(record["hints"]), partial(check_record, record)))
+            else:
+                accepted(partial(check_record, record))
         except Rejected as rejected:
             return rejected
         except InputError as error:
@@ -49,10 +55,15 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
 
 
 def accepted(check: Callable[[], Checked]) -> tuple[Checked, Record]:
-    """What a check of new evidence returns, and the fields that its record needs besides that evidence."""
-    checked = check()
+    """What a check of new evidence returns, and the field "hints" that its record needs.
+
+    The check runs once to collect hints, and then as replay will run it, on those hints alone.
+    """
+    found: dict[str, list[Hint]] = {}
+    advised_by(Recorder(found), check)
+    checked = advised_by(Adviser(found), check)
     _second_opinion(checked)
-    return checked, {}
+    return checked, {"hints": found}
 
 
 def _second_opinion(checked: object) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from kernelproofs.algebra import conditions
+from kernelproofs.algebra import conditions, hints
 from kernelproofs.algebra.intervals import SIGNS, Interval
 from kernelproofs.algebra.terms import Stuck, symbol
 from kernelproofs.algebra.translate import Translator
@@ -45,12 +45,13 @@ class Checked(NamedTuple):
 
 
 def scope(setting: Setting) -> Translator:
-    known = _scope(setting.dim, tuple(setting.kinds.items()), setting.conditions)
+    known = _scope(setting.dim, tuple(setting.kinds.items()), setting.conditions, hints.adviser())
     return known.within(known.facts.copy())
 
 
 @lru_cache(maxsize=64)
-def _scope(dim: Size, kinds: tuple[tuple[str, str], ...], given: tuple[Node, ...]) -> Translator:
+def _scope(dim: Size, kinds: tuple[tuple[str, str], ...], given: tuple[Node, ...], adviser: object) -> Translator:
+    """It is kept for each adviser, so that a replay owes nothing to an earlier search."""
     return conditions.scope(dim, dict(kinds), given)
 
 

@@ -1,21 +1,20 @@
-"""Finds values of some names that meet comparisons, whatever the size and the other names are.
+"""Checks that some names have values that meet comparisons, whatever the size and the other names are.
 
-Each value is a level times a pattern. Guessing them needs no trust, since the normal forms then show each comparison.
+Each value is a level times a pattern. A hint gives both, and the normal forms then show each comparison.
 """
 
 from __future__ import annotations
 
-import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 
-from kernelproofs.algebra import conditions, display, powers, zero
+from kernelproofs.algebra import conditions, zero
 from kernelproofs.algebra.terms import Scalar, Stuck
 from kernelproofs.algebra.translate import Translator
-from kernelproofs.errors import FormulaError
-from kernelproofs.formula.degrees import degree
+from kernelproofs.checker.records import Record
+from kernelproofs.formula.limits import constant
+from kernelproofs.formula.parser import parse
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
@@ -29,33 +28,27 @@ from kernelproofs.formula.tree import (
     Node,
     Shape,
     apply,
+    is_statement,
     number,
     runs_over_coordinates,
     substitute,
 )
 
-_ATTEMPTS = 8
 _MAX_LISTED_VECTOR, _MAX_LISTED_MATRIX = 8, 3
-_LEVELS = [Fraction(text) for text in ("1", "1/2", "2", "1/3", "3", "0", "-1", "-1/2")]
-_GAPS: dict[str, Fraction | int] = {"==": 0, "<=": 0, ">=": 0, "!=": 1, "<": Fraction(-1, 16), ">": Fraction(1, 16)}
+ENTRIES = _MAX_LISTED_MATRIX**2
 
 
-def has_target(comparisons: Sequence[Node], names: frozenset[str], setting: Setting) -> bool:
-    """Whether the names have values, in their declared kinds, that meet the comparisons throughout the setting."""
-    setting = replace(setting, conditions=tuple(c for c in setting.conditions if names.isdisjoint(c.names)))
-    for attempt in range(_ATTEMPTS):
-        with suppress(Stuck, FormulaError):
-            if _Target(comparisons, names, setting, attempt).is_found():
-                return True
-    return False
+class Target:
+    """`entries` gives each name `ENTRIES` whole numbers for its pattern. Without them the patterns are plain."""
 
-
-class _Target:
-    def __init__(self, comparisons: Sequence[Node], names: frozenset[str], setting: Setting, attempt: int) -> None:
-        self.setting, self.random, self.is_plain = setting, random.Random(attempt), attempt % 2 == 0
+    def __init__(self, comparisons: Sequence[Node], names: frozenset[str], setting: Setting, entries: Record) -> None:
+        taken = names.union(setting.kinds, *(node.names for node in (*comparisons, *setting.conditions)))
+        setting = replace(setting, conditions=tuple(c for c in setting.conditions if names.isdisjoint(c.names)))
+        self.setting, self.names, self.entries, self.is_plain = setting, names, entries, not entries
         self.is_listed = setting.dim != "n" and setting.dim <= _MAX_LISTED_VECTOR
-        # The vector of ones, and a unit vector at right angles to it. No formula can hold these names.
-        self.ones, self.across = (Name(name, shape=(setting.dim, 1)) for name in ("··ones", "··across"))
+        # The vector of ones, and a unit vector at right angles to it. Their names are longer than any other.
+        padding = "_" * max(map(len, taken))
+        self.ones, self.across = (Name(name + padding + "v", shape=(setting.dim, 1)) for name in ("ones", "across"))
         self.has_across = False
         basis = []
         if not self.is_listed and any(part.shape != SCALAR for node in comparisons for part in node.walk()):
@@ -65,23 +58,27 @@ class _Target:
         if self.has_across:
             basis += [apply("==", apply("dot", self.across, v), c) for v, c in ((self.across, ONE), (self.ones, ZERO))]
         self.known = self._scope(basis)
-        self.entries = {name: self.random.choices(range(1, 8), k=_MAX_LISTED_MATRIX**2) for name in sorted(names)}
-        self.levels = {f"·{name}": number(self._first_level(name, attempt)) for name in sorted(names)}
-        self.solvable = [f"·{name}" for name in sorted(names) if not self._is_definite(name)]
         self.comparisons = [
             (self._placed(part, names - bound), bound) for node in comparisons for part, bound in self._parts(node)
         ]
 
+    def is_met(self, texts: Mapping[str, str]) -> bool:
+        """At the levels that these formulas give."""
+        words = replace(self.setting.words, local={vector.name: vector.shape for vector in (self.ones, self.across)})
+        levels = {name: words.resolve(parse(texts[name])) for name in self.names}
+        varying = self.names.union(*(bound for _, bound in self.comparisons))
+        for name, level in levels.items():
+            if level.shape != SCALAR or is_statement(level) or not varying.isdisjoint(level.names):
+                return False
+            if self.is_definite(name) and (constant(level) or 0) <= 0:
+                return False
+        return all(self.holds(*comparison, levels) for comparison in self.comparisons)
+
     def _scope(self, more: Sequence[Node]) -> Translator:
         return conditions.scope(self.setting.dim, self.setting.kinds, [*self.setting.conditions, *more])
 
-    def _is_definite(self, name: str) -> bool:
+    def is_definite(self, name: str) -> bool:
         return self.setting.kinds.get(name.rstrip("'")) == "spd"
-
-    def _first_level(self, name: str, attempt: int) -> Fraction:
-        if self._is_definite(name):
-            return self.random.choice([level for level in _LEVELS if level > 0])
-        return Fraction(0) if attempt == 2 else self.random.choice(_LEVELS[: 5 if attempt < 4 else None])
 
     def _parts(self, node: Node, bound: frozenset[str] = frozenset()) -> Iterator[tuple[Node, frozenset[str]]]:
         """Each comparison under `forall`, with the indices that are still open."""
@@ -100,11 +97,11 @@ class _Target:
             case _ if names.isdisjoint(node.names):
                 return node
             case Apply("coordinate", (Name(name), _)) if not self.is_listed:
-                return Name(f"·{name}")
+                return level_of(name)
             case Apply("member", (Name(name), index)):
-                return build("*", Name(f"·{name}"), self._pattern(name, node.shape, index))
+                return build("*", level_of(name), self._pattern(name, node.shape, index))
             case Name(name) | Apply("call", (Name(name), *_)):
-                return build("*", Name(f"·{name}"), self._pattern(name, node.shape))
+                return build("*", level_of(name), self._pattern(name, node.shape))
             case Apply(op, (body, index, *limits)) if op in BINDERS:
                 return replace(node, args=(self._placed(body, names - index.names), index, *limits))
         assert isinstance(node, Apply)
@@ -114,9 +111,9 @@ class _Target:
         """Ones or the identity if plain. Otherwise entries differ, and so do the members of a family."""
 
         def entry(k: int) -> Node:
-            base = number(self.entries[name][k])
+            base = ONE if self.is_plain else number(self.entries[name][k])
             if self.is_plain or index is None:
-                return ONE if self.is_plain else base
+                return base
             return build("^", build("+", base, index), number(2 if shape == SCALAR else k + 1))
 
         if shape == SCALAR:
@@ -133,49 +130,20 @@ class _Target:
         is_symmetric = self.setting.kinds.get(name.rstrip("'")) in ("spd", "symmetric")
         return build("+", build("*", square, build("transpose", square)), identity) if is_symmetric else square
 
-    def is_found(self) -> bool:
-        is_changed = False
-        for comparison in self.comparisons:
-            if not self._holds(*comparison):
-                if not self._solve(*comparison):
-                    return False
-                is_changed = True
-        return not is_changed or all(self._holds(*comparison) for comparison in self.comparisons)
-
-    def _within(self, bound: frozenset[str]) -> Translator:
-        facts = self.known.facts.copy()
-        for name in bound:
-            facts = facts.without(name)
-        return self.known.within(facts)
-
-    def _holds(self, comparison: Node, bound: frozenset[str]) -> bool:
+    def holds(self, comparison: Node, bound: frozenset[str], levels: Mapping[str, Node]) -> bool:
         assert isinstance(comparison, Apply)
         with suppress(Stuck):
-            scope = self._within(bound)
-            gap = conditions.subject(substitute(comparison, self.levels), scope)
+            scope = self.known.without(bound)
+            gap = conditions.subject(at_levels(comparison, levels), scope)
             gap = zero.standard(gap, scope.facts) if isinstance(gap, Scalar) else gap
             return conditions.has_sign(gap, comparison.op, scope.facts)
         return False
 
-    def _gap(self, comparison: Apply, changed: Mapping[str, Node], scope: Translator) -> Scalar:
-        left, right = (scope.scalar(substitute(side, {**self.levels, **changed})) for side in comparison.args)
-        return left - right
 
-    def _solve(self, comparison: Node, bound: frozenset[str]) -> bool:
-        """Changes one level, in which the comparison is linear, so that it may hold. False if none changed."""
-        assert isinstance(comparison, Apply)
-        if comparison.args[0].shape != SCALAR:
-            return False
-        candidates = [name for name in self.solvable if name in comparison.names]
-        candidates = [name for name in candidates if max(degree(e, frozenset([name])) for e in comparison.args) == 1]
-        scope = self._within(bound)
-        for name in self.random.sample(candidates, len(candidates)):
-            with suppress(Stuck):
-                start, end = (self._gap(comparison, {name: level}, scope) for level in (ZERO, ONE))
-                slope = zero.standard(end - start, scope.facts)
-                scope.facts.require(slope, "!=", "a slope")
-                level = display.as_tree((_GAPS[comparison.op] - start) * powers.reciprocal(slope, scope.facts))
-                if bound.isdisjoint(level.names):
-                    self.levels[name] = level
-                    return True
-        return False
+def level_of(name: str) -> Name:
+    """No formula can hold this name."""
+    return Name(f"·{name}")
+
+
+def at_levels(node: Node, levels: Mapping[str, Node]) -> Node:
+    return substitute(node, {level_of(name).name: level for name, level in levels.items()})

@@ -14,22 +14,23 @@ declared function can move like any other real numbers.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from kernelproofs.algebra import conditions, display
+from kernelproofs.algebra import conditions, display, hints
 from kernelproofs.algebra.terms import Stuck
 from kernelproofs.algebra.translate import Translator
-from kernelproofs.checker.identity.targets import has_target
+from kernelproofs.checker.identity.targets import Target
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.degrees import are_fixed, degree, is_convex
+from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, substitute
 from kernelproofs_solvers.lazy import cached_property
 
-_MAX_SEEDS, _MAX_MOVING = 4, 40
 # Meromorphic on the whole complex plane, so that a line can go round each pole.
 _SINGLE_VALUED = {"+", "neg", "*", "/", "dot", "transpose", "trace", "det", "inv", "list", "gamma", "factorial"}
 _SINGLE_VALUED |= {"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sinc"}
@@ -53,9 +54,8 @@ def has_thin_zeros(denominator: Node, setting: Setting, is_empty: Callable[[Sett
                 vanishing = build("==", vector, ZERO)
             case _:
                 vanishing = build("==", factor, ZERO)
-        return any(move.avoids_zero() for move in _moves(factor, setting, known)) or is_empty(
-            setting.assuming(vanishing)
-        )
+        hints.adviser().advise(inquiry := ThinInquiry(factor, setting, known))
+        return inquiry.is_thin or is_empty(setting.assuming(vanishing))
 
     try:
         value = known.scalar(denominator)
@@ -100,25 +100,28 @@ def _factors(node: Node) -> list[Node]:
     return [node]
 
 
-def _moves(factor: Node, setting: Setting, known: Translator) -> Iterator[_Move]:
-    """Choices of moving names that meet 1 and 3: one name of the factor with all that can join it, or alone."""
-    own = sorted(factor.names - {"n"})
-    neighbours = frozenset().union(*(c.names for c in setting.conditions if not c.names.isdisjoint(own)))
-    others = [*own, *sorted(neighbours - factor.names - {"n"})][:_MAX_MOVING]
-    seeds = [move for name in own[:_MAX_MOVING] if (move := _Move(factor, setting, known, frozenset([name]))).is_valid]
-    seen = set[frozenset[str]]()
-    for seed in seeds[:_MAX_SEEDS]:
-        widest = seed
-        for name in others:
-            if name not in widest.names and (wider := _Move(factor, setting, known, widest.names | {name})).is_valid:
-                widest = wider
-        for move in (widest, seed):
-            if move.names not in seen:
-                seen.add(move.names)
-                yield move
+@dataclass
+class ThinInquiry:
+    """A hint gives the level of each moving name, and the entries of their patterns: see `Target`."""
+
+    factor: Node
+    setting: Setting
+    known: Translator
+    is_thin: bool = False
+
+    @property
+    def subject(self) -> str:
+        return f"thin {show(self.factor)}"
+
+    def follow(self, hint: hints.Hint) -> bool:
+        levels, entries = hint
+        move = Move(self.factor, self.setting, self.known, frozenset(levels))
+        with suppress(Stuck, FormulaError):
+            self.is_thin = self.is_thin or (move.is_valid and move.target(entries).is_met(levels))
+        return self.is_thin
 
 
-class _Move:
+class Move:
     def __init__(self, factor: Node, setting: Setting, known: Translator, names: frozenset[str]) -> None:
         self.factor, self.setting, self.known, self.names = factor, setting, known, names
         self.involved = [condition for condition in setting.conditions if not names.isdisjoint(condition.names)]
@@ -126,14 +129,17 @@ class _Move:
 
     @property
     def is_valid(self) -> bool:
+        """Whether 1 and 3 hold."""
+        if "n" in self.names:
+            return False
         others = (condition for condition in self.involved if condition not in self.convex)
         return all(map(self._is_open, others)) and _is_smooth(self.factor, self.names, self.known, self._is_analytic)
 
-    def avoids_zero(self) -> bool:
+    def target(self, entries: Record) -> Target:
         # Without branch points the segment may leave the domain, so the target need not meet a strict condition.
         may_leave = _is_smooth(self.factor, self.names, self.known, lambda node, bound: False)
         needed = [c for c in self.convex if not may_leave or _core(c).op not in ("<", ">")]
-        return has_target([*needed, apply("!=", self.factor, ZERO)], self.names, self.setting)
+        return Target([*needed, apply("!=", self.factor, ZERO)], self.names, self.setting, entries)
 
     @cached_property
     def _on_segment(self) -> Translator:
@@ -223,9 +229,6 @@ def _clear_of_branch_points(node: Apply) -> Node | None:
 
 
 def _shows(comparison: Node, translator: Translator, bound: frozenset[str] = frozenset()) -> bool:
-    facts = translator.facts.copy()
-    for name in bound:
-        facts = facts.without(name)
     with suppress(Stuck):
-        return conditions.holds(comparison, translator.within(facts))
+        return conditions.holds(comparison, translator.without(bound))
     return False

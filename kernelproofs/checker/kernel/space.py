@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from kernelproofs.algebra import conditions
+from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.intervals import NONNEGATIVE
 from kernelproofs.algebra.terms import Stuck, symbol
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.instance import beyond_coordinates, parameters_of
-from kernelproofs.checker.kernel.limited_facts import LimitedFacts
 from kernelproofs.formula.domains import DOMAINS, membership
 from kernelproofs.formula.families import Members
 from kernelproofs.formula.kernel import POINTS, Kernel
@@ -21,9 +21,6 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, open_coordinates, unused
 from kernelproofs.rejection import require
 from kernelproofs_solvers.lazy import cached_property
-
-# More than the search has, so that a proof found with warm caches also replays with cold ones.
-_CHECKING = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +35,12 @@ class Space:
     parameters: frozenset[str]
     indices: tuple[tuple[str, Node, Node], ...] = ()
     excluded: tuple[Node, ...] = ()
-    patience: int = _CHECKING
     beyond: tuple[tuple[Apply, Name, Members], ...] = ()
 
     @classmethod
-    def of(cls, kernel: Kernel, patience: int = _CHECKING) -> Space:
+    def of(cls, kernel: Kernel) -> Space:
         parameters, beyond = frozenset(parameters_of(kernel)), tuple(beyond_coordinates(kernel))
-        return cls(kernel.setting, kernel.domain, parameters, patience=patience, beyond=beyond)
+        return cls(kernel.setting, kernel.domain, parameters, beyond=beyond)
 
     @property
     def dim(self) -> Size:
@@ -68,7 +64,7 @@ class Space:
         inside = [condition for point in POINTS for condition in membership(self.domain, point, self.setting)]
         domain = DOMAINS[self.domain]
         implied = domain.inner_products if self.dim != 1 else [f"{p} {end}" for p in POINTS for end in domain.on_a_line]
-        known = Translator(LimitedFacts(self.dim, patience=self.patience), {})
+        known = Translator(Facts(self.dim, gives_up_early=True), {})
         conditions.assume_all([*self.setting.conditions, *inside, *map(self.setting.read, implied)], known)
         if self.dim != 1:
             known.facts.note(known.scalar(self.setting.read("dot(x, x)*dot(z, z) - dot(x, z)^2")), NONNEGATIVE)
@@ -116,6 +112,4 @@ class Space:
         """
         kept = tuple(c for c in self.setting.conditions if not has_dimension(c) and not c.uses("forall"))
         words = replace(self.setting.words, dim="n", definitions={})
-        return Space(
-            replace(self.setting, words=words, conditions=kept), "real", self.parameters, patience=self.patience
-        )
+        return Space(replace(self.setting, words=words, conditions=kept), "real", self.parameters)

@@ -88,7 +88,7 @@ class ProofSearch:
     def __init__(self, kernel: Kernel, kind: str, example: Instance, excluded: Sequence[Node] = ()) -> None:
         self.kernel, self.kind, self.excluded, self.search = kernel, kind, excluded, SharedSearch(_STRATEGIES, example)
         wider = [_SOLID[kernel.domain]] if kernel.domain in _SOLID else []
-        space = Space.of(without_zeros(kernel, excluded), patience=1)
+        space = Space.of(without_zeros(kernel, excluded))
         self.provers = [Prover(space.on(domain), self.search) for domain in (*wider, kernel.domain)]
         self.is_only_psd = False
 
