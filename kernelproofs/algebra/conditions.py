@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from kernelproofs.algebra import zero
@@ -39,10 +39,11 @@ def _assumed(condition: Node, translator: Translator) -> bool:
         match condition:
             case Apply("and", parts):
                 assume_all(parts, translator)
-            case Apply("forall", (Apply(op) as part, Name() as index)) if op != "forall":
+            case Apply("forall", (Apply(op) as part, Name() as index, *ends)) if op != "forall":
                 is_uniform = families.is_uniform(part, index)
-                everywhere = is_uniform and not part.uses("coordinate")
-                assume_between(part, index, None if everywhere else (ONE, DIMENSION), translator, is_uniform=is_uniform)
+                # Of the members that an assumption such as l[i] > i covers, only the first n surely exist.
+                ends = ends or ([] if is_uniform else [ONE, DIMENSION])
+                assume_between(part, index, ends, translator, is_uniform=is_uniform)
             case Apply("!=", (Apply("prod", (term, Name() as index, first, last)), right)) if right == ZERO:
                 facts.assume(translator.scalar(condition.args[0]), "!=")
                 with suppress(Stuck):
@@ -59,7 +60,7 @@ def _assumed(condition: Node, translator: Translator) -> bool:
 
 
 def assume_between(
-    condition: Apply, index: Name, ends: tuple[Node, Node] | None, translator: Translator, *, is_uniform: bool = False
+    condition: Apply, index: Name, ends: Sequence[Node], translator: Translator, *, is_uniform: bool = False
 ) -> None:
     """Assume the condition at each index from one end to the other, or at every index if there are no ends."""
     facts = translator.facts

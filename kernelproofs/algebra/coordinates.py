@@ -27,7 +27,7 @@ def written_out(value: Scalar, facts: Facts) -> tuple[Scalar, Facts]:
             inner.given.setdefault(written := writer.scalar(core), ())
             inner.note(written, interval)
     for equation in list(facts.zeros):
-        if isinstance(equation, Scalar) or not applies(equation) or "n" in equation.shape:
+        if isinstance(equation, Scalar) or not applies(equation) or not explicit.is_fixed(equation.shape):
             inner.assume_zero(writer.argument(equation))
         else:
             for entry in (entry for row in explicit.entries(writer.matrix(equation)) for entry in row):
@@ -36,7 +36,7 @@ def written_out(value: Scalar, facts: Facts) -> tuple[Scalar, Facts]:
 
 
 def _fits(letter: Atom) -> bool:
-    sizes = [size for size in letter.shape if size != "n"]
+    sizes = [size for size in letter.shape if isinstance(size, int)]
     return len(sizes) == 2 and max(sizes) <= (_MAX_VECTOR if 1 in sizes else _MAX_MATRIX)
 
 

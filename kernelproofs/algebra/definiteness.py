@@ -27,6 +27,8 @@ def require_definite(matrix: Matrix, facts: Facts, purpose: str) -> None:
 
 def spectrum(matrix: Matrix, facts: Facts) -> Signs:
     """DEFINITE, SEMIDEFINITE or ANY_SIGN."""
+    if matrix.shape[0] != matrix.shape[1]:
+        return ANY_SIGN
     if ("spectrum", matrix) not in facts.memo:
         facts.memo["spectrum", matrix] = found = ANY_SIGN
         for method in (_by_terms, _by_known_part, _by_minors, _by_inverse, _by_schur_complement):
@@ -147,11 +149,11 @@ def _form_signs(word: Word, facts: Facts) -> Signs:
     if u == v and middle:
         found = spectrum(matrices.of_word(tuple(middle)), facts)
         return found if found == ANY_SIGN or facts.shows(u.dot(u), ">") else found | SEMIDEFINITE
-    if middle or not facts.quantified or column.shape[0] != facts.dim or "unit" in (row.kind, column.kind):
+    if middle or not facts.quantified or "unit" in (row.kind, column.kind):
         return ANY_SIGN
     # An inner product is a sum over the coordinates.
     index = fresh("k", u.free, v.free)
-    coordinate = matrices.unit(symbol(index), facts.dim)
-    inner = facts.ranging(index, matrices.size_of(1), matrices.size_of(facts.dim))
+    coordinate = matrices.unit(symbol(index), column.shape[0])
+    inner = facts.ranging(index, matrices.size_of(1), matrices.size_of(column.shape[0]))
     found = inner.signs(coordinate.dot(u) * coordinate.dot(v))
     return ANY_SIGN if found >= {-1, 1} else found

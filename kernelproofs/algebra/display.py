@@ -65,7 +65,7 @@ class _Display:
         return _joined("+", [node if c > 0 else apply("neg", node) for node, (_, c) in zip(nodes, terms, strict=True)])
 
     def term(self, factors: Monomial, size: Fraction) -> Node:
-        top, bottom = ([number(part)] * (part != 1) for part in (size.numerator, size.denominator))
+        top, bottom = ([] if part == 1 else [number(part)] for part in (size.numerator, size.denominator))
         for base, exponent in sorted(
             factors, key=lambda factor: (factor[0] == E, factor[0].kind not in ("prime", "pi"))
         ):
@@ -104,7 +104,7 @@ class _Display:
                 return self.trace(word)
             case "det" | "inverse" as kind, (matrix,):
                 return build("det" if kind == "det" else "inv", self.matrix(matrix))
-            case "unit", (index,) if index.whole and atom.shape[0] != "n" and atom.shape[0] <= 1000:
+            case "unit", (index,) if index.whole and isinstance(atom.shape[0], int) and atom.shape[0] <= 1000:
                 return build("list", *(number(int(k + 1 == index.whole)) for k in range(atom.shape[0])))
             case "sum" | "prod" as op, (body, first, last, bound):
                 used = {name.removesuffix("[]") for name in self.taken} | set(self.indices.values())
@@ -141,8 +141,7 @@ class _Display:
         for word, coefficient in matrix.terms.items():
             negative = all(c < 0 for c in coefficient.terms.values())
             size = -coefficient if negative else coefficient
-            factors = [self.scalar(size)] * (size != ONE) + [
-                self.word(word) if word else Apply("I", shape=matrix.shape)
-            ]
+            letters = self.word(word) if word else Apply("I", shape=matrix.shape)
+            factors = [letters] if size == ONE else [self.scalar(size), letters]
             terms.append(build("neg", _joined("*", factors)) if negative else _joined("*", factors))
         return _joined("+", terms) if terms else replace(tree.ZERO, shape=matrix.shape)

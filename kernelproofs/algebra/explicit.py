@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cache
+
 from kernelproofs.algebra import matrices
 from kernelproofs.algebra.terms import ONE, Scalar, constant, total
-from kernelproofs.formula.tree import Size
+from kernelproofs.formula.tree import Shape, Size
 
 Rows = list[list[Scalar]]
 
@@ -12,7 +15,11 @@ Rows = list[list[Scalar]]
 def is_explicit(matrix: matrices.Matrix) -> bool:
     letters = [letter for word in matrix.terms for letter in word]
     in_units = all(letter.kind == "unit" and letter.args[0].whole for letter in letters)
-    return bool(letters) and in_units and "n" not in matrix.shape
+    return bool(letters) and in_units and is_fixed(matrix.shape)
+
+
+def is_fixed(shape: Shape) -> bool:
+    return all(isinstance(size, int) for size in shape)
 
 
 def basis(size: Size) -> list[matrices.Matrix]:
@@ -31,14 +38,25 @@ def from_entries(rows: Rows) -> matrices.Matrix:
 
 
 def determinant(rows: Rows) -> Scalar:
-    """By expansion along the first row."""
-    return total(entry * _cofactor(rows, 0, k) for k, entry in enumerate(rows[0]) if entry) if rows else ONE
+    last = zip(rows, cofactors([row[:-1] for row in rows]), strict=True)
+    return total(row[-1] * cofactor for row, cofactor in last) if rows else ONE
 
 
 def adjugate(rows: Rows) -> Rows:
-    return [[_cofactor(rows, c, r) for c in range(len(rows))] for r in range(len(rows))]
+    """Moving column k to the end takes as many exchanges as there are columns after it."""
+    signed = ((cofactors([row[:k] + row[k + 1 :] for row in rows]), len(rows) - 1 - k) for k in range(len(rows)))
+    return [[cofactor * (-1) ** exchanges for cofactor in found] for found, exchanges in signed]
 
 
-def _cofactor(rows: Rows, row: int, column: int) -> Scalar:
-    minor = [line[:column] + line[column + 1 :] for k, line in enumerate(rows) if k != row]
-    return determinant(minor) * (-1 if (row + column) % 2 else 1)
+def cofactors(rows: Sequence[Sequence[Scalar]]) -> list[Scalar]:
+    """For n + 1 rows of length n, the cofactors of a last column, by Laplace's expansion."""
+
+    @cache
+    def minor(chosen: tuple[int, ...]) -> Scalar:
+        entries = [rows[row][len(chosen) - 1] for row in chosen]
+        return total(entry * cofactor(chosen, k) for k, entry in enumerate(entries) if entry) if chosen else ONE
+
+    def cofactor(chosen: tuple[int, ...], k: int) -> Scalar:
+        return minor(chosen[:k] + chosen[k + 1 :]) * (-1) ** (len(chosen) - 1 - k)
+
+    return [cofactor(tuple(range(len(rows))), k) for k in range(len(rows))]

@@ -114,7 +114,8 @@ def _merged(content: Scalar, factors: list[tuple[Scalar, int]]) -> tuple[Scalar,
         below = math.floor(dict(content.factors()).get(group, ZERO).value or 0)
         cancelled = min(count, max(0, -below))
         content = total(monomial((*m, (group, constant(cancelled))), c) for m, c in content.terms.items())
-        kept += [(part, count - cancelled)] * (count > cancelled)
+        if count > cancelled:
+            kept.append((part, count - cancelled))
     return content, tuple(kept)
 
 

@@ -30,7 +30,7 @@ class Quantified(NamedTuple):
 
 @dataclass
 class Facts:
-    """`dim` is the size of the vectors that have coordinates. The other fields grow through the methods."""
+    """`dim` is the number that n stands for, if any. What is known of other sizes is assumed, like all else."""
 
     dim: Size = "n"
     ranges: dict[Scalar, Interval] = field(default_factory=dict)
@@ -232,8 +232,8 @@ class Facts:
         inner = self.without(name)
         for value, interval in self.ranges.items():
             if name in value.free and _is_continuous(value, name, self):
-                low, high = interval.low - _MARGIN * interval.has_low, interval.high + _MARGIN * interval.has_high
-                inner.ranges[value] = Interval(low, high)
+                low = interval.low - _MARGIN if interval.has_low else interval.low
+                inner.ranges[value] = Interval(low, interval.high + _MARGIN if interval.has_high else interval.high)
         inner.given = dict.fromkeys(self.given, ()) | inner.given
         inner.nonzeros |= {value: None for value in self.nonzeros if _is_continuous(value, name, self)}
         for value, known in self.quantified.items():

@@ -115,7 +115,7 @@ def _rank(letter: Atom) -> tuple[bool, int, str, bool]:
 
 
 def size_of(size: Size) -> Scalar:
-    return symbol("n") if size == "n" else constant(size)
+    return symbol(size) if isinstance(size, str) else constant(size)
 
 
 def added(shape: Shape, parts: Iterable[Matrix]) -> Matrix:

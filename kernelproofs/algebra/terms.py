@@ -38,7 +38,7 @@ class Atom:
         self.kind, self.args, self.shape, self.transposed = kind, args, shape, transposed
         inner = [arg for arg in args if not isinstance(arg, str | int)]
         texts = ",".join(arg if isinstance(arg, str) else hex(arg) if isinstance(arg, int) else arg.key for arg in args)
-        self.key: str = f"{kind}({texts}){shape if shape != SCALAR else ''}{'T' * transposed}"
+        self.key: str = f"{kind}({texts}){shape if shape != SCALAR else ''}{'T' if transposed else ''}"
         budget.tick(1 + len(self.key) // 500)
         own = [args[0]] if kind in ("name", "call") else [IMAGINARY] if kind == "i" else []
         self.free: frozenset[str] = frozenset(own).union(*(arg.free for arg in inner))

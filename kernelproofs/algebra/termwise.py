@@ -28,7 +28,7 @@ def mergings(value: Scalar, facts: Facts) -> Iterator[Merged]:
     index = fresh("k", value.free)
     for first, last in ranges:
         inner = facts.ranging(index, first, last)
-        for widely in (False, True)[: 1 + (first == ONE and facts.shows(last, ">"))]:
+        for widely in (False, True) if first == ONE and facts.shows(last, ">") else (False,):
             terms, rest = [], []
             for part in value.split():
                 options = (

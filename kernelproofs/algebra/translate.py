@@ -83,7 +83,7 @@ class Translator:
                 values = [self(arg) for arg in args]
                 if op == "member":
                     facts.instantiate(values[0])
-                atom = Atom("call", name + "[]" * (op == "member"), *values, shape=node.shape)
+                atom = Atom("call", f"{name}[]" if op == "member" else name, *values, shape=node.shape)
                 return of(atom) if node.shape == SCALAR else matrices.of_word((atom,))
             case Apply("sum" | "prod" | "integral"):
                 return self._binder(node)
@@ -173,7 +173,7 @@ class Translator:
 
     def _norm1(self, vector: Matrix) -> Scalar:
         size = vector.shape[0]
-        if size != "n" and size <= MAX_UNROLLED:
+        if isinstance(size, int) and size <= MAX_UNROLLED:
             for k in range(size):
                 self.facts.instantiate(constant(k + 1))
             return total(powers.absolute(entry, self.facts) for entry in explicit.entries(vector.T)[0])

@@ -10,7 +10,18 @@ from itertools import combinations
 from kernelproofs.ambiguity.asked import Asked, is_transposition
 from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
 from kernelproofs.ambiguity.transposes import is_only_a_mark
-from kernelproofs.formula.tree import DIMENSION, SCALAR, ZERO, Apply, Name, Node, apply, is_vector, unused
+from kernelproofs.formula.tree import (
+    DIMENSION,
+    SCALAR,
+    ZERO,
+    Apply,
+    Name,
+    Node,
+    apply,
+    comparison_in,
+    is_vector,
+    unused,
+)
 
 _OF_MATRICES = ("det", "trace", "inv")
 _OF_VECTORS = ("dot", "norm", "norm1")
@@ -184,7 +195,7 @@ def sums_without_index(asked: Asked) -> Iterator[Doubt]:
 def counts(asked: Asked) -> Iterator[Doubt]:
     """n is the dimension, but many texts count their points, terms or harmonics with it."""
     tree, setting = asked.literal
-    if not any(DIMENSION in node.free for node in (tree, *setting.conditions)):
+    if not any(DIMENSION in node.free for node in (tree, *map(comparison_in, setting.conditions))):
         return
     sums = [node for node in asked.typed_parts("sum", "prod") if DIMENSION in node.args[3].free]
     count = next(name for name in ("m", "N", "M", unused("m", asked.uses)) if name not in asked.uses)

@@ -69,7 +69,7 @@ class Asked:
     @classmethod
     def of(cls, question: Mapping[str, Any], symbols: Iterable[str] = ()) -> Asked:
         """From the fields of a record, which are checked."""
-        vectors, dim = settings.strings("vectors", question.get("vectors")), settings.read_dim(question["dim"])
+        vectors, dim = settings.vector_entries(question.get("vectors")), settings.read_dim(question["dim"])
         settings.declare(dim, vectors, question.get("matrices"), question.get("functions"))
         matrices, functions = (tuple((question.get(key) or {}).items()) for key in ("matrices", "functions"))
         assume, domain = tuple(settings.assumptions(question.get("assume"))), question.get("domain")
@@ -183,7 +183,9 @@ class Asked:
         index = "_[ijk]" if self.dim == "n" else r"_[ijk]|_?\d+"
         stems = self.arrays - known.matrices - known.vector_families
         coordinates = [name for name in self.uses if re.sub(f"({index})'?$", "", name) in stems]
-        return self.arrays.union(known.functions, coordinates, self.defined, self.scalars, CONSTANTS, ["n"])
+        return self.arrays.union(
+            known.functions, coordinates, self.defined, self.scalars, CONSTANTS, ["n"], map(str, known.other_sizes)
+        )
 
     def is_undeclared(self, name: str) -> bool:
         return name not in self._explained and name not in self.symbols

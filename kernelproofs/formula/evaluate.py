@@ -14,7 +14,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 from kernelproofs import budget
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
-from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, Size, runs_over_coordinates
+from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, Size
 
 Value = Any  # a Real, or an fmpq_mat or arb_mat; vectors are columns
 
@@ -29,8 +29,8 @@ _SIGNS = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=":
 class Evaluator:
     """Evaluates at one point, at the precision in force (`balls.precision`).
 
-    `values` holds each free name: a number, a matrix, or for a family or a declared function a
-    callable. Integrals, derivatives and infinite sums are `Undecided`.
+    `n` is the dimension. `values` holds each other size and each free name: a number, a matrix, or for a
+    family or a declared function a callable. Integrals, derivatives and infinite sums are `Undecided`.
     """
 
     n: int
@@ -41,17 +41,18 @@ class Evaluator:
         value = self._value(node)
         if node.shape == SCALAR:
             return balls.tidy(value)
-        # In one dimension a product of vectors or matrices comes back as a number.
+        # Where a size is 1, a product of vectors or matrices comes back as a number.
         return value if is_matrix(value) else matrix([[value]])
 
-    def holds(self, condition: Node, indices: int = 0) -> bool:
-        """Whether a condition is true. `forall` runs over the coordinates, or else over 1 to `indices`."""
+    def holds(self, condition: Node, members: Sequence[int] = ()) -> bool:
+        """Whether a statement is true. `members` are the indices at which the families have values."""
         match condition:
             case Apply("and", parts):
-                return all(self.holds(part, indices) for part in parts)
-            case Apply("forall", (part, Name(index) as bound)):
-                count = self.n if runs_over_coordinates(bound, part) else indices
-                return all(self.given(index, fmpq(k + 1)).holds(part, indices) for k in range(count))
+                return all(self.holds(part, members) for part in parts)
+            case Apply("if", (conclusion, hypothesis)):
+                return not self.holds(hypothesis, members) or self.holds(conclusion, members)
+            case Apply("forall", (part, *_)):
+                return all(each.holds(part, members) for each in self.each_index(condition, members))
             case Apply("integer", (value,)):
                 return balls.whole(self(value)) is not None
             case Apply(op, (left, right)) if left.shape == SCALAR:
@@ -70,7 +71,7 @@ class Evaluator:
         return (_OPERATIONS.get(op) or balls.FUNCTIONS[op])(*args)
 
     def _size(self, size: Size) -> int:
-        if (count := self.n if size == "n" else size) > MAX_SIDE:
+        if (count := int(self(Name(size))) if isinstance(size, str) else size) > MAX_SIDE:
             raise Undecided("a matrix is too large to write out")
         return count
 
@@ -104,22 +105,24 @@ class Evaluator:
         return self.operate(node.op, *map(self, node.args))
 
     def _repeated(self, node: Apply) -> Value:
-        terms = (evaluator(node.args[0]) for evaluator in self._each_index(node))
+        terms = (evaluator(node.args[0]) for evaluator in self.each_index(node))
         return (
             self.operate("*", fmpq(1), *terms)
             if node.op == "prod"
             else self.operate("+", self(replace(ZERO, shape=node.shape)), *terms)
         )
 
-    def _each_index(self, node: Apply) -> Iterator[Evaluator]:
-        _, index, *limits = node.args
-        first, last = (balls.whole(self(limit)) for limit in limits)
-        if first is None or last is None:
-            raise Undefined(f"the limits of {node.op} are not whole numbers")
-        if last - first > MAX_TERMS:
-            raise Undecided(f"{node.op} has too many terms")
-        assert isinstance(index, Name)
-        return (self.given(index.name, fmpq(k)) for k in range(first, last + 1))
+    def each_index(self, binder: Apply, members: Sequence[int] = ()) -> Iterator[Self]:
+        """An evaluator for each value of the index. One without limits runs over `members`."""
+        _, index, *limits = binder.args
+        if limits:
+            first, last = (balls.whole(self(limit)) for limit in limits)
+            if first is None or last is None:
+                raise Undefined(f"the limits of {binder.op} are not whole numbers")
+            if last - first > MAX_TERMS and binder.op != "forall":
+                raise Undecided(f"{binder.op} has too many terms")
+            members = range(first, last + 1)
+        return (self.given(min(index.names), fmpq(k)) for k in members)
 
     def _cancel(self, terms: Sequence[Node]) -> bool:
         """Whether the terms cancel in pairs, as log(x) - log(z) does at x = z, where no ball shows it."""
@@ -140,7 +143,7 @@ class Evaluator:
             case Apply("member" | "call", (name, *args)):
                 return name, *map(self._recipe, args)
             case Apply("sum" | "prod" as op, (body, *_)):
-                return op, *(each._recipe(body) for each in self._each_index(node))
+                return op, *(each._recipe(body) for each in self.each_index(node))
             case Apply(op, args):
                 return op, *map(self._recipe, args)
         return node

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from kernelproofs.errors import FormulaError, InputError
@@ -13,7 +13,19 @@ from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, describe, is_statement, map_children
+from kernelproofs.formula.tree import (
+    SCALAR,
+    Apply,
+    Name,
+    Node,
+    Size,
+    Variable,
+    describe,
+    is_statement,
+    map_children,
+    variables,
+)
+from kernelproofs_solvers.lazy import cached_property
 
 POINTS = ("x", "z")
 
@@ -47,6 +59,12 @@ class Kernel:
     def parameters(self) -> list[str]:
         return sorted(self.tree.names - {*POINTS, "n"})
 
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """Each name in the formula or its assumptions that needs a value, besides the points."""
+        found = variables([self.tree, *self.setting.conditions])
+        return {name: variable for name, variable in found.items() if name not in POINTS}
+
     @property
     def per_feature(self) -> frozenset[str]:
         """The parameters that carry an index, as in `l[i]`."""
@@ -54,10 +72,18 @@ class Kernel:
         return frozenset().union(*(member.args[0].names for member in members))
 
 
-def read_kernel(text: str, dim: object = "n", domain: object = "real", assume: Iterable[str] = ()) -> Kernel:
+def read_kernel(
+    text: str,
+    dim: object = "n",
+    domain: object = "real",
+    assume: Iterable[str] = (),
+    vectors: Iterable[str] = (),
+    matrices: Mapping[str, str] | None = None,
+) -> Kernel:
     """Read a formula or one of scikit-learn's names.
 
-    A name brings its usual assumptions for each parameter that `assume` does not mention.
+    A name brings its usual assumptions for each parameter that `assume` does not mention. A parameter is a
+    scalar unless it is among the `vectors` or `matrices`.
     """
     assume = settings.strings("assume", assume)
     if text in NAMED_KERNELS:
@@ -67,7 +93,8 @@ def read_kernel(text: str, dim: object = "n", domain: object = "real", assume: I
     parsed = _body(parse(text), text)
     _refuse_joined_points(parsed, text)
     alias = second_point([parsed, *map(parse, assume)])
-    setting, conditions = settings.define(settings.declare(dim, POINTS), [_with_z(given, alias) for given in assume])
+    declared = settings.declare(dim, [*POINTS, *settings.vector_entries(vectors)], matrices)
+    setting, conditions = settings.define(declared, [_with_z(given, alias) for given in assume])
     tree = setting.resolve(_renamed(parsed, alias), text)
     if tree.shape != SCALAR:
         raise FormulaError(f"a kernel is a scalar, but this is {describe(tree.shape)}", 0, text)

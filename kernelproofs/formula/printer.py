@@ -6,7 +6,7 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from kernelproofs.formula.functions import CONSTANTS
-from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, RELATIONS, Apply, Name, Node, Number, apply
+from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, RELATIONS, UNPLACED, Apply, Name, Node, Number, apply
 
 # How tightly a form binds, here and in typeset formulas.
 SUM, NEGATION, PRODUCT, POWER, ATOM = range(5)
@@ -62,8 +62,10 @@ class _Printer:
                 return ("; " if node.uses("if") else " and ").join(self.at(part, SUM) for part in parts), SUM
             case Apply("integer", (value,)):
                 return f"{self.at(value, SUM)} integer", SUM
-            case Apply("forall", (condition, Name(index))):
+            case Apply("forall", (condition, Name(index), *_)):
                 return f"{self.at(condition, SUM)} for every {index}", SUM
+            case Apply("I") if node.sizes - {DIMENSION.name, UNPLACED}:
+                return f"I({node.shape[0]})", ATOM
             case Apply("()", (value,)):
                 return self.text(value)
             case Apply("list", entries):

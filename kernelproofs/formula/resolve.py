@@ -19,6 +19,7 @@ from kernelproofs.formula.tree import (
     INFINITY,
     ONE,
     SCALAR,
+    UNPLACED,
     Apply,
     Name,
     Node,
@@ -27,11 +28,14 @@ from kernelproofs.formula.tree import (
     Size,
     apply,
     is_vector,
+    lengths_under,
     map_children,
     number,
+    size_node,
     substitute,
     unused,
 )
+from kernelproofs_solvers.lazy import cached_property
 
 
 @dataclass(frozen=True)
@@ -53,15 +57,28 @@ class Vocabulary:
     matrices: frozenset[str] = frozenset()
     vector_families: frozenset[str] = frozenset()
     functions: Mapping[str, Shape] = field(default_factory=dict)
+    shapes: Mapping[str, Shape] = field(default_factory=dict)  # of each vector, matrix and member of a vector family
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     # Parameters of a definition, bound to their shapes.
     local: Mapping[str, Shape] = field(default_factory=dict)
 
+    @cached_property
+    def other_sizes(self) -> frozenset[Size]:
+        """Those that are declared besides the dimension and 1."""
+        return frozenset(size for shape in self.shapes.values() for size in shape) - {self.dim, 1}
+
+    def is_size(self, name: str) -> bool:
+        return name == DIMENSION.name or name in self.other_sizes
+
     def resolve(self, node: Node) -> Node:
         try:
-            return _Resolver(self, {}).resolve(node)
+            tree = _Resolver(self, {}).resolve(node)
         except RecursionError:
             raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None
+        if self.other_sizes and UNPLACED in tree.sizes:
+            other = min(map(str, self.other_sizes))
+            raise FormulaError(f"the size of I does not follow from its place; write I(n) or I({other})", node.position)
+        return tree
 
 
 @dataclass(frozen=True)
@@ -84,11 +101,13 @@ class _Resolver:
             case Apply(op, args) if op in ARITIES and len(args) not in ARITIES[op]:
                 counts = ARITIES[op]
                 need = f"at least {counts[0]}" if isinstance(counts, range) else " or ".join(map(str, counts))
-                raise FormulaError(f"{op} takes {need} argument{'s' * (need != '1')}, not {len(args)}")
+                raise FormulaError(f"{op} takes {need} {'argument' if need == '1' else 'arguments'}, not {len(args)}")
             case Apply("()", (value,)):
                 return self.resolve(value)
             case Apply("scalar" | "fixed" as op):
                 raise FormulaError(f"'{op}' belongs among the assumptions")
+            case Apply("call", (Name("I"), size)) if self.words.other_sizes:
+                return self.identity(self.resolve(size))
             case Apply("call", (Name(name), *args)):
                 self.refuse_unknown_function(name)
                 return self.call(name, [self.resolve(arg) for arg in args])
@@ -99,7 +118,7 @@ class _Resolver:
             case Apply("entry", (left, index, *exponent)):
                 return self.entry(left, index, exponent)
             case Apply("sum" | "prod" as op, (body,)):
-                return self.binder(op, body, INDEX, [ONE, DIMENSION])
+                return self.binder(op, body, INDEX, [ONE, self.last_coordinate(body)])
             case Apply("sum" | "prod" | "integral" as op, (body, variable, *limits)):
                 return self.binder(op, body, variable, limits)
             case Apply("operations", (body,)):
@@ -120,36 +139,49 @@ class _Resolver:
             return Name(name, shape=words.local[name])
         if name in words.definitions:
             return self.call(name, [])
-        if stem in words.vectors:
-            return Name(name, shape=(words.dim, 1))
-        if stem in words.matrices and stem != name and words.dim == 1:
+        if stem in words.matrices and stem != name and words.shapes[stem] == SCALAR:
             raise FormulaError(f"with dim 1, {name} does not inherit the kind of {stem}; give it another name")
-        if stem in words.matrices:
-            return Name(name, shape=(words.dim, words.dim))
+        if stem in words.vectors or stem in words.matrices:
+            return Name(name, shape=words.shapes[stem])
         if name in words.vector_families or name in words.functions:
             raise FormulaError(f"{name} needs an {'argument' if name in words.functions else 'index'}")
         if name == "oo":
             raise FormulaError("oo can only be a limit of a sum or an integral")
         if name == "I":
-            return ONE if words.dim == 1 else Apply("I", shape=(words.dim, words.dim))
+            return Apply("I", shape=(UNPLACED, UNPLACED)) if words.other_sizes else self.identity(DIMENSION)
         if name == "pi":
             return Apply("pi")
         if (parts := re.fullmatch(r"(\D+?)(?:_?(\d{1,9})|_([ijk]))", name)) and parts[1] in words.vectors:
-            if parts[3] or words.dim != "n":
+            if parts[3] or isinstance(words.shapes[parts[1]][0], int):
                 return self.indexed(parts[1], Name(parts[3]) if parts[3] else number(int(parts[2])))
             if parts[1] in ("x", "z"):
                 raise FormulaError(f"{name} is a coordinate, which needs a number for dim")
         return Name(name)
+
+    def identity(self, given: Node) -> Node:
+        words = self.words
+        sizes = {**{size_node(size): size for size in (words.dim, *words.other_sizes)}, DIMENSION: words.dim}
+        if given not in sizes:
+            raise FormulaError(f"{show(given)[:40]} is not a declared size; for a product write I*(...)")
+        return ONE if sizes[given] == 1 else Apply("I", shape=(sizes[given], sizes[given]))
+
+    def last_coordinate(self, parsed: Node) -> Node:
+        """The upper limit of a sum that states none: the length of the vectors that i picks from, or else n."""
+        others = self.words.other_sizes
+        lengths = lengths_under(INDEX, self.resolve(parsed)) & others if others else set()
+        if len(lengths) > 1 or any(stays_within(ONE, DIMENSION, length, self.words.dim) for length in lengths):
+            raise FormulaError("ambiguous: i could run to more than one size; give the limits, as in sum(e, i, 1, n)")
+        return size_node(*lengths) if lengths else DIMENSION
 
     def indexed(self, name: str, index: Node) -> Node:
         words = self.words
         if index.shape != SCALAR:
             raise FormulaError("an index must be a scalar")
         if name in words.vector_families:
-            return apply("member", Name(name), index, shape=(words.dim, 1))
+            return apply("member", Name(name), index, shape=words.shapes[name])
         base = self.name(name)
         if not is_vector(base.shape) and name.rstrip("'") not in words.vectors:
-            if base != Name(name) or name in words.matrices or name == "n":
+            if base != Name(name) or name in words.matrices or words.is_size(name):
                 raise FormulaError(f"{name} is neither a vector nor a family, so it takes no index")
             return apply("member", base, index)
         _check_coordinate(name, base.shape[0], index)
@@ -208,7 +240,8 @@ class _Resolver:
         node = map_children(node, self.reindexed)
         match node:
             case Apply("member", (Name(name), index)):
-                return self.indexed(name, index) if name.rstrip("'") in {*self.words.vectors, "n"} else node
+                is_family = name.rstrip("'") not in self.words.vectors and not self.words.is_size(name)
+                return node if is_family else self.indexed(name, index)
             case Apply("member", (head, _)):
                 raise FormulaError(f"{show(head)[:40]} is neither a vector nor a family, so it takes no index")
         return node
@@ -217,7 +250,7 @@ class _Resolver:
         variable = self.resolve(node)
         if isinstance(node, Name) and node.name in self.words.definitions:
             raise FormulaError(f"{node.name} is defined, so it is not a variable; assume it with == instead")
-        if not isinstance(variable, Name) or variable == DIMENSION or variable.name in CONSTANTS:
+        if not isinstance(variable, Name) or self.words.is_size(variable.name) or variable.name in CONSTANTS:
             raise FormulaError("a variable's name must come here", node.position)
         return variable
 
@@ -259,7 +292,7 @@ class _Resolver:
 
 def _check_coordinate(vector: str, length: Size, index: Node) -> None:
     value = constant(index)
-    if value is not None and not (value.denominator == 1 and 1 <= value <= (1 if length == "n" else length)):
+    if value is not None and not (value.denominator == 1 and 1 <= value <= (1 if isinstance(length, str) else length)):
         place = show(number(value))[:40]
         raise FormulaError(f"{vector} has no coordinate {place} when its length is {length}; coordinates count from 1")
     if value is None and not isinstance(index, Name):

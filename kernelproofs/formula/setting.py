@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from kernelproofs.formula.tree import (
     BINDERS,
     DIMENSION,
     INDEX,
+    ONE,
     SCALAR,
     ZERO,
     Apply,
@@ -30,10 +32,14 @@ from kernelproofs.formula.tree import (
     Size,
     apply,
     conjuncts,
+    for_every,
     is_statement,
+    open_coordinates,
 )
 
 MATRIX_KINDS = ("spd", "symmetric", "invertible", "general")
+_SCALAR_KINDS = {"spd": ">", "invertible": "!="}
+_RETURNS = ("scalar", "vector")
 MAX_ASSUMPTIONS = 500
 
 
@@ -76,23 +82,55 @@ def declare(
     matrices: Mapping[str, str] | None = None,
     functions: Mapping[str, str] | None = None,
 ) -> Setting:
-    """A setting with these declarations. `x[i]` among the vectors declares a family of them."""
-    size = read_dim(dim)
-    entries = strings("vectors", vectors)
-    families = [_declared_name(entry.partition("[")[0]) for entry in entries if entry.endswith("]")]
-    plain = [_declared_name(entry.rstrip("'′")) for entry in entries if not entry.endswith("]")]
-    kinds = _choices("matrices", matrices, MATRIX_KINDS)
-    returns = _choices("functions", functions, ("scalar", "vector"))
-    names = Counter([*set(families), *set(plain), *kinds, *returns])
-    if twice := sorted({name for name in names if names[name] > 1} | returns.keys() & ARITIES.keys()):
+    """A setting with these declarations.
+
+    Among the vectors, `x[i]` is a family of them and `y: m` has the length m. A matrix is given as a kind, a
+    shape such as `n x m`, or both. Where no size is stated it is n.
+    """
+    dimension, shapes, kinds = read_dim(dim), list[tuple[str, Shape]](), dict[str, str]()
+    plain, families = set[str](), set[str]()
+    for entry in vector_entries(vectors):
+        head, _, length = (part.strip() for part in entry.partition(":"))
+        name = _declared_name(head.partition("[")[0] if head.endswith("]") else head.rstrip("'′"))
+        (families if head.endswith("]") else plain).add(name)
+        shapes.append((name, (_size(length or "n", dimension), 1)))
+    for name, text in _entries("matrices", matrices, MATRIX_KINDS).items():
+        shape, kinds[name] = _matrix(name, text, dimension)
+        shapes.append((name, shape))
+    returns = _entries("functions", functions, _RETURNS)
+    for name, kind in returns.items():
+        if kind not in _RETURNS:
+            raise InputError(f"functions: {quoted(name)} is given as {quoted(kind)}; choose from {', '.join(_RETURNS)}")
+    sizes = {size for _, shape in shapes for size in shape if isinstance(size, str)}
+    roles, reshaped = Counter([*families, *plain, *kinds, *returns, *sizes]), Counter(name for name, _ in set(shapes))
+    if twice := sorted({name for name, count in (roles | reshaped).items() if count > 1} | returns.keys() & ARITIES):
         raise InputError(f"{twice[0]} is declared twice, or is already a function")
-    shapes: dict[str, Shape] = {name: SCALAR if kind == "scalar" else (size, 1) for name, kind in returns.items()}
-    setting = Setting(Vocabulary(size, frozenset(plain), frozenset(kinds), frozenset(families), shapes), kinds)
-    if size != 1:
-        return setting
-    # In one dimension a matrix is a scalar, and its kind is a condition.
-    relation = {"spd": ">", "invertible": "!="}
-    return setting.assuming(*(apply(relation[k], Name(name), ZERO) for name, k in kinds.items() if k in relation))
+    results: dict[str, Shape] = {name: SCALAR if kind == "scalar" else (dimension, 1) for name, kind in returns.items()}
+    words = Vocabulary(dimension, frozenset(plain), frozenset(kinds), frozenset(families), results, dict(shapes))
+    # A matrix of size 1 is a scalar, and its kind is a condition.
+    relations = {name: _SCALAR_KINDS.get(kind) for name, kind in kinds.items() if words.shapes[name] == SCALAR}
+    return Setting(words, kinds).assuming(*(apply(op, Name(name), ZERO) for name, op in relations.items() if op))
+
+
+def _size(text: str, dimension: Size) -> Size:
+    if text == DIMENSION.name:
+        return dimension
+    if text.isdecimal() and len(text) <= len(str(MAX_DIMENSION)) and 1 <= int(text) <= MAX_DIMENSION:
+        return int(text)
+    if not text.isidentifier() or text == INDEX.name:
+        raise InputError(f"a size is a name other than i, or a number from 1 to {MAX_DIMENSION:,}, not {quoted(text)}")
+    return _declared_name(text)
+
+
+def _matrix(name: str, text: str, dimension: Size) -> tuple[Shape, str]:
+    found = re.fullmatch(rf"(?:(\w+)(?: x | ?× ?)(\w+)\b)? ?({'|'.join(MATRIX_KINDS)})?", " ".join(text.split()))
+    if not found or not found[0]:
+        choices = f"choose from {', '.join(MATRIX_KINDS)}, or give a shape, as in 'n x m' or 'm x m spd'"
+        raise InputError(f"matrices: {quoted(name)} is given as {quoted(text)}; {choices}")
+    rows, columns, kind = _size(found[1] or "n", dimension), _size(found[2] or "n", dimension), found[3] or "general"
+    if rows != columns and kind != "general":
+        raise InputError(f"matrices: {name} is {rows} by {columns}, but only a square matrix is {kind}")
+    return (rows, columns), kind
 
 
 def define(setting: Setting, assume: Sequence[str]) -> tuple[Setting, list[str]]:
@@ -116,17 +154,23 @@ def define(setting: Setting, assume: Sequence[str]) -> tuple[Setting, list[str]]
 def assume(setting: Setting, texts: Sequence[str], subject: Node) -> Setting:
     """The setting with these conditions, and those that the `subject` of the question implies."""
     conditions = [part for text in texts for part in _conditions(setting, text)]
-    fixed = subject.names.union(*(c.names for c in conditions if not _indices(c)), [DIMENSION.name], setting.fixed)
+    used = {name for node in (subject, *conditions) for name in node.names | node.sizes}
+    sizes = sorted(name for name in used if setting.words.is_size(name) and name != DIMENSION.name)
+    fixed = subject.names.union(*(c.names for c in conditions if not _indices(c)), ["n", *sizes], setting.fixed)
     quantified = []
     for condition in conditions:
         for index in sorted(_indices(condition) - fixed):
-            condition = apply("forall", condition, Name(index))
+            condition = for_every(Name(index), condition)
         quantified.append(condition)
     counts = [apply("integer", name) for node in [subject, *conditions] for name in _counts(node)]
     for node in [subject, *quantified]:
-        _refuse_loose_coordinates(node, setting.dim, {DIMENSION: "forall"})
+        _refuse_loose_coordinates(node, setting)
     _refuse_two_meanings([subject, *conditions])
-    return setting.assuming(*quantified, *counts)
+    return setting.assuming(*quantified, *counts, *(c for size in sizes for c in size_conditions(size)))
+
+
+def size_conditions(size: str) -> tuple[Node, Node]:
+    return apply("integer", Name(size)), apply(">=", Name(size), ONE)
 
 
 def read_dim(dim: object) -> Size:
@@ -141,6 +185,13 @@ def assumptions(value: Any) -> list[str]:
     if len(texts := strings("assume", value)) > MAX_ASSUMPTIONS:
         raise InputError(f"there are more than {MAX_ASSUMPTIONS} assumptions")
     return texts
+
+
+def vector_entries(value: Any) -> list[str]:
+    """A mapping from names to lengths becomes entries such as `y: m`."""
+    return strings(
+        "vectors", [f"{name}: {size}" for name, size in value.items()] if isinstance(value, Mapping) else value
+    )
 
 
 def strings(argument: str, value: Any) -> list[str]:
@@ -164,21 +215,22 @@ def _declared_name(text: str) -> str:
     raise InputError(f"{quoted(text)} cannot be declared: it is not a plain name, or it is reserved (n, pi, oo, I)")
 
 
-def _choices(argument: str, given: object, allowed: Sequence[str]) -> dict[str, str]:
+def _entries(argument: str, given: object, usual: Sequence[str]) -> dict[str, str]:
     if given is None:
         return {}
     if not isinstance(given, Mapping):
-        raise InputError(f"{argument} must map each name to one of {', '.join(allowed)}, not {quoted(given)}")
+        raise InputError(f"{argument} must map each name to one of {', '.join(usual)}, not {quoted(given)}")
     for name, kind in given.items():
-        if not isinstance(name, str) or not isinstance(kind, str) or kind not in allowed:
-            raise InputError(f"{argument}: {quoted(name)} is given as {quoted(kind)}; choose from {', '.join(allowed)}")
+        if not isinstance(name, str) or not isinstance(kind, str):
+            raise InputError(f"{argument}: {quoted(name)} is given as {quoted(kind)}; choose from {', '.join(usual)}")
     return {_declared_name(name): kind for name, kind in given.items()}
 
 
 def _is_new(name: str, body: Node, setting: Setting) -> bool:
     words = setting.words
     known = (words.vectors, words.matrices, words.vector_families, words.functions, words.definitions, body.names)
-    return not any(name in names for names in known) and words.resolve(Name(name)) == Name(name) != DIMENSION
+    is_taken = any(name in names for names in known) or words.is_size(name) or name == "I"
+    return not is_taken and words.resolve(Name(name)) == Name(name)
 
 
 def _is_shaped(body: Node, text: str, setting: Setting) -> bool:
@@ -195,8 +247,8 @@ def _with_fixed(setting: Setting, said: Apply, text: str) -> Setting:
 
 def _with_definition(setting: Setting, name: str, parameters: Sequence[Node], body: Node, text: str) -> Setting:
     names = tuple(dict.fromkeys(parameter.name for parameter in parameters if isinstance(parameter, Name)))
-    if len(names) != len(parameters) or "n" in names:
-        raise FormulaError(f"the parameters of {name} must be distinct names other than n", 0, text)
+    if len(names) != len(parameters) or any(map(setting.words.is_size, names)):
+        raise FormulaError(f"the parameters of {name} must be distinct names other than n and the sizes", 0, text)
     if name == INDEX.name:
         raise FormulaError("i is the index of coordinates, so it cannot be defined", 0, text)
     for earlier, definition in setting.words.definitions.items():
@@ -232,18 +284,14 @@ def _counts(node: Node) -> list[Name]:
     return [name for names in found for name in names]
 
 
-def _refuse_loose_coordinates(node: Node, dim: Size, binders: Mapping[Node, str]) -> None:
-    """A sum has checked its limits against the vector. `n` and `forall` reach `dim`, so they need that length."""
-    match node:
-        case Apply("coordinate", (vector, Name(name) as index)):
-            if index not in binders:
-                raise InputError(f"the coordinate index {name} stands outside any sum(...) or prod(...)")
-            if binders[index] == "forall" and vector.shape[0] != dim:
-                raise InputError(f"the index {name} reaches {dim}, which is not the length of {show(vector)}")
-        case Apply(op, (_, index, *_)) if op in BINDERS:
-            binders = {**binders, index: op}
-    for child in node.children:
-        _refuse_loose_coordinates(child, dim, binders)
+def _refuse_loose_coordinates(node: Node, setting: Setting) -> None:
+    """An index that nothing binds can only be the vector's own length."""
+    for coordinate in open_coordinates(node):
+        vector, name = coordinate.args[0], min(coordinate.args[1].names)
+        if not setting.words.is_size(name):
+            raise InputError(f"the coordinate index {name} stands outside any sum(...) or prod(...)")
+        if vector.shape[0] != (reach := setting.dim if name == DIMENSION.name else name):
+            raise InputError(f"the index {name} reaches {reach}, which is not the length of {show(vector)}")
 
 
 def _refuse_two_meanings(nodes: list[Node]) -> None:

@@ -12,12 +12,15 @@ from kernelproofs.formula.tree import (
     INFINITY,
     ONE,
     SCALAR,
+    UNPLACED,
     ZERO,
     Apply,
     Node,
     Shape,
+    Size,
     describe,
     is_vector,
+    map_children,
 )
 
 MAX_MATRIX_POWER = 64
@@ -42,10 +45,26 @@ def build(op: str, *args: Node) -> Node:
         case "^", (base, exponent) if base.shape[0] == base.shape[1] != 1:
             return _matrix_power(base, exponent)
         case "+" | "==" | "!=" | "dot", _:
-            args = _with_shaped_zeros(args)
+            size = next((arg.shape[0] for arg in args if arg.shape[0] not in (1, UNPLACED)), 1)
+            args = _with_shaped_zeros(tuple(_placed(arg, size) for arg in args))
+        case "*", _ if any(UNPLACED in arg.shape for arg in args):
+            args = tuple(_placed(arg, _size_beside(args[:k], args[k + 1 :])) for k, arg in enumerate(args))
         case "normal", (point, mean, covariance):
-            args = (*_with_shaped_zeros((point, mean)), covariance)
+            args = (*_with_shaped_zeros((point, mean)), _placed(covariance, point.shape[0]))
     return checked(Apply(op, args, shape=_shape(op, args)))
+
+
+def _placed(node: Node, size: Size) -> Node:
+    """A formula in `I` that has no size yet gets this one."""
+    if UNPLACED not in node.shape or size == 1:
+        return node
+    return replace(map_children(node, lambda child: _placed(child, size)), shape=(size, size))
+
+
+def _size_beside(before: tuple[Node, ...], after: tuple[Node, ...]) -> Size:
+    """The size that a square factor needs between these others, or 1 if they leave it open."""
+    sizes = [*(node.shape[1] for node in reversed(before) if node.shape != SCALAR), *(node.shape[0] for node in after)]
+    return next((size for size in sizes if size not in (1, UNPLACED)), 1)
 
 
 def _with_shaped_zeros(args: tuple[Node, ...]) -> tuple[Node, ...]:
@@ -122,7 +141,7 @@ def _shape(op: str, args: tuple[Node, ...]) -> Shape:
             return SCALAR
         case "list", _:
             length, columns = _common("entries of a list need one shape", args)
-            if columns != 1 or length == "n":
+            if columns != 1 or isinstance(length, str):
                 raise _mismatch("a list holds scalars, or lists as the rows of a matrix", args[0])
             return len(args), length
         case "normal", (point, mean, covariance):
@@ -131,7 +150,7 @@ def _shape(op: str, args: tuple[Node, ...]) -> Shape:
                 raise _mismatch("the covariance must match the point (for a multiple write s*I)", point, covariance)
             return SCALAR
         case "sum" | "prod" | "integral", (body, variable, *limits):
-            _scalars(f"the limits and variable of {op} must be scalars", *limits, *[variable] * bool(limits))
+            _scalars(f"the limits and variable of {op} must be scalars", *([*limits, variable] if limits else []))
             if variable.shape[1] != 1:
                 raise _mismatch("an integral runs over a scalar or a vector", variable)
             if op != "integral" and limits[0] == INFINITY:

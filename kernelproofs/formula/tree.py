@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Literal
+from typing import NamedTuple
 
 from kernelproofs.errors import FormulaError
 from kernelproofs_solvers.lazy import cached_property
 
-Size = int | Literal["n"]
+# A number, or the name of a whole number that is at least 1. The name "n" is the dimension, which `dim` may fix.
+Size = int | str
 Shape = tuple[Size, Size]
 SCALAR: Shape = (1, 1)
+UNPLACED = "any size"  # of `I` among several sizes, until its place gives it one
 
 RELATIONS = ("==", "!=", "<=", ">=", "<", ">")
-# These bind their second argument, a name, in their first.
+# These bind their second argument, a name, in their first, and any further arguments are the ends of its range.
+# An integral without ends is over all space, and `forall` without ends is over the members of the families.
 BINDERS = ("sum", "prod", "integral", "forall")
 
 
@@ -53,6 +56,12 @@ class Node:
     @cached_property
     def names(self) -> frozenset[str]:
         return frozenset(name.name for name in self.free)
+
+    @cached_property
+    def sizes(self) -> frozenset[str]:
+        """The named sizes in its own shape and those of its parts."""
+        own = frozenset(size for size in self.shape if isinstance(size, str))
+        return own.union(*(child.sizes for child in self.children))
 
     def walk(self) -> Iterator[Node]:
         """This node and everything under it, parents first."""
@@ -120,6 +129,10 @@ def number(value: Fraction | int) -> Node:
     return top if value.denominator == 1 else apply("/", top, Number(Fraction(value.denominator)))
 
 
+def size_node(size: Size) -> Node:
+    return Name(size) if isinstance(size, str) else number(size)
+
+
 def is_statement(node: Node) -> bool:
     return isinstance(node, Apply) and node.op in (*RELATIONS, "=", "integer", "proportional", "and", "if")
 
@@ -142,9 +155,24 @@ def open_coordinates(node: Node) -> Iterator[Apply]:
             yield from (found for found in open_coordinates(child) if found.args[1] != bound)
 
 
-def runs_over_coordinates(index: Node, condition: Node) -> bool:
-    """Whether it picks a coordinate. Otherwise "for every index" covers all the members of a family."""
-    return any(coordinate.args[1] == index for coordinate in open_coordinates(condition))
+def lengths_under(index: Node, node: Node) -> set[Size]:
+    """The lengths of the vectors whose coordinates the index picks."""
+    return {found.args[0].shape[0] for found in open_coordinates(node) if found.args[1] == index}
+
+
+def for_every(index: Node, condition: Node) -> Node:
+    """The condition at each coordinate if the index picks one, and otherwise at each member of its families."""
+    lengths = lengths_under(index, condition)
+    if len(lengths) > 1:
+        raise FormulaError(f"the index {min(index.names)} picks from vectors of different lengths")
+    ends = (ONE, size_node(*lengths)) if lengths else ()
+    return apply("forall", condition, index, *ends) if index in condition.free else condition
+
+
+def comparison_in(condition: Node) -> Apply:
+    """The condition without any `forall` around it."""
+    assert isinstance(condition, Apply)
+    return comparison_in(condition.args[0]) if condition.op == "forall" else condition
 
 
 def describe(shape: Shape) -> str:
@@ -172,6 +200,8 @@ def unused(name: str, taken: Iterable[str]) -> str:
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     """Replace free names at once, renaming bound ones so that nothing is captured."""
+    if resized := node.sizes.intersection(values) - {DIMENSION.name}:
+        raise FormulaError(f"{min(resized)} is a size, so it cannot be substituted here")
     values = {name: value for name, value in values.items() if name in node.names}
     match node:
         case _ if not values:
@@ -193,3 +223,22 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
             if not isinstance(new, Name) or new == DIMENSION or is_clash or any(new in value.free for value in others):
                 raise FormulaError(f"{variable.name} is the variable of a derivative, so it cannot be substituted here")
     return map_children(node, lambda child: substitute(child, values))
+
+
+class Variable(NamedTuple):
+    """Its `role` is "name", "member" for a family, or "call" for a function. `shape` is that of each value."""
+
+    role: str
+    shape: Shape
+
+
+def variables(nodes: Iterable[Node]) -> dict[str, Variable]:
+    """All that needs a value before the formulas have one, besides the dimension."""
+    found: dict[str, Variable] = {}
+    for node in nodes:
+        for name in (*node.free, *map(Name, node.sizes)):
+            found.setdefault(name.name, Variable("name", name.shape))
+        for part in node.walk():
+            if isinstance(part, Apply) and part.op in ("member", "call"):
+                found.update(dict.fromkeys(part.args[0].names, Variable(part.op, part.shape)))
+    return {name: found[name] for name in sorted(found) if name != DIMENSION.name}

@@ -61,7 +61,7 @@ def _find(
                 with suppress(ArithmeticError, *ATTEMPT_FAILURES):
                     point = points.Point(record, plain, forms.statements)
                     form = forms.at(point) or forms.enclosed(point)
-                    if not claims or not points.holds(form.statements[-1], point.evaluator, sorted(point.indices)):
+                    if not claims or not point.evaluator.holds(form.statements[-1], sorted(point.indices)):
                         check(record := record | form.evidence())
                         return _without_idle_members(record, check)
                 if forms.failures > _MAX_FAILURES:

@@ -46,7 +46,7 @@ class Sampler(DrawSpace):
         missed = False
         for turn in count():
             reach = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3)[turn] if turn < 10 else self.random.choice((1, 2, 2, 3, 3, 4, 6))
-            n = least + reach - 1 if self.setting.dim == "n" else self.setting.dim
+            n = self.setting.dim if isinstance(self.setting.dim, int) else least + reach - 1
             pool = _SMALL[:2] if turn in (0, 3) else _SMALL if turn in (1, 4, 5) else _MIXED
             if turn >= 10:
                 pool = self.random.choice([_SMALL, _MIXED, _MIXED, _MIXED + _WIDE, _MIXED + self.landmarks])

@@ -20,7 +20,7 @@ from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, is_statement
+from kernelproofs.formula.tree import SCALAR, Apply, Node, apply, is_statement
 from kernelproofs.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.opinion.consequences import Consequence, Group, groups
 from kernelproofs.opinion.disagreement import Disagreement
@@ -198,9 +198,9 @@ def _sides(
     match statement:
         case _ if statement == closed:
             return
-        case Apply("forall", (part, Name(index))):
-            for k in range(1, evaluator.n + 1) if part.uses("coordinate") else members:
-                yield from _sides(part, closed.children[0], evaluator.given(index, balls.exact(k)), members)
+        case Apply("forall", (part, *_)):
+            for each in evaluator.each_index(statement, members):
+                yield from _sides(part, closed.children[0], each, members)
         case Apply() if is_statement(statement):
             for pair in zip(statement.children, closed.children, strict=True):
                 yield from _sides(*pair, evaluator, members)

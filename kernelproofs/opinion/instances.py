@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
-from itertools import cycle, pairwise
+from itertools import cycle, islice, pairwise
 from typing import Any
 
 from flint import arb, fmpq, fmpq_mat
@@ -36,6 +36,7 @@ _WHOLE_TIERS = (_numbers("0 1 2 3 5 -1 -2"), _numbers("4 6 7 -3"), _numbers("8 1
 _ENTRIES = _numbers("1 2 3 -1 -2 -3 1/2 -3/2 5 -4 2/3 7/5")
 _FEW = [_numbers(text) for text in ("1", "0 1", "0", "0 1 -1", "3/5 4/5 -4/5", "1 -1", "-1")]
 _SIZES = (2, 1, 3, 5, 4, 2, 1, 3, 2, 7, 1, 2, 3, 6, 2, 1, 4)
+_OTHER_SIZES = _numbers("3 2 1 4 5")  # these take turns out of step with n, so that the sizes mostly differ
 _SCALES = _numbers("1 1/4 1/16")
 _SIGNED_SCALES = _numbers("1 -1 1/5 1/40")
 _REPAIRS = _DESCENTS = 3
@@ -64,7 +65,7 @@ class Instances(DrawSpace):
     def _sizes(self, nodes: Sequence[Node]) -> Sequence[int]:
         if self.setting.dim != "n":
             return [self.setting.dim]
-        if not any("n" in part.shape or part == Name("n") for node in nodes for part in node.walk()):
+        if not any("n" in node.sizes | node.names for node in nodes):
             return [1]
         on_size = [condition for condition in self.conditions if not condition.names]
         near = [int(mark) + step for mark in self.marks if mark.q == 1 and 7 <= mark <= 40 for step in (0, 1)]
@@ -77,6 +78,10 @@ class Instances(DrawSpace):
             ends = sorted(
                 {value for part in limits if isinstance(value := _Instance(self, 1).evaluator([])(part), fmpq)}
             )
+        if name in self.size_names:
+            near = [end + k for end in ends for k in (0, 1, -1) if 5 < end <= 40]
+            order = [*_OTHER_SIZES, *near]
+            yield from islice(cycle(order), self.size_names.index(name), None)
         if name in self.counts:
             first, second, third = _WHOLE_TIERS
             inside, marks = [end + k for end in ends for k in (1, -1, 2)], self.landmarks
@@ -157,8 +162,9 @@ class _Instance(Draw):
             if not (names := [name for name in failed.names if name in self.values]):
                 return False
             name, aim, self.few = self.random.choice(names), None, None
-            # The families of a new count have other members.
+            # The families of a new count have other members, and the arrays of a new size another shape.
             stale = [other for other, value in self.values.items() if isinstance(value, dict) and name in space.counts]
+            stale += [other for other in self.values if name in space.variables[other].shape]
             self.values = {other: value for other, value in self.values.items() if other not in (name, *stale)}
             self.fill()
         return self.meets(space.conditions)
@@ -198,7 +204,7 @@ class _Instance(Draw):
         space, pool = self.space, self.few if attempt < 2 else None
         if shape == SCALAR:
             # Counts mostly keep to their decks, so that long sums get equal terms too.
-            if pool and (name not in space.counts or pool == [0]):
+            if pool and name not in space.size_names and (name not in space.counts or pool == [0]):
                 return self.random.choice(pool)
             value = next(space.decks[name])
             return value if space.wide_counts or name not in space.counts or value < 9 else next(space.decks[name])
@@ -207,11 +213,11 @@ class _Instance(Draw):
         if self.few and attempt == 2 and alike and space.kind(alike[0]) == kind:
             return deepcopy(self.values[alike[0]])
         if kind == "spd" and not pool:
-            budget.tick(self.n**2)
+            budget.tick((n := self.size(shape[0])) ** 2)
             # With few columns it is nearly singular.
-            columns = self.random.choice((1, self.n, self.n))
-            root = fmpq_mat(self.n, columns, self.random.choices(_ENTRIES, k=self.n * columns))
-            return ((root * root.transpose() + identity(self.n) / 2) * self.random.choice(_SCALES)).tolist()
+            columns = self.random.choice((1, n, n))
+            root = fmpq_mat(n, columns, self.random.choices(_ENTRIES, k=n * columns))
+            return ((root * root.transpose() + identity(n) / 2) * self.random.choice(_SCALES)).tolist()
         if attempt and attempt % 3 == 0:
             return self._structured(shape, kind)
         if attempt > 1:
@@ -222,9 +228,10 @@ class _Instance(Draw):
 
     def _structured(self, shape: Shape, kind: str | None) -> list[Any]:
         """A unit vector, or an orthogonal, idempotent or nilpotent matrix. Random entries would never give one."""
-        budget.tick(self.n**2)
-        one = identity(self.n)
-        u, v = (fmpq_mat(self.n, 1, self.random.choices(_ENTRIES, k=self.n)) for _ in range(2))
+        height, width = map(self.size, shape)
+        budget.tick((n := max(height, width)) ** 2)
+        one = identity(n)
+        u, v = (fmpq_mat(n, 1, self.random.choices(_ENTRIES, k=n)) for _ in range(2))
         onto_u, onto_v = (w * w.transpose() / (w.transpose() * w)[0, 0] for w in (u, v))
         mirror, nilpotent = one - 2 * onto_u, onto_u * onto_v * (one - onto_u)
         choices = [mirror, -mirror]
@@ -233,7 +240,7 @@ class _Instance(Draw):
         if kind in ("symmetric", "general"):
             choices += [onto_u] if kind == "symmetric" else [onto_u, onto_u + nilpotent, nilpotent]
         rows: list[Any] = self.random.choice(choices).tolist()
-        return list(rows[0]) if shape[1] == 1 else rows
+        return list(rows[0]) if shape[1] == 1 else [row[:width] for row in rows[:height]]
 
     def descend(self, gap: Condition) -> None:
         """Moves one entry to where the left side is least beside the right, if that is allowed.
@@ -271,13 +278,13 @@ class _Generic(Draw):
         if shape == SCALAR:
             return number()
         # Each entry is drawn afresh: two equal ones would be a coincidence.
-        rows = [[number() for _ in range(self.n)] for _ in range(1 if shape[1] == 1 else self.n)]
+        rows = [[number() for _ in range(self.size(shape[1]))] for _ in range(self.size(shape[0]))]
         value = fmpq_mat(rows)
         kind = self.space.kind(name)
         value = (
             value * value.transpose() if kind == "spd" else value + value.transpose() if kind == "symmetric" else value
         )
-        return rows[0] if shape[1] == 1 else value.tolist()
+        return list(value.entries() if shape[1] == 1 else value.tolist())
 
 
 def _rational(value: Real) -> Real:

@@ -9,20 +9,20 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import product
 from typing import Any
 
 from flint import fmpq, fmpq_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import points
+from kernelproofs.checker.values import is_of_kind
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
-from kernelproofs.formula.evaluate import MAX_TERMS, Value
+from kernelproofs.formula.evaluate import MAX_SIDE, MAX_TERMS, Value
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, is_vector, runs_over_coordinates
+from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, Size, is_vector, variables
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.rejection import Rejected
 
@@ -33,14 +33,13 @@ _MAX_MEMBERS = _MAX_UNKNOWNS = 40
 
 
 class Condition:
-    """`core` holds for each value of the `indices`. True marks an index that runs over the coordinates."""
+    """`core` is the comparison under any `forall`, and `indices` says of each whether it has limits."""
 
     def __init__(self, node: Node) -> None:
-        self.names, self.indices = list(points.variables([node])), dict[str, bool]()
+        self.node, self.names, self.indices = node, list(variables([node])), dict[str, bool]()
         while isinstance(node, Apply) and node.op == "forall":
-            node, index = node.args
-            assert isinstance(index, Name)
-            self.indices[index.name] = runs_over_coordinates(index, node) or not node.uses("member")
+            node, index, *ends = node.args
+            self.indices[min(index.names)] = bool(ends)
         assert isinstance(node, Apply)
         self.core = node
 
@@ -57,7 +56,7 @@ class DrawSpace:
         is_whole: Callable[[str], bool],
     ) -> None:
         self.setting, self.functions, self.random = setting, functions, random.Random(0)
-        self.conditions, self.roles = list(map(Condition, conditions)), points.variables([*conditions, *statements])
+        self.conditions, self.roles = list(map(Condition, conditions)), variables([*conditions, *statements])
         self.variables = {name: found for name, found in self.roles.items() if found[0] != "call"}
         parts = [node for statement in [*conditions, *statements] for node in statement.walk()]
         numbers = {abs(value) for node in parts if node.size <= 5 and not node.free and (value := constant(node))}
@@ -66,7 +65,8 @@ class DrawSpace:
         self.landmarks = [sign * v for v in near for sign in (1, -1)]
         nodes = [node for node in parts if isinstance(node, Apply)]
         indices = [node.args[1] for node in nodes if node.op == "member"]
-        self.counts = {name for name in self.variables if is_whole(name) or Name(name) in indices}
+        self.size_names = list(filter(setting.words.is_size, self.variables))
+        self.counts = {name for name in self.variables if is_whole(name) or Name(name) in indices} | {*self.size_names}
         # Families get a member beyond each end only where an index may reach it.
         starts = [node.args[2] for node in nodes if node.op in ("sum", "prod")]
         self.spare = int(any(not isinstance(index, Name) for index in indices) or any(start != ONE for start in starts))
@@ -94,6 +94,9 @@ class Draw(ABC):
         functions = {"functions": self.space.functions} if self.space.functions else {}
         return {"n": self.n, "values": _texts(self.values), **functions}
 
+    def size(self, size: Size) -> int:
+        return size if isinstance(size, int) else self.n if size == "n" else int(self.values[size])
+
     def members(self) -> range:
         """The indices at which families get values."""
         space = self.space
@@ -104,13 +107,16 @@ class Draw(ABC):
 
     def fill(self) -> None:
         """Gives a value to each name that has none."""
-        variables = {name: found for name, found in self.space.variables.items() if name not in self.values}
-        if self.n > points.MAX_DIMENSION and any(shape != SCALAR for _, shape in variables.values()):
+        for name in self.space.size_names:
+            if name not in self.values:
+                self.choose((self.values, name), name, SCALAR)
+        missing = {name: found for name, found in self.space.variables.items() if name not in self.values}
+        if not all(1 <= self.size(size) <= MAX_SIDE for _, shape in missing.values() for size in shape):
             raise balls.Undecided("a vector is too long to write out")
-        for name, (role, shape) in variables.items():
+        for name, (role, shape) in missing.items():
             if role == "name":
                 self.choose((self.values, name), name, shape)
-        for name, (role, shape) in variables.items():
+        for name, (role, shape) in missing.items():
             if role == "member":
                 members: dict[int, Any] = {}
                 for index in self.members():
@@ -135,14 +141,14 @@ class Draw(ABC):
         return ()
 
     def array(self, name: str, shape: Shape, pool: Sequence[Real]) -> list[Any]:
-        size = range(self.n)
-        budget.tick(self.n if shape[1] == 1 else self.n**2)
+        size, columns = (range(self.size(side)) for side in shape)
+        budget.tick(len(size) * len(columns))
         if shape[1] == 1:
             return [self.random.choice(pool) for _ in size]
-        rows = [[self.random.choice(pool) for _ in size] for _ in size]
+        rows = [[self.random.choice(pool) for _ in columns] for _ in size]
         if self.space.kind(name) in ("spd", "symmetric"):
             rows = [[rows[min(r, c)][max(r, c)] for c in size] for r in size]
-        while not points.is_of_kind(fmpq_mat(rows), self.space.kind(name)):
+        while not is_of_kind(fmpq_mat(rows), self.space.kind(name)):
             for k in size:
                 rows[k][k] = abs(rows[k][k]) * 2 if abs(rows[k][k]) > 3 else abs(rows[k][k]) + 1
         return rows
@@ -160,12 +166,15 @@ class Draw(ABC):
         evaluator = self.evaluator(condition.names)
         families = [value for name in condition.names if isinstance(value := self.values.get(name), dict)]
         members = sorted(set().union(*families))
-        ranges = [range(1, self.n + 1) if on_coordinates else members for on_coordinates in condition.indices.values()]
-        for indices in product(*ranges):
-            inner = evaluator
-            for name, index in zip(condition.indices, indices, strict=True):
-                inner = inner.given(name, fmpq(index))
-            yield inner
+
+        def under(node: Node, outer: CalculusEvaluator) -> Iterator[CalculusEvaluator]:
+            if isinstance(node, Apply) and node.op == "forall":
+                for inner in outer.each_index(node, members):
+                    yield from under(node.args[0], inner)
+            else:
+                yield outer
+
+        return under(condition.node, evaluator)
 
     def meets(self, conditions: Iterable[Condition]) -> bool:
         """Whether they certainly hold."""
@@ -197,14 +206,16 @@ class Draw(ABC):
     def is_as_declared(self) -> bool:
         """Solving may leave a matrix singular or indefinite."""
         kinds = {name: kind for name in self.space.variables if (kind := self.space.kind(name))}
-        return all(points.is_of_kind(fmpq_mat(self.values[name]), kind) for name, kind in kinds.items())
+        return all(is_of_kind(fmpq_mat(self.values[name]), kind) for name, kind in kinds.items())
 
     def unknowns(self, name: str) -> list[list[Slot]]:
         """The entries of a value. In a symmetric matrix they move in pairs."""
         if self.space.kind(name) not in ("spd", "symmetric"):
             return [[slot] for slot in _slots(self.values, name)]
         rows = self.values[name]
-        return [[(rows[r], c), (rows[c], r)] if r != c else [(rows[r], r)] for r in range(self.n) for c in range(r + 1)]
+        return [
+            [(rows[r], c), (rows[c], r)] if r != c else [(rows[r], r)] for r in range(len(rows)) for c in range(r + 1)
+        ]
 
     def _residual(self, equations: Sequence[Condition]) -> list[Real]:
         entries: list[Real] = []

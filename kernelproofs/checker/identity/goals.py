@@ -11,7 +11,7 @@ from kernelproofs.algebra import conditions, hints
 from kernelproofs.algebra.intervals import SIGNS, Interval
 from kernelproofs.algebra.terms import Stuck, symbol
 from kernelproofs.algebra.translate import Translator
-from kernelproofs.checker.identity import points, thin, witnesses
+from kernelproofs.checker.identity import thin, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
 from kernelproofs.checker.records import Rule, Step
 from kernelproofs.formula.limits import constant
@@ -30,6 +30,7 @@ from kernelproofs.formula.tree import (
     conjuncts,
     number,
     substitute,
+    variables,
 )
 from kernelproofs.rejection import Outdated, require
 
@@ -150,14 +151,15 @@ def _is_refuted(condition: Apply, translator: Translator) -> bool:
     )
 
 
-def _scalar_variable(step: Step, goal: Node) -> str:
+def _scalar_variable(step: Step, goal: Node, setting: Setting) -> str:
     name: str = step.data["on"]
-    require(points.variables([goal]).get(name) == ("name", SCALAR), f"{name} is not a scalar variable of the claim")
+    is_scalar = variables([goal]).get(name) == ("name", SCALAR) and not setting.words.is_size(name)
+    require(is_scalar, f"{name} is not a scalar variable of the claim")
     return name
 
 
 def _induction(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
-    name, start, facts = _scalar_variable(step, goal), step.data["from"], scope(setting).facts
+    name, start, facts = _scalar_variable(step, goal, setting), step.data["from"], scope(setting).facts
     require(type(start) is int and goal.op in RELATIONS, "induction runs over a whole parameter")
     require(
         facts.is_integer(symbol(name)) and facts.shows(symbol(name) - start, ">="), f"{name} may be less than {start}"
@@ -177,7 +179,7 @@ def induction_goals(goal: Node, setting: Setting, name: str, start: int) -> list
 
 
 def _constant_difference(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
-    name, at = _scalar_variable(step, goal), constant(setting.read(step.data["at"]))
+    name, at = _scalar_variable(step, goal, setting), constant(setting.read(step.data["at"]))
     require(goal.op == "==" and goal.args[0].shape == SCALAR, "the claim is no equation of scalars")
     reach = scope(setting).facts.bounds(symbol(name))
     require(not reach.has_low and not reach.has_high, f"the range of {name} is not open")

@@ -1,22 +1,22 @@
 """A point: exact values for everything free in a claim. It shows assumptions consistent, or a claim false.
 
-As JSON it is {"n": 2, "values": {...}, "functions": {...}}. A scalar is a rational string, a vector a
-list of them, a matrix a list of rows, and a family a map from each index in use to its member. A
-declared function is a formula in its arguments u1, u2, ...; for a vector, that of coordinate i.
+As JSON it is {"n": 2, "values": {...}, "functions": {...}}. The values include each size other than n,
+and a family is a map from each index in use to its member. A declared function is a formula in its arguments
+u1, u2, ...; for a vector, that of coordinate i.
 """
 
 from __future__ import annotations
 
-import re
+from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
 from flint import arb
 
 from kernelproofs.checker.records import Record
+from kernelproofs.checker.values import decided, shaped
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.evaluate import Evaluator, Value
 from kernelproofs.formula.parser import parse
@@ -34,14 +34,12 @@ from kernelproofs.formula.tree import (
     map_children,
     substitute,
     unused,
+    variables,
 )
 from kernelproofs.rejection import Rejected, require
 
-MAX_DIMENSION = evaluate.MAX_SIDE
-MAX_DIGITS = 4_000
 UNCERTAIN = [Name(f"±{k}") for k in range(16)]  # each is some number from -1 to 1
 PRECISIONS = (128, 1024, 8192, 65536)
-_WIDTH = 960
 
 
 class MissingMember(balls.Undefined):
@@ -54,81 +52,31 @@ class Point:
         require(type(self.n) is int and self.n >= 1 and setting.dim in ("n", self.n), "the dimension is not allowed")
         self.indices: set[int] = set()
         self.values: dict[str, Any] = {}
-        for name, (role, shape) in variables(statements).items():
+        # The scalars come first, since the sizes are among them.
+        for name, (role, shape) in sorted(variables(statements).items(), key=lambda item: item[1] != ("name", SCALAR)):
+            sizes = ChainMap({"n": self.n}, self.values)
             if role == "call":
                 self.values[name] = partial(vector_function, self.functions, name, self.n, setting.dim)
             elif role == "member":
-                members = {int(index): self._read(value, shape) for index, value in record["values"][name].items()}
+                members = {int(index): shaped(value, shape, sizes) for index, value in record["values"][name].items()}
                 self.values[name] = partial(member, members)
                 self.indices |= members.keys()
             else:
-                self.values[name] = value = self._read(record["values"][name], shape)
-                require(
-                    shape == SCALAR or is_of_kind(value, setting.kinds.get(name.rstrip("'"))),
-                    f"{name} is not as declared",
-                )
+                self.values[name] = shaped(record["values"][name], shape, sizes, setting.kinds.get(name.rstrip("'")))
         self.evaluator = Evaluator(self.n, {**self.values, **{error.name: arb(0, 1) for error in UNCERTAIN}})
-
-    def _read(self, value: Any, shape: Shape) -> Value:
-        if shape == SCALAR:
-            require(
-                isinstance(value, str) and re.fullmatch(rf"-?\d{{1,{MAX_DIGITS}}}(/\d{{1,{MAX_DIGITS}}})?", value),
-                "a value is not a rational",
-            )
-            return balls.exact(Fraction(value))
-        require(self.n <= MAX_DIMENSION, f"a point has at most {MAX_DIMENSION} coordinates")
-        rows = [[entry] for entry in value] if shape[1] == 1 else value
-        require([len(row) for row in rows] == [1 if shape[1] == 1 else self.n] * self.n, "a value has the wrong size")
-        return evaluate.matrix([[self._read(entry, SCALAR) for entry in row] for row in rows])
 
     def holds(self, statement: Node) -> bool:
         """Raises `Rejected` if the statement is undefined here, or no precision decides it."""
-        for bits in PRECISIONS:
-            try:
-                with balls.precision(bits):
-                    return holds(statement, self.evaluator, sorted(self.indices))
-            except balls.Undecided:
-                continue
-            except balls.Undefined as undefined:
-                raise Rejected(f"a statement is undefined at the point: {undefined}") from None
-        raise Rejected("ball arithmetic does not decide a statement at the point")
-
-
-def holds(statement: Node, evaluator: Evaluator, indices: list[int]) -> bool:
-    """A condition for every index covers the coordinates, and the members of families that the point has."""
-    match statement:
-        case Apply("and", parts):
-            return all(holds(part, evaluator, indices) for part in parts)
-        case Apply("if", (conclusion, hypothesis)):
-            return not holds(hypothesis, evaluator, indices) or holds(conclusion, evaluator, indices)
-        case Apply("forall", (part, Name(index))):
-            every = range(1, evaluator.n + 1) if part.uses("coordinate") or not part.uses("member") else indices
-            return all(holds(part, evaluator.given(index, balls.exact(k)), indices) for k in every)
-    return evaluator.holds(statement)
+        try:
+            return decided(partial(self.evaluator.holds, statement, sorted(self.indices)), PRECISIONS)
+        except balls.Undefined as undefined:
+            raise Rejected(f"a statement is undefined at the point: {undefined}") from None
 
 
 def member(members: Mapping[int, Value], index: Value) -> Value:
     if (position := balls.whole(index)) is None or position not in members:
         raise MissingMember("a family has no such member")
     return members[position]
-
-
-def is_of_kind(value: Value, kind: str | None) -> bool:
-    if kind == "invertible":
-        return bool(value.det() != 0)
-    return evaluate.is_positive_definite(value) if kind == "spd" else kind != "symmetric" or value == value.transpose()
-
-
-def variables(statements: Iterable[Node]) -> dict[str, tuple[str, Shape]]:
-    """Each free name's role ("name", "member" or "call") and the shape of its values."""
-    found: dict[str, tuple[str, Shape]] = {}
-    for statement in statements:
-        for name in statement.free:
-            found.setdefault(name.name, ("name", name.shape))
-        for node in statement.walk():
-            if isinstance(node, Apply) and node.op in ("member", "call"):
-                found.update(dict.fromkeys(node.args[0].names, (node.op, node.shape)))
-    return {name: found[name] for name in sorted(found) if name != "n"}
 
 
 def vector_function(functions: Mapping[str, str], name: str, n: int, dim: Size, *args: Value) -> Value:
@@ -183,19 +131,3 @@ def refutable(claim: Node, setting: Setting) -> tuple[Node, Setting]:
         taken.add(other.name)
     crossed = apply("==", apply("*", left, substitute(right, primed)), apply("*", substitute(left, primed), right))
     return crossed, setting.assuming(*(substitute(condition, primed) for condition in setting.conditions))
-
-
-def listed(value: Any) -> str:
-    return value if isinstance(value, str) else f"[{', '.join(map(listed, value))}]"
-
-
-def described(point: Record) -> str:
-    """The record of a point, as a line for the reader."""
-    values = point["values"]
-    parts = [f"n = {point['n']}"] if point["n"] > 1 or any(not isinstance(v, str) for v in values.values()) else []
-    for name, value in values.items():
-        members = {f"{name}[{k}]": entry for k, entry in value.items()} if isinstance(value, dict) else {name: value}
-        parts += [f"{label} = {listed(entry)}" for label, entry in members.items()]
-    parts += [f"{name}(u1, ...) = {formula}" for name, formula in point.get("functions", {}).items()]
-    text = ", ".join(parts)
-    return text if len(text) <= _WIDTH else f"{text[:_WIDTH]}..."

@@ -19,18 +19,19 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
     BINDERS,
-    DIMENSION,
     ONE,
     SCALAR,
     ZERO,
     Apply,
     Name,
     Node,
+    Number,
     Shape,
+    Size,
     apply,
     is_statement,
     number,
-    runs_over_coordinates,
+    size_node,
     substitute,
 )
 
@@ -45,18 +46,17 @@ class Target:
         taken = names.union(setting.kinds, *(node.names for node in (*comparisons, *setting.conditions)))
         setting = replace(setting, conditions=tuple(c for c in setting.conditions if names.isdisjoint(c.names)))
         self.setting, self.names, self.entries, self.is_plain = setting, names, entries, not entries
-        self.is_listed = setting.dim != "n" and setting.dim <= _MAX_LISTED_VECTOR
-        # The vector of ones, and a unit vector at right angles to it. Their names are longer than any other.
-        padding = "_" * max(map(len, taken))
-        self.ones, self.across = (Name(name + padding + "v", shape=(setting.dim, 1)) for name in ("ones", "across"))
-        self.has_across = False
-        basis = []
-        if not self.is_listed and any(part.shape != SCALAR for node in comparisons for part in node.walk()):
-            basis = [apply("==", apply("dot", self.ones, self.ones), DIMENSION)]
+        # For each size that is not written out: the vector of ones, and perhaps a unit vector at right angles to it.
+        self.ones, self.across = dict[Size, Name](), dict[Size, Name]()
+        basis, padding = list[Node](), "_" * max(map(len, taken))  # so that no name is as long
+        shapes = {part.shape for node in comparisons for part in node.walk()}
+        for size in sorted({size for shape in shapes for size in shape if not _is_listed(size)}, key=str):
+            self.ones[size] = ones = Name(f"ones{padding}{size}", shape=(size, 1))
+            basis.append(apply("==", apply("dot", ones, ones), size_node(size)))
             if not self.is_plain and not any(node.uses("coordinate") for node in comparisons):
-                self.has_across = conditions.holds(apply(">", DIMENSION, ONE), self._scope([]))
-        if self.has_across:
-            basis += [apply("==", apply("dot", self.across, v), c) for v, c in ((self.across, ONE), (self.ones, ZERO))]
+                if conditions.holds(apply(">", size_node(size), ONE), self._scope([])):
+                    self.across[size] = across = Name(f"across{padding}{size}", shape=(size, 1))
+                    basis += [apply("==", apply("dot", across, v), c) for v, c in ((across, ONE), (ones, ZERO))]
         self.known = self._scope(basis)
         self.comparisons = [
             (self._placed(part, names - bound), bound) for node in comparisons for part, bound in self._parts(node)
@@ -64,7 +64,8 @@ class Target:
 
     def is_met(self, texts: Mapping[str, str]) -> bool:
         """At the levels that these formulas give."""
-        words = replace(self.setting.words, local={vector.name: vector.shape for vector in (self.ones, self.across)})
+        basis = (*self.ones.values(), *self.across.values())
+        words = replace(self.setting.words, local={vector.name: vector.shape for vector in basis})
         levels = {name: words.resolve(parse(texts[name])) for name in self.names}
         varying = self.names.union(*(bound for _, bound in self.comparisons))
         for name, level in levels.items():
@@ -83,10 +84,10 @@ class Target:
     def _parts(self, node: Node, bound: frozenset[str] = frozenset()) -> Iterator[tuple[Node, frozenset[str]]]:
         """Each comparison under `forall`, with the indices that are still open."""
         match node:
-            case Apply("forall", (part, Name(name) as index)) if self.is_listed and runs_over_coordinates(index, part):
-                for k in range(int(self.setting.dim)):
+            case Apply("forall", (part, Name(name), _, Number(last))) if _is_listed(int(last)):
+                for k in range(int(last)):
                     yield from self._parts(substitute(part, {name: number(k + 1)}), bound)
-            case Apply("forall", (part, index)):
+            case Apply("forall", (part, index, *_)):
                 yield from self._parts(part, bound | index.names)
             case _:
                 yield node, bound
@@ -96,7 +97,7 @@ class Target:
         match node:
             case _ if names.isdisjoint(node.names):
                 return node
-            case Apply("coordinate", (Name(name), _)) if not self.is_listed:
+            case Apply("coordinate", (Name(name) as vector, _)) if vector.shape[0] in self.ones:
                 return level_of(name)
             case Apply("member", (Name(name), index)):
                 return build("*", level_of(name), self._pattern(name, node.shape, index))
@@ -118,12 +119,18 @@ class Target:
 
         if shape == SCALAR:
             return entry(0)
-        if shape[1] == 1 and self.is_listed:
-            return build("list", *map(entry, range(int(shape[0]))))
+
+        def column(size: Size) -> Node:
+            if size in self.across:
+                return build("+", self.ones[size], build("*", entry(0), self.across[size]))
+            return self.ones[size] if size in self.ones else build("list", *map(entry, range(int(size))))
+
         if shape[1] == 1:
-            return build("+", self.ones, build("*", entry(0), self.across)) if self.has_across else self.ones
+            return column(shape[0])
+        if shape[0] != shape[1]:
+            return build("*", column(shape[0]), build("transpose", column(shape[1])))
         identity = Apply("I", shape=shape)
-        if self.is_plain or shape[0] == "n" or shape[0] > _MAX_LISTED_MATRIX:
+        if self.is_plain or isinstance(shape[0], str) or shape[0] > _MAX_LISTED_MATRIX:
             return identity
         size = range(shape[0])
         square = build("list", *(build("list", *(entry(r * len(size) + c) for c in size)) for r in size))
@@ -138,6 +145,10 @@ class Target:
             gap = zero.standard(gap, scope.facts) if isinstance(gap, Scalar) else gap
             return conditions.has_sign(gap, comparison.op, scope.facts)
         return False
+
+
+def _is_listed(size: Size) -> bool:
+    return isinstance(size, int) and size <= _MAX_LISTED_VECTOR
 
 
 def level_of(name: str) -> Name:

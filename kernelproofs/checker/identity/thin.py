@@ -28,7 +28,7 @@ from kernelproofs.formula.degrees import are_fixed, degree, is_convex
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
-from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, substitute
+from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, comparison_in, substitute
 from kernelproofs_solvers.lazy import cached_property
 
 # Meromorphic on the whole complex plane, so that a line can go round each pole.
@@ -78,7 +78,9 @@ def _without_one_name(denominator: Node, setting: Setting) -> tuple[Node, Settin
     for equation in setting.conditions:
         sides = equation.args if isinstance(equation, Apply) and equation.op == "==" else ()
         for name, value in zip(sides, reversed(sides), strict=True):
-            if isinstance(name, Name) and name.shape == SCALAR and name.name not in {*value.names, "n"}:
+            if isinstance(name, Name) and name.shape == SCALAR and name not in value.free:
+                if setting.words.is_size(name.name):
+                    continue
                 others = (substitute(c, {name.name: value}) for c in setting.conditions if c != equation)
                 # This holds wherever g is defined, and lets a name move only if g is continuous in it.
                 is_defined = apply("!=", apply("+", value, ONE), value)
@@ -130,7 +132,7 @@ class Move:
     @property
     def is_valid(self) -> bool:
         """Whether 1 and 3 hold."""
-        if "n" in self.names:
+        if any(map(self.setting.words.is_size, self.names)):
             return False
         others = (condition for condition in self.involved if condition not in self.convex)
         return all(map(self._is_open, others)) and _is_smooth(self.factor, self.names, self.known, self._is_analytic)
@@ -138,7 +140,7 @@ class Move:
     def target(self, entries: Record) -> Target:
         # Without branch points the segment may leave the domain, so the target need not meet a strict condition.
         may_leave = _is_smooth(self.factor, self.names, self.known, lambda node, bound: False)
-        needed = [c for c in self.convex if not may_leave or _core(c).op not in ("<", ">")]
+        needed = [c for c in self.convex if not may_leave or comparison_in(c).op not in ("<", ">")]
         return Target([*needed, apply("!=", self.factor, ZERO)], self.names, self.setting, entries)
 
     @cached_property
@@ -152,7 +154,7 @@ class Move:
         return (clear := _clear_of_branch_points(node)) is not None and _shows(clear, self._on_segment, bound)
 
     def _is_open(self, condition: Node) -> bool:
-        core = _core(condition)
+        core = comparison_in(condition)
         bound = core.names - condition.names
         return core.op in ("<", ">", "!=") and all(
             _is_smooth(side, self.names - bound, self.known, self._is_continuous, bound) for side in core.args
@@ -168,14 +170,9 @@ class Move:
         return (clear := _clear_of_branch_points(node)) is not None and _shows(clear, scope, bound)
 
 
-def _core(condition: Node) -> Apply:
-    assert isinstance(condition, Apply)
-    return _core(condition.args[0]) if condition.op == "forall" else condition
-
-
 def _is_convex_condition(condition: Node, names: frozenset[str]) -> bool:
     match condition:
-        case Apply("forall", (part, index)):
+        case Apply("forall", (part, index, *_)):
             return _is_convex_condition(part, names - index.names)
         case Apply("==", sides):
             return all(degree(side, names) <= 1 for side in sides)

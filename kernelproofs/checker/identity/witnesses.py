@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from kernelproofs.algebra import conditions, display
@@ -16,18 +16,14 @@ from kernelproofs.algebra.translate import Lemmas, Translator
 from kernelproofs.checker.identity import points, tails
 from kernelproofs.checker.identity.lemmas import GivenLemmas
 from kernelproofs.checker.records import Record, Step
+from kernelproofs.formula import families
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import (
-    BINDERS,
     RELATIONS,
     Apply,
-    Name,
     Node,
     is_statement,
     map_children,
-    number,
-    runs_over_coordinates,
-    substitute,
 )
 from kernelproofs.rejection import require
 
@@ -70,11 +66,9 @@ def _in_closed_form(statement: Node, translator: Callable[[], Translator]) -> No
     if not points.needs_calculus(statement):
         return statement
     match statement:
-        case Apply("forall", (part, Name(index) as bound)):
-            outer = translator()
-            return replace(
-                statement, args=(_in_closed_form(part, lambda: outer.within(outer.facts.without(index))), bound)
-            )
+        case Apply("forall", (part, index, *ends)):
+            closed = _in_closed_form(part, partial(translator().without, index.names))
+            return replace(statement, args=(closed, index, *ends))
         case Apply() if is_statement(statement):
             return map_children(statement, lambda child: _in_closed_form(child, translator))
     return display.as_tree(translator()(statement))
@@ -91,40 +85,21 @@ def checked_point(record: Record, setting: Setting, claims: list[Node]) -> Check
     statements = [*setting.conditions, *claims]
     point = points.Point(record, setting, statements)
     for condition in setting.conditions:
-        _require_extensible(condition, point)
+        _require_extensible(condition, point, is_example=not claims)
     claims = [tails.enclosed(claim, point, record["tail"]) for claim in claims] if "tail" in record else claims
     closed = closed_forms([*setting.conditions, *claims], setting, lemmas)
     lemmas.require_all_used()
     for condition in closed[: len(setting.conditions)]:
         require(point.holds(condition), "a condition fails at the point")
-        if claims:
-            _require_beyond_coordinates(condition, point)
     return CheckedPoint(record, point, statements, closed)
 
 
-def _require_extensible(condition: Node, point: points.Point) -> None:
+def _require_extensible(condition: Node, point: points.Point, *, is_example: bool) -> None:
+    """A condition on every member must also hold of those that the point lacks. They are copies of one that it has."""
     match condition:
-        case Apply("forall", (part, index)) if part.uses("member") and not part.uses("coordinate"):
-            _require_copies_suffice(part, index, point)
-            _require_extensible(part, point)
-
-
-def _require_copies_suffice(condition: Node, index: Node, point: points.Point) -> None:
-    """The members that a point lacks are copies of one that it has, which meets a condition on members alone."""
-    nodes = list(condition.walk())
-    subscripts = [node for node in nodes if isinstance(node, Apply) and node.op in ("member", *BINDERS)]
-    uses = sum(node.args[1] == index for node in subscripts)
-    require(point.indices and nodes.count(index) == uses, "a condition on every member cannot be checked")
-
-
-def _require_beyond_coordinates(condition: Node, point: points.Point) -> None:
-    """A proof uses `a[i] > x[1]` only up to i = n, but a counterexample must meet it at every member."""
-    match condition:
-        case Apply("forall", (part, Name(name) as index)) if part.uses("member") and part.uses("coordinate"):
-            every = set(range(1, point.n + 1))
-            if not runs_over_coordinates(index, part):
-                _require_copies_suffice(part, index, point)
-                every = point.indices
-            for instance in (substitute(part, {name: number(k)}) for k in sorted(every)):
-                require(point.holds(instance), "a condition fails at the point")
-                _require_beyond_coordinates(instance, point)
+        case Apply("forall", (part, index, *ends)):
+            if not ends and not (point.indices and families.is_uniform(part, index)):
+                # A proof uses such a condition only up to n.
+                is_covered = is_example and part.uses("coordinate") and point.indices >= set(range(1, point.n + 1))
+                require(is_covered, "a condition on every member cannot be checked")
+            _require_extensible(part, point, is_example=is_example)

@@ -10,7 +10,18 @@ from kernelproofs.checker.kernel.space import Space
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel_trees import added, diagonal, formula, mirrored, multiplied, negated
 from kernelproofs.formula.shapes import build
-from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, Apply, Node, apply, number, substitute
+from kernelproofs.formula.tree import (
+    DIMENSION,
+    INDEX,
+    ONE,
+    Apply,
+    Node,
+    apply,
+    for_every,
+    number,
+    size_node,
+    substitute,
+)
 from kernelproofs.rejection import require
 
 LAWS: list[Law] = []
@@ -36,7 +47,7 @@ def distance(step: Inference) -> Conclusion:
     elif isinstance(f, Apply) and f.op == "coordinate" and f.args[0] == step.space.x:
         separates = {f.args[1]}
     length = build("norm", build("+", f, negated(mirrored(f))))
-    rank = DIMENSION if f.shape[0] == "n" else number(f.shape[0])
+    rank = size_node(f.shape[0])
     return Conclusion("cnd", formula("r^2", r=length), separates=frozenset(separates), rank=rank)
 
 
@@ -102,10 +113,8 @@ def _for_every_index(step: Inference) -> bool:
     index, first, last = _limits(step.data)
     whole = (first, last) == (ONE, DIMENSION)
     require(whole or not step.premises[0].generic, "a singular term must run over the coordinates")
-    # Only a condition on a coordinate is kept from being used at indices beyond the last.
-    indexed = [condition for condition in step.premises[0].generic if index in condition.free]
-    require(all(condition.uses("coordinate") for condition in indexed), "a singular term must be one of a coordinate")
-    step.exclude(*(apply("forall", c, index) if index in c.free else c for c in step.premises[0].generic))
+    generic = step.premises[0].generic
+    step.exclude(*(apply("forall", c, index, first, last) if index in c.free else c for c in generic))
     return whole
 
 
@@ -184,7 +193,7 @@ def _need_inside(step: Inference, point: Node, domain: str) -> None:
     for condition in DOMAINS[domain].conditions:
         inside = substitute(step.space.setting.read(condition.format("x")), {"x": point})
         need(inside, scope)
-        step.relied_on.append(apply("forall", inside, INDEX) if INDEX in inside.free else inside)
+        step.relied_on.append(for_every(INDEX, inside))
 
 
 @law(

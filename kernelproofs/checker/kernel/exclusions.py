@@ -172,9 +172,9 @@ def _at_each_member(divisor: Node, given: Iterable[Node]) -> list[Node] | None:
     plain: list[Node] = []
     for condition in given:
         match condition:
-            case Apply("forall", (Apply() as part, Name() as index)):
+            case Apply("forall", (Apply() as part, Name() as index, *ends)):
                 subscripts = {member.args[1] for member in families.members_in(part)}
-                if subscripts != {index} or not families.is_uniform(part, index):
+                if ends or subscripts != {index} or not families.is_uniform(part, index):
                     return None
                 general.append((part, index))
                 if part.op not in ("<", ">", "!="):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 
@@ -11,7 +11,7 @@ from kernelproofs.formula import balls, families
 from kernelproofs.formula.balls import Real, Undefined
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
-from kernelproofs.formula.kernel import POINTS, Kernel
+from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.tree import Apply, Name, Node
 from kernelproofs.rejection import require
 from kernelproofs_solvers.lazy import cached_property
@@ -22,10 +22,7 @@ Parameter = Fraction | tuple[Fraction, ...]
 
 def parameters_of(kernel: Kernel) -> dict[str, bool]:
     """Each name in the formula or its assumptions that needs a value, and whether it takes an index."""
-    trees = [kernel.tree, *kernel.setting.conditions]
-    indexed = {name for tree in trees for member in families.members_in(tree) for name in member.args[0].names}
-    names = {name for tree in trees for name in tree.names} - {*POINTS, "n"}
-    return {name: name in indexed for name in sorted(names)}
+    return {name: variable.role == "member" for name, variable in kernel.variables.items()}
 
 
 def beyond_coordinates(kernel: Kernel) -> list[tuple[Apply, Name, families.Members]]:
@@ -48,10 +45,11 @@ class Instance:
     kernel: Kernel
     n: int
     params: Mapping[str, Parameter]
+    arrays: Mapping[str, Value] = field(default_factory=dict)  # the parameters that are vectors or matrices
 
     @cached_property
     def values(self) -> dict[str, Value]:
-        return {
+        return dict(self.arrays) | {
             name: partial(member_at, [*map(balls.exact, value)]) if isinstance(value, tuple) else balls.exact(value)
             for name, value in self.params.items()
         }
@@ -72,8 +70,9 @@ class Instance:
 
     def is_allowed(self) -> bool:
         """Whether the dimension and the parameters meet every assumption."""
+        members = range(1, self.length + 1)
         try:
-            return all(Evaluator(self.n, self.values).holds(c, self.length) for c in self.kernel.setting.conditions)
+            return all(Evaluator(self.n, self.values).holds(c, members) for c in self.kernel.setting.conditions)
         except Undefined:
             return False
 

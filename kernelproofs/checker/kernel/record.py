@@ -17,11 +17,11 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.limits import punctured
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
-from kernelproofs.checker.kernel.witness import Violation, check_witness, read_parameters
+from kernelproofs.checker.kernel.witness import Violation, check_witness, read_instance
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
-from kernelproofs.formula.kernel import Kernel, read_kernel
+from kernelproofs.formula.kernel import POINTS, Kernel, read_kernel
 from kernelproofs.formula.kernel_trees import negated
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import require
@@ -41,7 +41,14 @@ class CheckedKernel(NamedTuple):
 
 def check_record(record: Record) -> CheckedKernel | Violation:
     """Return only if the record's evidence establishes its status; else raise `Rejected`."""
-    kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
+    kernel = read_kernel(
+        record["claim"],
+        record["dim"],
+        record["domain"],
+        record["assume"],
+        record.get("vectors", ()),
+        record.get("matrices"),
+    )
     kind = record.get("definiteness", "psd")
     require(kind in KINDS, f"definiteness must be one of {', '.join(KINDS)}")
     if record["status"] == "proved":
@@ -58,6 +65,7 @@ def check_refutation(kernel: Kernel, kind: str, witness: Record) -> Violation:
 
 def check_proof(kernel: Kernel, kind: str, evidence: Record, *, off_the_origin: bool = False) -> CheckedKernel:
     """With `off_the_origin`, the proof is for the domain without the point 0, which no record can state."""
+    require(kernel.setting.words.shapes.keys() == {*POINTS}, "the rules about kernels take only scalar parameters")
     excluded = read_excluded(kernel, evidence.get("excluded", []))
     covered = without_zeros(kernel, excluded)
     example = _checked_example(covered, evidence["example"])
@@ -82,7 +90,7 @@ def _checked_example(kernel: Kernel, example: Record) -> Instance:
     n = example["n"]
     require(type(n) is int and n >= 1 and kernel.dim in ("n", n), "the example is not in an allowed dimension")
     with balls.precision(128):
-        instance = Instance(kernel, n, read_parameters(kernel, n, example["params"]))
+        instance = read_instance(kernel, n, example["params"])
         require(instance.is_allowed(), "the example does not meet the assumptions")
     return instance
 

@@ -111,5 +111,5 @@ class Space:
         Definitions are dropped, because their vectors keep the length that they were read with.
         """
         kept = tuple(c for c in self.setting.conditions if not has_dimension(c) and not c.uses("forall"))
-        words = replace(self.setting.words, dim="n", definitions={})
+        words = replace(self.setting.words, dim="n", shapes=dict.fromkeys(POINTS, ("n", 1)), definitions={})
         return Space(replace(self.setting, words=words, conditions=kept), "real", self.parameters)

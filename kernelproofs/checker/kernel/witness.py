@@ -1,31 +1,28 @@
 """Checks the exact inputs that refute a kernel.
 
 A witness has `n`, `params` and `points`, and then `weights` c with sum c_i c_j k(p_i, p_j) < 0, or
-`asymmetric`, or `undefined`. Numbers are rational strings; a parameter such as `l[i]` is a list of them.
+`asymmetric`, or `undefined`. A parameter such as `l[i]` is a list; see `checker.values` for the others.
 """
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
-from fractions import Fraction
 from typing import NamedTuple
 
 from kernelproofs.checker.kernel.exclusions import is_pinned
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
+from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.singularities import PerhapsThin, why_undefined
 from kernelproofs.checker.records import Record
+from kernelproofs.checker.values import MAX_DIGITS, decided, rational, rationals, shaped
 from kernelproofs.formula import balls
-from kernelproofs.formula.balls import Real, Undecided, Undefined
+from kernelproofs.formula.balls import Real, Undefined
 from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.tree import SCALAR
 from kernelproofs.rejection import Outdated, Rejected, require
 
 MAX_POINTS = 2_000
 MAX_COORDINATES = 1_000_000
-MAX_DIGITS = 2_000
-PRECISIONS = (128, 512, 2048, 8192)
-_RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}})?")
 
 
 class Violation(NamedTuple):
@@ -41,19 +38,18 @@ def check_witness(kernel: Kernel, witness: Record) -> Violation:
     """Return only if the witness shows that the kernel is not positive semidefinite; else raise `Rejected`."""
     instance, points = _read(kernel, witness)
     establish = _FORMS[_form(witness)]
-    for bits in PRECISIONS:
-        try:
-            with balls.precision(bits):
-                require(instance.is_allowed(), "the parameters do not meet the assumptions")
-                if not instance.has_every_member():
-                    raise Outdated("the witness lacks a member of a family that the formula reads")
-                require(all(map(instance.contains, points)), f"a point is outside the domain {kernel.domain}")
-                return establish(instance, points, witness)
-        except Undecided as error:
-            reason = str(error)
-        except Undefined as error:
-            raise Rejected(f"the kernel has no value at the witness's points: {error}") from None
-    raise Rejected(f"the witness is not confirmed at {PRECISIONS[-1]} bits: {reason}")
+
+    def check() -> Violation:
+        require(instance.is_allowed(), "the parameters do not meet the assumptions")
+        if not instance.has_every_member():
+            raise Outdated("the witness lacks a member of a family that the formula reads")
+        require(all(map(instance.contains, points)), f"a point is outside the domain {kernel.domain}")
+        return establish(instance, points, witness)
+
+    try:
+        return decided(check)
+    except Undefined as error:
+        raise Rejected(f"the kernel has no value at the witness's points: {error}") from None
 
 
 def _form(witness: Record) -> str:
@@ -69,36 +65,31 @@ def _read(kernel: Kernel, witness: Record) -> tuple[Instance, list[Point]]:
         raise Rejected("the witness is not in an allowed dimension")
     if not isinstance(points, list) or not 1 <= len(points) <= min(MAX_POINTS, MAX_COORDINATES // n):
         raise Rejected(f"a witness has 1 to {MAX_POINTS:,} points and at most {MAX_COORDINATES:,} coordinates")
-    read = [_rationals(point) for point in points]
+    read = [rationals(point) for point in points]
     require(all(len(point) == n for point in read), f"each point needs {n} coordinates")
-    return Instance(kernel, n, read_parameters(kernel, n, witness.get("params"))), read
+    return read_instance(kernel, n, witness.get("params")), read
 
 
-def read_parameters(kernel: Kernel, n: int, given: object) -> dict[str, Parameter]:
-    """The `params` of a witness, or of a proof's example."""
-    indexed = parameters_of(kernel)
-    if not isinstance(given, Mapping) or given.keys() != indexed.keys():
-        raise Rejected(f"the witness must give exactly these parameters: {', '.join(indexed) or 'none'}")
-    values = {name: _rationals(given[name]) if indexed[name] else _rational(given[name]) for name in indexed}
+def read_instance(kernel: Kernel, n: int, given: object, digits: int = MAX_DIGITS) -> Instance:
+    """From the `params` of a record."""
+    if not isinstance(given, Mapping) or given.keys() != kernel.variables.keys():
+        raise Rejected(f"the witness must give exactly these parameters: {', '.join(kernel.variables) or 'none'}")
+    scalars = {name: role for name, (role, shape) in kernel.variables.items() if shape == SCALAR}
+    values = {
+        name: (rationals if role == "member" else rational)(given[name], digits) for name, role in scalars.items()
+    }
     lengths = {len(value) for value in values.values() if isinstance(value, tuple)}
     require(len(lengths) <= 1 and min(lengths, default=n) >= n, f"indexed parameters need one length, at least {n}")
-    return values
-
-
-def _rational(text: object) -> Fraction:
-    if not isinstance(text, str) or not _RATIONAL.fullmatch(text):
-        raise Rejected('numbers in a witness are rational strings, such as "-3/4"')
-    return Fraction(text)
-
-
-def _rationals(texts: object) -> tuple[Fraction, ...]:
-    if not isinstance(texts, list):
-        raise Rejected("points, weights and indexed parameters are lists")
-    return tuple(map(_rational, texts))
+    arrays = {
+        name: shaped(given[name], shape, {**values, "n": n}, kernel.setting.kinds.get(name.rstrip("'")))
+        for name, (_, shape) in kernel.variables.items()
+        if shape != SCALAR
+    }
+    return Instance(kernel, n, values, arrays)
 
 
 def _negative(instance: Instance, points: list[Point], witness: Record) -> Violation:
-    weights = _rationals(witness.get("weights"))
+    weights = rationals(witness.get("weights"))
     require(len(weights) == len(points), "each point needs one weight")
     gram = EnclosedGram(instance, points)
     total = gram.quadratic_form(weights)
@@ -117,6 +108,7 @@ def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> Vio
 
 def _undefined(instance: Instance, points: list[Point], witness: Record) -> Violation:
     require(len(points) == 2, "an undefined value takes two points")
+    require(not instance.arrays, "no rule shows that a vector or a matrix is outside the thin set")
     try:
         why = why_undefined(instance, *points)
     except PerhapsThin as doubt:

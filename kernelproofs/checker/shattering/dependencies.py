@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
 
 from flint import arb_mat
 
-from kernelproofs.algebra import conditions, zero
+from kernelproofs.algebra import conditions, explicit, zero
 from kernelproofs.algebra.terms import ONE, Scalar, Stuck, constant, total
 from kernelproofs.checker.shattering import rank
-from kernelproofs.checker.shattering.sample import PointSet, decided
+from kernelproofs.checker.shattering.sample import PointSet
+from kernelproofs.checker.values import decided
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import require
@@ -41,7 +41,7 @@ class ExactGram:
     def require_zero(self, support: Sequence[int], weights: Sequence[Scalar | Fraction]) -> None:
         """The weights take every function of the sample to 0: each k(., p_j), and the constant with a bias."""
         columns = [[self.entry(row, column) for row in support] for column in range(len(self.sample))]
-        for column in [*columns, *[[ONE] * len(support)] * self.sample.bias]:
+        for column in [*columns, [ONE] * len(support)] if self.sample.bias else columns:
             combined = total(entry * weight for entry, weight in zip(column, weights, strict=True))
             require(zero.is_zero(combined, self.translator.facts), "the dependency is not shown to be exact")
 
@@ -55,7 +55,7 @@ class ExactGram:
 
         gram = [[self.entry(i, j) + int(self.sample.bias) for j in support[:-1]] for i in support]
         signs: list[int] = decided(lambda: self._signs(support)) if len(support) > 1 else []
-        self.require_zero(support, cofactors(gram))
+        self.require_zero(support, explicit.cofactors(gram))
         return [*signs, 1]
 
     def _signs(self, support: Sequence[int]) -> list[int]:
@@ -66,17 +66,3 @@ class ExactGram:
 
 def as_vector(entries: list[Node]) -> Node:
     return entries[0] if len(entries) == 1 else tree.apply("list", *entries, shape=(len(entries), 1))
-
-
-def cofactors(rows: Sequence[Sequence[Scalar]]) -> list[Scalar]:
-    """For n + 1 rows of length n, the cofactors of a last column, by Laplace's expansion."""
-
-    @cache
-    def minor(chosen: tuple[int, ...]) -> Scalar:
-        pairs = zip(chosen, signed_minors(chosen), strict=True)
-        return total(rows[row][len(chosen) - 1] * cofactor for row, cofactor in pairs) if chosen else ONE
-
-    def signed_minors(chosen: tuple[int, ...]) -> list[Scalar]:
-        return [minor(chosen[:k] + chosen[k + 1 :]) * (-1) ** (len(chosen) - 1 - k) for k in range(len(chosen))]
-
-    return signed_minors(tuple(range(len(rows))))

@@ -17,7 +17,8 @@ from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.checker.records import FORMAT_VERSION, Record, Rule, Step
 from kernelproofs.checker.shattering import rank
 from kernelproofs.checker.shattering.dependencies import ExactGram
-from kernelproofs.checker.shattering.sample import PointSet, decided, rational, rationals
+from kernelproofs.checker.shattering.sample import PointSet, rational, rationals
+from kernelproofs.checker.values import decided
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Value, matrix
 from kernelproofs.formula.printer import show

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 
-from flint import arb, fmpq
+from flint import arb
 
 from kernelproofs.algebra import conditions
+from kernelproofs.checker import values
 from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import why_undefined
 from kernelproofs.checker.records import Record
+from kernelproofs.checker.values import PRECISIONS
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.balls import Real, Undecided, Undefined
@@ -25,9 +27,7 @@ from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected, require
 from kernelproofs_solvers.lazy import cached_property
 
-PRECISIONS = (128, 512, 2048, 8192)
 MAX_DIGITS = 200_000
-_RATIONAL = re.compile(rf"-?[0-9]{{1,{MAX_DIGITS}}}(/[1-9][0-9]{{0,{MAX_DIGITS}}})?")
 
 
 @dataclass(frozen=True)
@@ -127,25 +127,9 @@ def text(value: Fraction) -> str:
     return str(balls.exact(value))
 
 
-def rational(given: object) -> Fraction:
-    if not isinstance(given, str) or not _RATIONAL.fullmatch(given):
-        raise Rejected('numbers in a record are rational strings, such as "-3/4"')
-    return balls.fraction(fmpq(given))
-
-
-def rationals(given: object) -> tuple[Fraction, ...]:
-    if not isinstance(given, list):
-        raise Rejected("points, weights and indexed parameters are lists")
-    return tuple(map(rational, given))
+rational, rationals = partial(values.rational, digits=MAX_DIGITS), partial(values.rationals, digits=MAX_DIGITS)
 
 
 def precisions(count: int = 0) -> Iterator[int]:
     """The precisions to try. Elimination on many points stops earlier, as each try costs count^3."""
     return (bits for bits in PRECISIONS if bits == PRECISIONS[0] or count**3 * bits <= 10**10)
-
-
-def decided(compute: Callable[[], Value]) -> Value:
-    for bits in PRECISIONS:
-        with balls.precision(bits), suppress(Undecided):
-            return compute()
-    raise Rejected(f"a sign is not decided at {PRECISIONS[-1]} bits")
