@@ -131,14 +131,14 @@ def kernel_matrix(
         return StoredGram(function(X, X)) if 8 * count(X) ** 2 <= memory else CalledGram(function, take, X)
     read, form = formula(kernel, X.shape[1])[0], as_linear(kernel, values, X)
     if sp.issparse(X) and max(1, X.shape[0]) * X.shape[1] > max(X.nnz / _DENSE_ENOUGH, _SMALL):
-        compiled, skipping = compile_sparse(read, values, X.shape[1])
+        compiled, promise = compile_sparse(read, values, X.shape[1])
         kind: Callable[..., KernelMatrix] = partial(SparseLinearGram, form=form) if form else SparseGram
-        points, details = X, dict[str, Any](layout=skipping)
+        arguments: tuple[Any, Any] = X, promise
     else:
         compiled = compile_kernel(read, values, X.shape[1])
         kind = partial(LinearGram, form=form) if form else DenseGram
-        points, details = X.toarray() if sp.issparse(X) else X, {"used": used}
-    return kind(replace(compiled, is_stationary=True) if movable and form else compiled, points, **details)
+        arguments = X.toarray() if sp.issparse(X) else X, used
+    return kind(replace(compiled, is_stationary=True) if movable and form else compiled, *arguments)
 
 
 def take(X: Any, rows: Array) -> Any:

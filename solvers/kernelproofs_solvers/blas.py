@@ -47,6 +47,7 @@ class OneThread(Change[None]):
         _lock.release()
 
     def take_over(self) -> None:
+        """Lower the count again if the block that had lowered it, on another thread, has ended."""
         if _holder is None:
             self.hold()
 

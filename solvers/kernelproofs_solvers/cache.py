@@ -111,7 +111,7 @@ class _Entries(caching.NullCache):
         return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        # Addresses of this process would be wrong in the next.
+        # Code that holds addresses of this process would be wrong in another, so it is not kept.
         if not result.lifted and not result.library.has_dynamic_globals:
             try:
                 write_entry(self.name(signature, result.codegen), serialize.dumps(result._reduce()))

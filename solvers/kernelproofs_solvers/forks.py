@@ -17,13 +17,13 @@ from importlib import _bootstrap, import_module
 from typing import Any
 
 _LONGEST_WAIT = 120.0
-_STALL = 5.0  # imports that stand still for this many seconds are a program that runs in its module's body
+_STALL = 5.0  # seconds; an import that stalls this long is taken for a program running in a module's body
 _POLL = 0.005
 
-# `logging` takes its lock at a fork too. Taking it with the others means that we can back off.
+# `logging` takes its lock at a fork too. Taking it here with a timeout keeps it from deadlocking with the others.
 _locks: list[Any] = [vars(logging)["_lock"]]
 _endless_imports: set[str] = set()
-_held: dict[int, ExitStack] = {}
+_taken_by_thread: dict[int, ExitStack] = {}
 
 
 def wait_for(*locks: Any) -> None:
@@ -46,14 +46,14 @@ def _imports_elsewhere() -> set[str]:
     return {name for name, thread in importers().items() if thread != threading.get_ident()}
 
 
-def _take_locks(held: ExitStack) -> bool:
+def _take_locks(taken: ExitStack) -> bool:
     for lock in tuple(_locks):
         if not lock.acquire(timeout=10 * _POLL):
             return False
-        held.callback(_release, lock)
+        taken.callback(_release, lock)
     # While we have this one, no thread can start on another module.
     _imp.acquire_lock()
-    held.callback(_imp.release_lock)
+    taken.callback(_imp.release_lock)
     return True
 
 
@@ -63,12 +63,12 @@ def _release(lock: Any) -> None:
 
 
 def _before() -> None:
-    held = _held[threading.get_ident()] = ExitStack()
+    taken = _taken_by_thread[threading.get_ident()] = ExitStack()
     start = moved = time.monotonic()
     earlier: set[str] = set()
-    while not (_take_locks(held) and _imports_elsewhere() <= _endless_imports):
+    while not (_take_locks(taken) and _imports_elsewhere() <= _endless_imports):
         # The other thread may need these locks in order to finish.
-        held.close()
+        taken.close()
         now, imports = time.monotonic(), _imports_elsewhere()
         if now > start + _LONGEST_WAIT:
             return
@@ -80,13 +80,13 @@ def _before() -> None:
 
 
 def _after() -> None:
-    if held := _held.pop(threading.get_ident(), None):
-        held.close()
+    if taken := _taken_by_thread.pop(threading.get_ident(), None):
+        taken.close()
 
 
 def _after_in_child() -> None:
     _after()
-    _held.clear()
+    _taken_by_thread.clear()
     # A thread may have taken a module's lock at the last moment. It has run none of that module.
     for name in _imports_elsewhere() - _endless_imports:
         del vars(_bootstrap)["_module_locks"][name]

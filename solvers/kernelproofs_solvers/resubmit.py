@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 
 Answer = TypeVar("Answer")
 
-ATTEMPTS = 4  # in a row that bring no answer; a job that kills its worker must not do so for ever
+ATTEMPTS = 4  # the most in a row without an answer, since a job may be what kills its worker
 
 
 def answers(

@@ -18,7 +18,7 @@ from kernelproofs_solvers.cache import njit
 from kernelproofs_solvers.matrices.tiles import Array
 
 ROWS = 6
-# A strip for each of these rows, and the one being added, must fit in the registers.
+# The size of a strip. The sums of `ROWS` rows, and the strip being added to them, must fit in the registers.
 _BYTES = 128 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 64
 _FUSED = ("contract",)
 
@@ -55,7 +55,7 @@ def _zeros(_: Any, like: Any) -> Any:
 
 @intrinsic
 def _length(_: Any, like: Any) -> Any:
-    """Of a strip, as a constant. An array's `itemsize` is known only at run time."""
+    """The number of entries in a strip, as a constant. An array's `itemsize` is known only at run time."""
     return types.intp(like), lambda context, *_: context.get_constant(types.intp, Strip(like.dtype).count)
 
 

@@ -66,8 +66,8 @@ def start(function: Callable[[], object]) -> bool:
 def sheltered(function: Callable[[], Result]) -> Result:
     """Call a function that Ctrl-C would leave broken. Ctrl-C ends the wait, and the function runs on to its end.
 
-    Python delivers signals only to the main thread, so any other is a shelter. But that thread could wait for ever
-    for an import that this one is in the middle of.
+    Python delivers signals only to the main thread, so the function runs on another. In the middle of an import it is
+    called directly instead, since the other thread could wait for ever for that import to finish.
     """
     this = threading.get_ident()
     if this != threading.main_thread().ident or _imp.lock_held() or this in forks.importers().values():

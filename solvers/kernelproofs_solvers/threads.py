@@ -33,7 +33,7 @@ class _Pool:
         self.size = 0
 
     def grow(self, size: int) -> int:
-        """How many of that many threads there are."""
+        """Start threads until there are `size`. Returns how many of those exist, as Python may refuse some."""
         while self.size < size and start(self.serve):
             self.size += 1
         return min(size, self.size)
@@ -49,6 +49,8 @@ _processors = cache(cpu_count)
 
 
 class _Cores(blas.OneThread):
+    """A block in which this thread may spread work over as many threads as BLAS had."""
+
     def __enter__(self) -> None:
         self.hold()
         _this_thread.cores = self

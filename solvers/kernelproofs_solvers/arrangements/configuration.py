@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 Vector = tuple[int, ...]
 
+EXACT_BELOW = 2**25  # minors and primes stay below this, so that a difference of two products is exact in float64
 _PROBES = 24
 
 

@@ -10,9 +10,8 @@ from flint import fmpz
 
 from kernelproofs_solvers import resubmit
 from kernelproofs_solvers.arrangements import loop
-from kernelproofs_solvers.arrangements.configuration import Configuration
+from kernelproofs_solvers.arrangements.configuration import EXACT_BELOW, Configuration
 from kernelproofs_solvers.arrangements.loop import Floats
-from kernelproofs_solvers.arrangements.plan import EXACT_BELOW, CountingPlan
 
 Ranges = tuple[tuple[int, int], ...]  # the pivots to take at each depth; all of them at depths not listed
 
@@ -23,12 +22,13 @@ _LEAST_JOBS = 24
 _TRIAL_LANES = 2
 
 
-def run(plan: CountingPlan, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
-    """Z at the plan's t. `work` is its estimate, and `report` is given each job's part of that."""
-    root = plan.configuration
-    lanes = Lanes(root, plan.largest_minor)
+def run(
+    root: Configuration, largest_minor: int, t: int, work: int, n_jobs: int | None, report: Callable[[float], object]
+) -> int:
+    """The package's polynomial Z, at t. `work` estimates the cost, and `report` is given each job's part of that."""
+    lanes = Lanes(root, largest_minor)
     share = min(_JOB_WORK, max(_LEAST_JOB_WORK, work // _LEAST_JOBS)) / max(work, 1)
-    powers = sum(root.sizes) + 1 if plan.t else 1
+    powers = sum(root.sizes) + 1 if t else 1
 
     def jobs() -> Iterator[tuple[Lanes, int, Ranges, float]]:
         return ((lanes, powers, *part) for part in split(root, 1.0, share))
@@ -38,7 +38,7 @@ def run(plan: CountingPlan, work: int, n_jobs: int | None, report: Callable[[flo
     answers = resubmit.answers(_job, jobs, **place, prefer="threads", return_as="generator_unordered", batch_size=1)
     total = 0
     for terms, part in answers:
-        total += sum(term * plan.t**power for power, term in enumerate(terms))
+        total += sum(term * t**power for power, term in enumerate(terms))
         report(part * work)
     return total
 
@@ -49,20 +49,23 @@ def split(node: Configuration, share: float, most: float, above: Ranges = ()) ->
     The constant term of a node belongs to the range that starts at pivot 0, which is never cut further.
     """
     weights = [weight - 1 for weight in node.weights()] or [0]
-    whole, end, held = max(1, sum(weights)), _ALL, 0.0
+    whole, end, gathered = max(1, sum(weights)), _ALL, 0.0
     for k in range(len(node) - 1, 0, -1):
         part = share * (weights[k] / whole)
-        if part > 2 * most and node.rank > 3 and not held:
+        if part > 2 * most and node.rank > 3 and not gathered:
             yield from split(node.restricted(k), part, most, (*above, (k, k + 1)))
             end = k
-        elif (held := held + part) >= most:
-            yield (*above, (k, end)), held
-            end, held = k, 0.0
-    yield (*above, (0, end)), held if len(node) > 1 else share
+        elif (gathered := gathered + part) >= most:
+            yield (*above, (k, end)), gathered
+            end, gathered = k, 0.0
+    yield (*above, (0, end)), gathered if len(node) > 1 else share
 
 
 class Lanes:
-    """The vectors modulo primes whose product exceeds every minor; or as they are, with "prime" 0."""
+    """The vectors modulo primes whose product exceeds every minor, one lane for each prime.
+
+    If all minors are small, one lane holds the vectors as they are, and its "prime" is 0.
+    """
 
     def __init__(self, root: Configuration, largest_minor: int, below: int = EXACT_BELOW) -> None:
         self.root, self.largest_minor = root, largest_minor
@@ -96,7 +99,7 @@ def _primes(bound: int, below: int) -> Iterator[int]:
 
 
 def _job(lanes: Lanes, powers: int, ranges: Ranges, share: float) -> tuple[list[int], float]:
-    """What is not parallel modulo a prime is not parallel, so a run in which nothing merges needs few lanes."""
+    """Try a few primes first. Vectors that are not parallel modulo a prime are not parallel, so that often does."""
     outcome, terms = _descend(lanes, lanes.trial, powers, ranges)
     if outcome == loop.MERGED:
         outcome, terms = _descend(lanes, lanes.all_residues(), powers, ranges)

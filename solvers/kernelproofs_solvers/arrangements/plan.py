@@ -1,4 +1,4 @@
-"""From an exact matrix to independent counts, each on the cheaper side of its duality."""
+"""Splits a count of regions into independent parts, and counts each by its own vectors or by their duals."""
 
 from __future__ import annotations
 
@@ -10,12 +10,11 @@ from typing import Any
 from flint import fmpz_mat, nmod_mat
 
 from kernelproofs_solvers import tasks
-from kernelproofs_solvers.arrangements.configuration import Configuration, Vector, most_steps
+from kernelproofs_solvers.arrangements.configuration import EXACT_BELOW, Configuration, Vector, most_steps
 from kernelproofs_solvers.lazy import cached_property
 
 Matrix = Any  # an fmpz_mat
 
-EXACT_BELOW = 2**25  # minors and primes stay below this, so that a difference of two products is exact
 SHORT_STEPS = 60_000  # finishing these in Python costs less than loading Numba
 _ESTIMATE_FROM = 300_000_000
 _MODULAR_COST = 8
@@ -27,45 +26,45 @@ _PRIME = 4_611_686_018_326_724_609
 class CountingPlan:
     """One connected part. Its number of regions is |Z(t)|: t is 0, or 2 if the vectors are the dual ones."""
 
-    given: Configuration
+    original: Configuration
     t: int
 
     @cached_property
     def steps(self) -> int:
-        """An upper bound."""
-        return most_steps(len(self.given), self.given.rank)
+        """An upper bound on the steps of the count. A step projects one vector."""
+        return most_steps(len(self.original), self.original.rank)
 
     @cached_property
     def configuration(self) -> Configuration:
         """The same dependencies in small numbers: a reduced basis of all integer vectors in the row space."""
-        columns, rank = fmpz_mat([list(vector) for vector in self.given.vectors]), self.given.rank
+        columns, rank = fmpz_mat([list(vector) for vector in self.original.vectors]), self.original.rank
         lattice = fmpz_mat(columns.hnf().tolist()[:rank])
         rows, _ = lattice.transpose().solve(columns.transpose()).numer_denom()
-        return Configuration.merging(rank, _columns(rows.lll()), self.given.sizes)
+        return Configuration.merging(rank, _columns(rows.lll()), self.original.sizes)
 
     @cached_property
     def largest_minor(self) -> int:
         """Hadamard's bound on minors of every size, by rows or by columns."""
         vectors = self.configuration.vectors
-        by_columns = sorted(map(_square, vectors))[-self.given.rank :]
+        by_columns = sorted(map(_square, vectors))[-self.original.rank :]
         return math.isqrt(min(math.prod(by_columns), math.prod(map(_square, zip(*vectors, strict=True)))))
 
     def work(self, limit: float) -> int:
-        """An estimate, in steps of the fastest kind. Far above the limit it is only some number above it."""
+        """The cost, in steps without modular arithmetic. Far above the limit it is only some number above it."""
         if self.steps <= SHORT_STEPS:
             return self.steps
-        steps = self.steps if self.steps < min(_ESTIMATE_FROM, limit) else self.given.estimated_steps(limit)
+        steps = self.steps if self.steps < min(_ESTIMATE_FROM, limit) else self.original.estimated_steps(limit)
         if steps > limit or (self.t == 0 and self.largest_minor < EXACT_BELOW):
             return steps
         return steps * _MODULAR_COST
 
     def regions(self, work: int, n_jobs: int | None, report: Callable[[float], object]) -> int:
         if self.steps <= SHORT_STEPS:
-            return abs(self.given.value(self.t))
+            return abs(self.original.value(self.t))
         tasks.load("kernelproofs_solvers.arrangements.jobs")
         from kernelproofs_solvers.arrangements.jobs import run
 
-        return abs(run(self, work, n_jobs, report))
+        return abs(run(self.configuration, self.largest_minor, self.t, work, n_jobs, report))
 
 
 def plans(vectors: Sequence[Sequence[int]], modulus: int = 0) -> list[CountingPlan]:
@@ -86,7 +85,7 @@ def is_hopeless(vectors: Sequence[Sequence[int]], limit: float) -> bool:
     """Whether the steps are estimated above the limit, without the cost of exact elimination."""
     if most_steps(len(vectors), min(len(vectors[0]), len(vectors) // 2)) <= limit:
         return False
-    return sum(plan.given.estimated_steps(limit) for plan in plans(vectors, _PRIME)) > limit
+    return sum(plan.original.estimated_steps(limit) for plan in plans(vectors, _PRIME)) > limit
 
 
 def _parts(columns: list[Vector]) -> list[tuple[list[int], list[int]]]:

@@ -14,7 +14,8 @@ Rows = tuple[Array, Array, Array]  # a CSR matrix's indptr, indices and data
 def by_column(points: Rows, rows: Array, features: int) -> tuple[tuple[Array, Array], Array, Array, Array]:
     """A table from a column to its number c, or -1, and that column's nonzeros in starts[c] : starts[c + 1].
 
-    Each nonzero has its position in `rows` and its position in the matrix's data.
+    The table is a pair: see `place` for the keys, and the codes hold c. For each nonzero, the last two arrays give
+    its row's position in `rows`, and its own position in the matrix's data.
     """
     (pointers, columns, _), total, size, distinct = points, 0, 64, 0
     for row in rows:
@@ -22,7 +23,7 @@ def by_column(points: Rows, rows: Array, features: int) -> tuple[tuple[Array, Ar
     while size < 3 * total:
         size *= 2
     is_hashed = features > 8 * size
-    keys, codes = np.full(size * is_hashed, -1), np.full(size if is_hashed else features, -1, np.int32)
+    keys, codes = np.full(size if is_hashed else 0, -1), np.full(size if is_hashed else features, -1, np.int32)
     starts = np.zeros(total + 2, np.int64)
     for row in rows:
         for k in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
@@ -45,7 +46,7 @@ def by_column(points: Rows, rows: Array, features: int) -> tuple[tuple[Array, Ar
 
 @njit(forceinline=True, _nrt=False)
 def place(keys: Array, column: int) -> np.uint64:
-    """Where the column is in the table, or the empty place where it would go. With no keys, each has its own."""
+    """Where the column is in the table, or the empty place where it would go. With no keys, column k is at k."""
     if not len(keys):
         return np.uint64(column)
     mask = len(keys) - 1

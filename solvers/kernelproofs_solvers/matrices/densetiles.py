@@ -8,20 +8,8 @@ import numpy as np
 
 from kernelproofs_solvers import strips
 from kernelproofs_solvers.cache import njit
-from kernelproofs_solvers.matrices.tiles import (
-    CANCELLATION,
-    LANES,
-    MAX_SOURCES,
-    Array,
-    Needs,
-    Results,
-    aligned,
-    block_width,
-    call_tile,
-    deliver,
-    fill_lanes,
-    padded,
-)
+from kernelproofs_solvers.matrices import tiles
+from kernelproofs_solvers.matrices.tiles import CANCELLATION, LANES, MAX_SOURCES, Array, Needs, Results
 
 # A tile's size is set in bytes, so that it stays in the cache at either precision.
 _ROW_BYTES, _TILE_HEIGHT = 2048, 6 * strips.ROWS
@@ -49,15 +37,16 @@ def accumulate(
     """
     features, dtype, matrix = len(centre), parameters.dtype, results[1]
     most = MAX_SOURCES if len(matrix) or features > _WIDE else _ROW_BYTES // parameters.itemsize
-    width = block_width(len(source_rows), min(most, padded(_PANEL_BYTES // (features * parameters.itemsize) + 1)))
+    fitting = tiles.padded(_PANEL_BYTES // (features * parameters.itemsize) + 1)
+    width = tiles.block_width(len(source_rows), min(most, fitting))
     height = min(_TILE_HEIGHT, len(target_rows))
     x, x_norms = np.empty((height, features), dtype), np.empty(height, dtype)
-    z, z_rows = aligned(features, width, dtype), np.empty((LANES, features), dtype)
-    scratch, distances = aligned(height, width, dtype), aligned(height, width, dtype)
-    z_norms, lane_weights = aligned(1, width, dtype)[0], aligned(1, width, dtype)[0]
-    panel = aligned(1, features * width, dtype)[0]
+    z, z_rows = tiles.aligned(features, width, dtype), np.empty((LANES, features), dtype)
+    scratch, distances = tiles.aligned(height, width, dtype), tiles.aligned(height, width, dtype)
+    z_norms, lane_weights = tiles.aligned(1, width, dtype)[0], tiles.aligned(1, width, dtype)[0]
+    panel = tiles.aligned(1, features * width, dtype)[0]
     for first in range(0, len(source_rows), width):
-        rows = fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
+        rows = tiles.fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
         for j in range(0, width, LANES):
             _pack(sources, rows[j : j + LANES], centre, z_rows, z_norms[j:])
             if needs[0] or needs[1]:
@@ -81,7 +70,7 @@ def _sweep(
     buffers: tuple[Array, ...],
     results: Results,
 ) -> None:
-    """Every target against one block of sources. Reference counts would cost as much as a small tile does."""
+    """Every target against one block of sources. Compiled without reference counts, which cost as much as a tile."""
     (sources, source_rows, z, panel, z_norms, weights), (x, x_norms, scratch, distances) = block, buffers
     totals, matrix = results[0], results[1]
     in_place = len(matrix) > 0 and matrix.shape[1] == len(weights)
@@ -98,9 +87,9 @@ def _sweep(
             from_dots = _from_dots(tile_x, x_norms, sources, source_rows, centre, z_norms, values, distances)
         if needs[1] and not from_dots:
             strips.squared_distances(tile_x, panel, distances, targets, upcoming)
-        call_tile(address, (tile_x, z, values, distances, parameters, weights, totals[start : start + size]))
+        tiles.call_tile(address, (tile_x, z, values, distances, parameters, weights, totals[start : start + size]))
         if not in_place:
-            deliver(values, start, first, results)
+            tiles.deliver(values, start, first, results)
 
 
 @njit(fastmath={"reassoc", "contract"}, _nrt=False)
@@ -125,7 +114,7 @@ def _transpose(rows: Array, columns: Array, first: int) -> None:
 def _from_dots(
     x: Array, x_norms: Array, sources: Array, rows: Array, centre: Array, z_norms: Array, dots: Array, distances: Array
 ) -> bool:
-    """Where cancellation would spoil a distance it comes from the differences. False if that is too often."""
+    """Squared distances from dot products, or from differences where those cancel. False if too many cancel."""
     real, width = x.dtype.type, len(rows)
     for i in range(len(x)):
         norm, doubtful, positions = x_norms[i], np.int32(0), np.int32(0)
@@ -138,7 +127,7 @@ def _from_dots(
         if doubtful > max(1, width // 8):
             return False
         if doubtful:
-            # Most often the only one is the point itself, and the sum of positions finds it.
+            # Usually just one is doubtful, the point's distance to itself. Then `positions` is its position.
             for j in range(positions, positions + 1) if doubtful == 1 else range(width):
                 if not distances[i, j] > floor:
                     distances[i, j] = _squared_distance(x, i, sources, rows[j], centre)
@@ -155,5 +144,5 @@ def _squared_distance(x: Array, i: int, points: Array, row: int, centre: Array) 
 
 @njit(fastmath=False, forceinline=True)
 def centred(value: float, centre: float) -> float:
-    """Apart from its caller, so that the subtraction is not reassociated away."""
+    """A function of its own, so that the caller's fast math cannot reorder the subtraction and lose its accuracy."""
     return value - centre

@@ -1,4 +1,7 @@
-"""A kernel's matrix on a set of points. It is never stored: each use computes the part it needs."""
+"""A kernel's matrix on a set of points. It is never stored: each use computes the part it needs.
+
+The rows of such a part are called its targets, and the columns its sources.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ from kernelproofs_solvers.matrices.tiles import Array, Results
 
 # Work is counted in multiply-adds, with a kernel value costing this many besides its features.
 VALUE_COST, _COORDINATE_COST = 24, 3  # the second for each feature, if the formula loops over them
-_LEAST_JOB, _LARGEST_JOB = 6e6, 2e9  # one repays waking a thread; the other keeps Ctrl-C prompt
+_LEAST_JOB, _LARGEST_JOB = 6e6, 2e9  # a smaller job is not worth a thread; a larger one would delay Ctrl-C
 _COSTLY = 160  # from here a value costs more to compute than to store and read back
 BATCH_ENTRIES, _BATCH_ROWS = 2**21, 256
 _MAPPED_ENTRIES = 2**20  # a batch of values that is read several times should stay in the last cache
@@ -53,7 +56,7 @@ class KernelMatrix(ABC):
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
         """With V[i, j] = k(points[targets[i]], self.points[sources[j]]), fill the `results`.
 
-        Their matrix sets the precision. Its spare columns get finite values if V has.
+        The results' matrix sets the precision. Any columns that it has beyond V's get values that are finite if V is.
         """
 
     @abstractmethod
@@ -65,7 +68,7 @@ class KernelMatrix(ABC):
         return self.value_cost > _COSTLY
 
     def block(self, rows: Array, dtype: Any, columns: Array | None = None) -> Array:
-        """K[rows][:, columns or rows] for at most `tiles.MAX_SOURCES` columns, and spare ones up to `tiles.padded`."""
+        """K[rows][:, columns or rows] for at most `tiles.MAX_SOURCES` columns, widened to `tiles.padded`."""
         columns = rows if columns is None else columns
         matrix: Array = tiles.aligned.py_func(len(rows), tiles.padded(len(columns)), dtype)
         self._accumulate(self.points, rows, columns, np.zeros(len(columns)), matrix)
@@ -95,7 +98,7 @@ class KernelMatrix(ABC):
         return self._accumulate(self.points, targets, sources, weights, np.empty((0, 0), dtype))
 
     def own_times(self, rows: Array, weights: Array) -> Array:
-        """K[rows][:, rows] @ weights in float64, computing one of each two mirrored blocks."""
+        """K[rows][:, rows] @ weights in float64, computing only one triangle of the symmetric matrix."""
         pieces = parts(len(rows), max(tiles.MAX_SOURCES // 2, tiles.padded(len(rows) // _MIRRORED_PIECES)))
         sums = np.zeros((len(pieces), len(rows)))
 
@@ -147,11 +150,11 @@ class KernelMatrix(ABC):
 
     @property
     def _largest_job(self) -> float:
-        """A wide dot product's multiply-adds are the quickest kind, and each job packs the sources again."""
+        """Larger for long dot products, whose multiply-adds are quick while each job must copy the sources anew."""
         return _LARGEST_JOB * (1 if self.reads_coordinates else min(5, 1 + self.value_cost // _COSTLY))
 
     def _batch(self, queries: Any) -> int:
-        """How many queries may be made readable at once."""
+        """How many queries `_readable` may convert at once, within a bounded amount of memory."""
         return count(queries)
 
     def _cores(self, values: int) -> AbstractContextManager[None]:
@@ -166,7 +169,7 @@ class KernelMatrix(ABC):
             self._fill(points, targets[part], sources, weights, (totals[part], matrix[part], _NONE, _NONE))
 
         cost, cores = len(targets) * len(sources) * self.value_cost, threads.available()
-        # A matrix that another core wrote is slow to read.
+        # A matrix that another core wrote is slow to read, so filling one takes more work to be worth a thread.
         least = _LEAST_JOB * (_MATRIX_PENALTY if len(matrix) else 1)
         jobs = int(max(1, cost / self._largest_job, min(cost / least, cores)))
         jobs += -jobs % cores if jobs > 1 else 0
@@ -188,7 +191,7 @@ class DenseGram(KernelMatrix):
             self.centre += np.partition(sample, len(sample) // 2, axis=0)[len(sample) // 2]
 
     def centred(self, points: Any) -> Array:
-        """The points as the kernel sees them."""
+        """The points minus the centre that is subtracted before the kernel is evaluated."""
         return np.asarray(self._readable(points, slice(None)) - self.centre)
 
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
@@ -207,7 +210,7 @@ def count(points: Any) -> int:
 
 
 def frozen(array: Array, dtype: Any) -> Array:
-    """One array type for every input, so that nothing compiles twice."""
+    """A contiguous, read-only view. Numba would compile again for each other kind of array."""
     view = np.ascontiguousarray(array, dtype=dtype).view()
     view.flags.writeable = False
     return view
@@ -215,3 +218,8 @@ def frozen(array: Array, dtype: Any) -> Array:
 
 def parts(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def batches(height: int, width: int) -> list[slice]:
+    """Runs of rows that cover a matrix of this shape, each with about `BATCH_ENTRIES` entries."""
+    return parts(height, BATCH_ENTRIES // width + 1)

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.matrices.columns import Rows
 from kernelproofs_solvers.matrices.densetiles import centred
-from kernelproofs_solvers.matrices.gram import CompiledKernel, DenseGram, KernelMatrix
-from kernelproofs_solvers.matrices.sparse import SkipPromise, SparseGram
+from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix
+from kernelproofs_solvers.matrices.sparse import SparseGram
 from kernelproofs_solvers.matrices.tiles import Array
 
 Form = tuple[float, float]  # slope, offset
@@ -18,7 +19,10 @@ Form = tuple[float, float]  # slope, offset
 
 class _Linear(KernelMatrix):
     is_costly = False
-    form: Form
+
+    def __init__(self, *arguments: Any, form: Form) -> None:
+        super().__init__(*arguments)
+        self.form = form
 
     @abstractmethod
     def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None: ...
@@ -34,19 +38,11 @@ class _Linear(KernelMatrix):
 
 
 class LinearGram(_Linear, DenseGram):
-    def __init__(self, kernel: CompiledKernel, points: Array, used: Array | None, form: Form) -> None:
-        super().__init__(kernel, points, used)
-        self.form = form
-
     def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None:
         _add_dense_products(self.points, self.centre, targets, sources, weights, totals)
 
 
 class SparseLinearGram(_Linear, SparseGram):
-    def __init__(self, kernel: CompiledKernel, points: Any, layout: SkipPromise | None, form: Form) -> None:
-        super().__init__(kernel, points, layout)
-        self.form = form
-
     def _add_products(self, targets: Array, sources: Array, weights: Array, totals: Array) -> None:
         _add_sparse_products(self.points, self.features, targets, sources, weights, totals)
 
@@ -68,7 +64,7 @@ def _add_dense_products(
 
 @njit(nogil=True, cache=True)
 def _add_sparse_products(
-    points: tuple[Array, Array, Array], features: int, targets: Array, sources: Array, weights: Array, totals: Array
+    points: Rows, features: int, targets: Array, sources: Array, weights: Array, totals: Array
 ) -> None:
     (pointers, columns, data), normal = points, np.zeros(features)
     for j in range(len(sources)):

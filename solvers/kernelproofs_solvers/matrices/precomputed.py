@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, VALUE_COST, KernelMatrix
+from kernelproofs_solvers.matrices.gram import VALUE_COST, KernelMatrix, batches
 from kernelproofs_solvers.matrices.tiles import Array, Results
 
 
-class _Given(KernelMatrix):
+class _Supplied(KernelMatrix):
     value_cost = 8 * VALUE_COST
 
     @abstractmethod
@@ -20,10 +20,8 @@ class _Given(KernelMatrix):
 
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
         totals, matrix, target_weights, mirrored = results
-        height = BATCH_ENTRIES // len(sources) + 1
         matrix[:, len(sources) :] = 0
-        for start in range(0, len(targets), height):
-            part = slice(start, start + height)
+        for part in batches(len(targets), len(sources)):
             values = self._entries(points, targets[part], sources)
             with np.errstate(over="ignore", invalid="ignore"):
                 totals[part] += values @ weights
@@ -33,7 +31,7 @@ class _Given(KernelMatrix):
                     matrix[part, : len(sources)] = values
 
 
-class StoredGram(_Given):
+class StoredGram(_Supplied):
     """A point is its row of kernel values, with a column for each training row."""
 
     def __init__(self, matrix: Array) -> None:
@@ -49,7 +47,7 @@ class StoredGram(_Given):
         return queries[part]
 
 
-class CalledGram(_Given):
+class CalledGram(_Supplied):
     """`function(A, B)` returns the kernel's values between two sets of rows, and `take(points, rows)` makes a set."""
 
     is_parallel = False  # the function may not be safe to call from several threads

@@ -12,17 +12,18 @@ from kernelproofs_solvers.matrices import tiles
 from kernelproofs_solvers.matrices.gram import KernelMatrix, parts
 from kernelproofs_solvers.matrices.tiles import MAX_SOURCES, Array
 
-# The share of the columns still in use at which rows are shortened: if room is short, and otherwise.
+# Rows are shortened when the share of their columns still in use falls below this: if the cache is full, and if not.
 _COMPACT_BELOW = 0.85, 0.5
-_EMPTY, _RELEASED, _NEEDED = -(2**62), -(2**61), 1
+_EMPTY, _RELEASED, _NEEDED = -(2**62), -(2**61), 1  # values of a slot's `worth`; the lowest is reused first
 _JOB = 8192
 _compiled = njit(nogil=True, cache=True, _nrt=False)
 
 
 class RowCache:
-    """`block` and `times` as in `KernelMatrix`, while each call's points are among the last call's targets.
+    """`block` and `times` as in `KernelMatrix`, provided that each call uses only targets of the last call to `times`.
 
-    A row has a column for each point of the `frame`, and is filled for those that were targets then.
+    A stored row has a column for each point of the `frame`, but only the targets of the call that stored it are filled.
+    `slot` and `column` give each point's row and column in `rows`, and `owner` gives each row's point.
     """
 
     def __init__(self, gram: KernelMatrix, points: Array, memory: float) -> None:
@@ -85,7 +86,8 @@ class RowCache:
     def _make_room(self, sources: Array) -> Array:
         """Give slots to those sources that have none, and return them.
 
-        Released rows go first, and then the latest used: free variables take turns, so those wait longest.
+        Released rows are evicted first, and then the most recently used. The solver visits variables in turn, so
+        those rows are the last to be needed again.
         """
         self.clock += 1
         slots = self.slot[sources]
@@ -100,7 +102,7 @@ class RowCache:
 
 @_compiled
 def _compact(store: Array, width: int, slots: Array, columns: Array) -> None:
-    """Both ascend, so nothing is overwritten before it is read."""
+    """Keep just these rows and columns, in place. Both ascend, so nothing is overwritten before it is read."""
     for k in range(len(slots)):
         old, new = store[slots[k] * width :], store[k * len(columns) :]
         for j in range(len(columns)):

@@ -20,10 +20,10 @@ from kernelproofs_solvers.matrices.tiles import LANES, Array, Results
 class SkipPromise:
     """What a kernel that loops over coordinates promises, so that columns of zeros can be left out.
 
-    Beyond the first `pinned`, its value is unchanged by reordering the coordinates together with its
-    `arrays` per-feature parameters, and by leaving out coordinates where both points are 0. Or, if
-    `counter` is the number of one of those parameters, by giving their count in it for one of them.
-    In the kernel's parameters, those arrays follow `scalars` numbers.
+    Beyond the first `pinned` coordinates, its value is unchanged by reordering the coordinates together with its
+    per-feature parameters, and by leaving out coordinates where both points are 0. With a `counter`, one such
+    coordinate must stay, and the per-feature parameter of that number says how many it stands for.
+    The kernel's array of parameters starts with `scalars` numbers, and then has `arrays` per-feature parameters.
     """
 
     pinned: int
@@ -33,23 +33,23 @@ class SkipPromise:
 
 
 class SparseGram(KernelMatrix):
-    """`points` is a CSR matrix with sorted, distinct indices. A kernel with no `layout` reads no coordinates."""
+    """`points` is a CSR matrix with sorted, distinct indices. A kernel with no `promise` reads no coordinates."""
 
-    def __init__(self, kernel: CompiledKernel, points: Any, layout: SkipPromise | None) -> None:
+    def __init__(self, kernel: CompiledKernel, points: Any, promise: SkipPromise | None) -> None:
         self.centre = _far_columns(points) if kernel.is_stationary and points.nnz else None
         self.kernel, self.matrix, self.points = kernel, points, _rows(self.centred(points))
         self.arguments = cache(kernel.arguments)
         self.features, nonzeros = points.shape[1], points.nnz / max(1, points.shape[0])
         self.value_cost = VALUE_COST + 2 * nonzeros
         self.layout: tuple[int, ...] = ()
-        if layout:
+        if promise:
             self.reads_coordinates = True
-            narrow = layout.arrays > (layout.counter >= 0) or layout.pinned > LANES
-            self.layout = self.features, *astuple(layout), LANES * (1 if narrow else 2)
-            self.value_cost += 4 * min(self.features, layout.pinned + nonzeros * (LANES if narrow else 3))
+            narrow = promise.arrays > (promise.counter >= 0) or promise.pinned > LANES
+            self.layout = self.features, *astuple(promise), LANES * (1 if narrow else 2)
+            self.value_cost += 4 * min(self.features, promise.pinned + nonzeros * (LANES if narrow else 3))
 
     def centred(self, points: Any) -> Any:
-        """The points as the kernel sees them."""
+        """The points minus the centre that is subtracted before the kernel is evaluated."""
         return points if self.centre is None else points - self.centre[np.zeros(points.shape[0], int)]
 
     def _fill(self, points: Any, targets: Array, sources: Array, weights: Array, results: Results) -> None:
@@ -72,7 +72,7 @@ class SparseGram(KernelMatrix):
 
 
 def _far_columns(points: Any) -> sp.csr_array | None:
-    """The first row, in just those columns that stay near its value in every row. Subtracting it costs no sparsity."""
+    """A centre that adds no nonzeros when subtracted: the first row, in the columns where every row is near it."""
     columns, values = (array[: points.indptr[1]] for array in (points.indices, points.data))
     # A few rows rule out nearly every column, cheaply.
     for rows in (range(0, points.shape[0], points.shape[0] // 8 + 1), None):

@@ -9,16 +9,9 @@ import numpy as np
 
 from kernelproofs_solvers.cache import njit
 from kernelproofs_solvers.matrices.columns import Rows, by_column, place
-from kernelproofs_solvers.matrices.tiles import (
-    Array,
-    Needs,
-    Results,
-    call_tile,
-    deliver,
-    fill_lanes,
-)
+from kernelproofs_solvers.matrices.tiles import Array, Needs, Results, call_tile, deliver, fill_lanes
 
-Shape = tuple[int, int, int, int, int, int]  # the features, the fields of `sparse.Layout`, the tile's width
+Shape = tuple[int, int, int, int, int, int]  # the features, the fields of `sparse.SkipPromise`, the tile's width
 
 _compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
 
@@ -36,10 +29,10 @@ def from_coordinates(
     weights: Array,
     results: Results,
 ) -> None:
-    """`sparse.Layout` says what makes this exact.
+    """Fill `results`, leaving out coordinates as `sparse.SkipPromise` allows.
 
-    The tile gets one target, and these coordinates in order: the pinned ones; slots for the sources'
-    nonzeros, where the target is 0; the target's nonzeros, to which a source's entry in the same column
+    The kernel's tile (see `tiles`) gets one target, and these coordinates in order: the pinned ones; slots for the
+    sources' nonzeros, where the target is 0; the target's nonzeros, to which a source's entry in the same column
     moves from its slot; and one that is 0 in both, for all the rest. Without per-feature parameters a
     slot need not be the same column in every source, so there are only as many as the longest has nonzeros.
     """
@@ -73,6 +66,7 @@ def from_coordinates(
                 origin[slots[e]] = column
         for i in range(len(target_rows)):
             begin, end = pointers[target_rows[i]], pointers[target_rows[i] + 1]
+            # The first round writes the target into x and z and calls the tile. The second restores them.
             for undo in range(2):
                 n = pinned + used
                 for k in range(begin, end):

@@ -11,23 +11,14 @@ import numpy as np
 
 from kernelproofs_solvers import strips
 from kernelproofs_solvers.cache import njit
+from kernelproofs_solvers.matrices import tiles
 from kernelproofs_solvers.matrices.columns import Rows, by_column, place
-from kernelproofs_solvers.matrices.tiles import (
-    CANCELLATION,
-    MAX_SOURCES,
-    Array,
-    Needs,
-    Results,
-    aligned,
-    block_width,
-    call_tile,
-    deliver,
-    fill_lanes,
-)
+from kernelproofs_solvers.matrices.tiles import CANCELLATION, MAX_SOURCES, Array, Needs, Results
 
 _STAGGER = 16  # keeps the rows of a matrix from all falling in the same sets of the cache
 _HEIGHT = 48
-# A column that one source in so many uses is quicker to add as a dense row: while those fit in the cache, and always.
+# A column is stored densely if one source in `_COMMON` uses it. That bar is raised, but not beyond one in
+# `_VERY_COMMON`, until at most `_MOST_COMMON` columns pass it, as that many fit in the cache.
 _COMMON, _VERY_COMMON, _MOST_COMMON = 128, 16, 300
 _compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
 # Without reference counts, whose atomic updates on shared arrays make threads wait for each other.
@@ -48,12 +39,16 @@ def from_products(
     results: Results,
 ) -> None:
     dtype = parameters.dtype
-    width = block_width(len(source_rows), MAX_SOURCES)
-    dots, distances = aligned(_HEIGHT, width, dtype), aligned(_HEIGHT, width, dtype)
+    width = tiles.block_width(len(source_rows), MAX_SOURCES)
+    dots, distances = tiles.aligned(_HEIGHT, width, dtype), tiles.aligned(_HEIGHT, width, dtype)
     x, z = np.empty((_HEIGHT, 0), dtype), np.empty((0, width), dtype)
-    lane_weights, norms, own_norms = aligned(1, width, dtype)[0], aligned(1, width, dtype)[0], np.empty(_HEIGHT, dtype)
+    lane_weights, norms, own_norms = (
+        tiles.aligned(1, width, dtype)[0],
+        tiles.aligned(1, width, dtype)[0],
+        np.empty(_HEIGHT, dtype),
+    )
     for first in range(0, len(source_rows), width):
-        rows = fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
+        rows = tiles.fill_lanes(source_rows[first : first + width], weights[first:], lane_weights)
         index = _indexed(sources, rows, features, norms)
         block, buffers = (sources, rows, norms, z, lane_weights), (x, own_norms, dots, distances)
         _sweep(address, needs, parameters, targets, target_rows, first, index, block, buffers, results)
@@ -63,7 +58,7 @@ def from_products(
 def _indexed(sources: Rows, rows: Array, features: int, norms: Array) -> tuple[Any, ...]:
     """The sources by column, with the commonest columns as rows of a matrix. Fills their squared `norms`.
 
-    Such a column's code becomes -2 less its row. Last come buffers for a tile's entries in those columns.
+    The code of the column in row r of that matrix becomes -2 - r. The last item is scratch space for `_dots`.
     """
     (keys, codes), starts, lanes, entries = by_column(sources, rows, features)
     least, dtype = -(-len(rows) // _COMMON), norms.dtype
@@ -74,7 +69,7 @@ def _indexed(sources: Rows, rows: Array, features: int, norms: Array) -> tuple[A
         if common <= _MOST_COMMON or least * _VERY_COMMON > len(rows):
             break
         least += least // 2 + 1
-    dense, values, used = aligned(common, len(rows) + _STAGGER, dtype), np.empty(len(lanes), dtype), 0
+    dense, values, used = tiles.aligned(common, len(rows) + _STAGGER, dtype), np.empty(len(lanes), dtype), 0
     dense.fill(0)
     norms.fill(0)
     for e in range(len(lanes)):
@@ -109,13 +104,15 @@ def _sweep(
         _dots(targets, own, index, dots, own_norms)
         if needs[1]:
             _distances(targets, own, own_norms, sources, rows, norms, dots, distances)
-        call_tile(address, (x[: len(own)], z, dots[: len(own)], distances, parameters, weights, results[0][start:]))
-        deliver(dots[: len(own)], start, first, results)
+        tiles.call_tile(
+            address, (x[: len(own)], z, dots[: len(own)], distances, parameters, weights, results[0][start:])
+        )
+        tiles.deliver(dots[: len(own)], start, first, results)
 
 
 @_inner
 def _dots(targets: Rows, rows: Array, index: tuple[Any, ...], dots: Array, norms: Array) -> None:
-    """Columns held as lists are added at once. Those held as rows of `dense` are noted, and added for all targets."""
+    """The targets' dot products with the sources. Entries in the columns of `dense` are gathered, and added last."""
     (pointers, columns, data), ((keys, codes), starts, lanes, values, dense, noted) = targets, index
     (ends, dense_rows, factors), real, count = noted, dots.dtype.type, 0
     for i in range(len(rows)):

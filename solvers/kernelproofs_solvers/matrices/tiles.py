@@ -4,7 +4,8 @@ A kernel is one function with the signature `tile_signature`:
 
     tile(x, z, values, distances, parameters, weights, totals)
 
-`x` holds a few targets as rows and `z` many sources as columns. On entry `values[i, j]` is their
+It evaluates the kernel between a few points, the targets, and many others, the sources. Each source has a lane of
+the vector registers. `x` holds the targets as rows and `z` the sources as columns. On entry `values[i, j]` is their
 dot product and `distances[i, j]` their squared distance. Each is filled only if the kernel `Needs` it. The tile
 overwrites `values` with the kernel's values and adds `values @ weights` to `totals`.
 It is called through its address, since Numba cannot cache a loop that takes a function.

@@ -1,6 +1,6 @@
 """A primal active-set method for one block of variables. Conditioning does not slow it, and it ends exactly.
 
-Each pivot takes Newton's step on the variables of a basis, with the others held. A variable that meets
+Each pivot takes Newton's step on the variables of a basis, with the others fixed. A variable that meets
 a bound leaves the basis; after a full step, the worst violator enters. The Hessian is
 
     M[s, t] = K[s, t] + offset[s] + offset[t] + penalty [s and t share a group],
@@ -26,7 +26,7 @@ from kernelproofs_solvers.qp.problem import EPSILON
 _SHIFT = 16 * EPSILON
 _INDEPENDENT = 1e3  # a variable starts in the basis only if its pivot is this many times the shift
 _WORK_PER_CALL = 3e8  # multiply-adds; Ctrl-C is seen between calls
-_OUT, _IN, _BARRED = range(3)
+_OUT, _IN, _BARRED = range(3)  # of the basis; a barred variable may not enter until another has moved
 _compiled = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
@@ -41,7 +41,8 @@ class ActiveSet:
         self.penalty = float(np.partition(spread, count // 2)[count // 2] or spread.max() or 1.0)
         self.magnitude = np.maximum(np.abs(diagonal), np.abs(K[anchor, :count]))
         shift = _SHIFT * (self.magnitude + spread + self.penalty)
-        # A variable that one long step cannot take to its bound must count as rounding error, or it grows for ever.
+        # The shift limits how far one step can move a variable. One whose bounds are further apart could grow for
+        # ever, so it gets a larger magnitude. Its growth then counts as rounding error, which ends the solve.
         self.magnitude += self.penalty * ((upper - lower) * shift > np.abs(score).max())
         self.variables = np.array([score, beta, lower, upper, offset, shift])
         self.score, self.beta = self.variables[:2]
@@ -68,7 +69,7 @@ class ActiveSet:
         return int(rank)
 
     def pivots(self, tolerance: float, limit: float) -> Iterator[int]:
-        """Pivot until no score violates by more than `tolerance` or rounding error. Yields counts as it goes."""
+        """Pivot until no score violates by more than `tolerance` or rounding error. Yields the pivots of each run."""
         while limit > 0:
             hessian = self.K, self.variables, self.group, self.penalty
             basis = self.factor, self.basis, self.status, self.rank
@@ -115,7 +116,7 @@ def _pivot(
             return rank, steps, True
         balanced = blocker < 0
         if not balanced:
-            # Rounding can send a newcomer straight back, and it would enter again for ever.
+            # Rounding can make a variable leave as soon as it enters. Unless barred, it would do so for ever.
             status[basis[blocker]] = _BARRED if basis[blocker] == entered and moved == 0 else _OUT
             _remove(R, basis, rank, blocker)
             rank -= 1
@@ -136,7 +137,7 @@ def _price(variables: Array, group: Array, status: Array, least: float) -> tuple
         for t in range(len(score)):
             if group[t] == g and status[t] == _OUT:
                 if top < bottom:
-                    return t, imbalance  # any variable gives the group a level to start from
+                    return t, imbalance  # the basis has none of this group yet, so any will do
                 if beta[t] < upper[t] and score[t] - top > least:
                     worst, least = t, score[t] - top
                 if beta[t] > lower[t] and bottom - score[t] > least:
@@ -148,7 +149,8 @@ def _price(variables: Array, group: Array, status: Array, least: float) -> tuple
 def _direction(score: Array, group: Array, R: Array, basis: Array, rank: int, scratch: Array) -> None:
     """Solve R'R d = score - levels, up to a positive factor, with each group of d summing to 0.
 
-    Leaves d in scratch[3], and in scratch[4] the scores less one score of their group.
+    A group's level is the multiplier of its equality. Leaves d in scratch[3], and in scratch[4] each score minus
+    one score of its group.
     """
     u, v, y, d, relative = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     first = second = reach = 0.0
@@ -159,7 +161,7 @@ def _direction(score: Array, group: Array, R: Array, basis: Array, rank: int, sc
         u[k], v[k] = 1 - g, g
         relative[k] = score[basis[k]] - (second if g else first)
         reach = max(reach, abs(relative[k]))
-    # Only d's direction matters, and without the scores' units its products with them stay in range.
+    # Only d's direction matters. Scaling the right side to 1 keeps d times the scores from overflowing.
     for k in range(rank):
         y[k] = relative[k] / reach if reach > 0 else 0.0
     for k in range(rank):
@@ -247,7 +249,7 @@ def _remove(R: Array, basis: Array, rank: int, position: int) -> None:
 
 @_compiled
 def _eliminate(R: Array, y: Array, k: int, rank: int) -> None:
-    """Step k of solving R' y = y in place."""
+    """Step k of forward substitution, which overwrites y with the solution x of R' x = y."""
     y[k] /= R[k, k]
     _add(y[k + 1 : rank], -y[k], R[k, k + 1 : rank])
 

@@ -1,8 +1,10 @@
 """The dual solver, for the standard form of `problem`.
 
-Each round solves a block of the worst violators, then updates the scores of the variables still live.
-Rounds use SMO, in float32 while that helps. When SMO crawls, and to finish a small problem exactly, they
-use the active-set method. Only scores recomputed in float64, for every variable, can end the solve.
+A round solves for a block of the variables that violate the KKT conditions most, and updates the others' scores.
+A pass is a run of rounds, after which every score is computed again in float64. Only such scores can end the solve.
+
+Rounds use SMO, in float32 while that helps. When SMO crawls, and to finish a small problem exactly, they use the
+active-set method, whose steps are called pivots. A variable is free if it is strictly between its bounds.
 """
 
 from __future__ import annotations
@@ -24,29 +26,28 @@ from kernelproofs_solvers.qp.problem import Iterate, middles
 from kernelproofs_solvers.qp.problem import Problem as Problem
 from kernelproofs_solvers.qp.problem import Solution as Solution
 from kernelproofs_solvers.qp.selection import select_mixed
-from kernelproofs_solvers.qp.shrinking import Live
+from kernelproofs_solvers.qp.shrinking import Remaining
 from kernelproofs_solvers.qp.smo import solve_block
 
-_BLOCK_ACCURACY = 0.1
-_STEPS_PER_MEMBER, _PIVOTS_PER_MEMBER = 100, 20
-_SHRINK_MARGIN = 0.15
-_AIM = 0.9
-# Where SMO stops, and where it stops in a block, as shares of the tolerance. A pass ends with work in float64 for each
-# variable that it moved. So the first aims well inside the tolerance, and one that starts near moves little.
-_FIRST_AIMS, _LATER_AIMS = (0.75, 0.5), (0.97, 0.9)
+_BLOCK_ACCURACY = 0.1  # a round of SMO need only reduce its block's violation to this share of the problem's
+_STEPS_PER_MEMBER, _PIVOTS_PER_MEMBER = 100, 20  # the most in one round, for each variable of the block
+_SHRINK_MARGIN = 0.15  # see `selection.mark_staying`
+_PIVOT_AIM = 0.9  # the share of the tolerance at which a pass of pivots stops
+# The shares of the tolerance at which a pass of SMO stops, and at which each of its rounds does. The first pass stops
+# well inside the tolerance, so that a second is rarely needed. A pass that starts within `_NEAR` tolerances stops just
+# inside, because each variable that it moves costs a row of kernel values in float64.
+_FIRST_AIMS, _LATER_AIMS, _NEAR = (0.75, 0.5), (0.97, 0.9), 10
 _EXACT = 1e-8  # the share of the tolerance that a small problem aims for
-_PATIENCE = 20  # SMO steps for each variable, beyond which it counts as crawling
-_MOST_GRACE = 300_000
-_STEP_COST = 30_000  # the multiply-adds that pivots in large blocks may spend for each step so far
+_PATIENCE, _MOST_EXTRA_STEPS = 20, 300_000  # SMO's steps for each variable, and in addition; see `is_crawling`
+_STEP_COST = 30_000  # pivots in large blocks give way to SMO once they average this many multiply-adds a step
 _NEWCOMERS = 448  # places in a block beyond those of the free variables
-_LARGEST_BLOCK, _BYTES_PER_ENTRY = 4096, 32  # a block's matrix, its factor, and two copies while that is made
-_STALLS = 3
-_NEAR = 10  # in tolerances
+_LARGEST_BLOCK, _BYTES_PER_ENTRY = 4096, 32  # memory holds a block's matrix, its factor, and two temporary copies
+_STALLS = 3  # the solver gives up after this many passes in float64 that make no progress
 
 
 @dataclass(frozen=True)
 class Options:
-    """`memory` is in bytes. `watch(steps, violation, live)` is called once a round."""
+    """`memory` is in bytes. Each round calls `watch(steps, violation, how many variables it looked at)`."""
 
     shrinking: bool = True
     memory: float = 200 * 2**20
@@ -92,6 +93,7 @@ class _Solver(Iterate):
                 stalls += not (gained or halved) or now.violation <= 4 * now.noise
                 least = min(least, now.violation)
             elif not (gained or now.converged):
+                # float32 was too coarse, or overflowed. Undo the pass, and go on in float64.
                 self.beta, self.score, self.dtype = before.beta, before.score, np.float64
                 self.magnitude[~np.isfinite(self.magnitude)] = 0
                 now = self.solution()
@@ -100,11 +102,14 @@ class _Solver(Iterate):
         return now
 
     def is_crawling(self) -> bool:
-        """Changing to pivots costs about a step for each pair of free variables, so SMO gets that many more."""
+        """Whether SMO has taken so many steps that pivots should take over.
+
+        Beyond `patience` it gets a step for each pair of free variables, which is about what starting to pivot costs.
+        """
         if self.steps < self.patience:
             return False
-        free = int(np.count_nonzero((self.problem.lower < self.beta) & (self.beta < self.problem.upper)))
-        return self.steps >= self.patience + min(free * free // 2, _MOST_GRACE)
+        free = int(np.count_nonzero(self.is_free()))
+        return self.steps >= self.patience + min(free * free // 2, _MOST_EXTRA_STEPS)
 
     def smo_pass(self, before: Solution) -> Solution:
         is_near = before.violation < _NEAR * before.tolerance
@@ -138,21 +143,21 @@ class _Solver(Iterate):
         self.score = self.problem.target - K[:, : len(K)] @ self.beta
 
     def smo_rounds(self, dtype: Any, noise: float, share: float, block_share: float) -> None:
-        """Rounds, until the live variables look optimal, their scores are mostly rounding error, or SMO crawls."""
-        live, variance, epsilon = Live(self), 0.0, float(np.finfo(dtype).eps)
+        """Rounds, until the variables not set aside look optimal, their scores are mostly rounding, or SMO crawls."""
+        remaining, variance, epsilon = Remaining(self), 0.0, float(np.finfo(dtype).eps)
         gram: KernelMatrix | RowCache = self.problem.gram
         if dtype is np.float32 and self.problem.gram.is_costly:
             gram = RowCache(self.problem.gram, self.points, self.options.memory)
         while self.steps < self.max_steps and not self.is_crawling():
-            violation, ends, levels = self.measure(live.score, live.sides)
+            violation, ends, levels = self.measure(remaining.score, remaining.sides)
             aim = self.tolerance(levels) - noise
             if not violation > max(share * aim, epsilon * math.sqrt(variance)):
                 return
             accuracy = block_share * aim
-            if len(live.score) > MAX_SOURCES:
+            if len(remaining.score) > MAX_SOURCES:
                 accuracy = max(accuracy, _BLOCK_ACCURACY * violation)
-                live.shrink(ends, self.margin)
-            members = self.members = live.next_block(ends)
+                remaining.shrink(ends, self.margin)
+            members = self.members = remaining.next_block(ends)
             start = self.beta[members]
             K = gram.block(self.problem.rows[members], dtype)
             allowed = int(min(_STEPS_PER_MEMBER * MAX_SOURCES, self.max_steps - self.steps))
@@ -162,7 +167,7 @@ class _Solver(Iterate):
             self.steps, change = self.steps + steps, self.beta[members] - start
             self.magnitude[members] = diagonal = K.diagonal()
             variance += float(np.square(change * diagonal).sum())
-            live.update(gram, members, change, dtype)
+            remaining.update(gram, members, change, dtype)
 
     def pivot_rounds(self) -> None:
         """Rounds whose block grows to hold every free variable. SMO resumes if they outgrow their memory or work."""
@@ -173,10 +178,10 @@ class _Solver(Iterate):
             levels, steps = self.levels(ends), self.steps
             noise = self.noise(levels)
             aim = self.tolerance(levels) - noise
-            if not violation > max(_AIM * aim, noise) or steps >= self.max_steps:
+            if not violation > max(_PIVOT_AIM * aim, noise) or steps >= self.max_steps:
                 return
             size = min(max(MAX_SOURCES, self.rank + _NEWCOMERS), largest)
-            members = self.members = select_mixed(*self.arrays, levels, self.members, size, self.random)
+            members = self.members = select_mixed(self.arrays, levels, self.members, size, self.random)
             rows, start = self.problem.rows[members], self.beta.copy()
             self.pivot_block(self.problem.gram.values(rows, rows), members, max(aim / 2, noise))
             self.rescore(self.score, self.beta - start)
@@ -189,7 +194,7 @@ class _Solver(Iterate):
                 return
 
     def pivot_block(self, K: Array, members: Array, accuracy: float) -> None:
-        """Solve for `members` with the others held. `rank` becomes the number that are free and independent."""
+        """Solve for `members` with the others fixed. `rank` becomes the number that are free and independent."""
         if not np.isfinite(K).all():
             self.beta[members[~np.isfinite(K).all(axis=1)]] = np.nan
             return

@@ -27,7 +27,7 @@ class WeightedRows:
 
 @dataclass(frozen=True)
 class Formulation:
-    """`shift` was taken from the targets. With `unit_margin`, f is divided by the `margin` that was found.
+    """`shift` was subtracted from the targets. With `unit_margin`, f is divided by the solution's `margin`.
 
     With `encloses_free_rows`, f > 0 on every row below its upper bound, so rounding makes none of them an outlier.
     """
@@ -135,6 +135,6 @@ def _filled(guess: Array, bound: Array, total: float) -> Array:
         start = np.where(start > (1 - 1e-14) * bound, bound, start)
     room = bound - start
     missing = total - start.sum() - (np.cumsum(room) - room)
-    # What rounding alone leaves over must not make a variable free.
+    # A remainder that is only rounding error must not move a variable off its bound.
     slack = 1e-14 * total
     return np.where((missing > slack) & (missing >= room - slack), bound, start + np.where(missing > slack, missing, 0))

@@ -29,7 +29,7 @@ _HARMLESS = 1e-3  # the share of the tolerance by which putting it there may cha
 class Problem:
     """Variable v belongs to the point `rows[v]` of the Gram matrix, and to group 0 or 1.
 
-    The tolerance is multiplied by `unit(levels)`, if there is one.
+    If there is a `unit`, the tolerance is multiplied by `unit(levels)`, with the `levels` of a `Solution`.
     """
 
     gram: KernelMatrix
@@ -67,7 +67,7 @@ class Solution:
 
 
 class Iterate:
-    """A feasible `beta` and its scores. `magnitude` is the size of a variable's kernel values, once seen."""
+    """A feasible `beta` and its scores. `magnitude` is the size of a variable's kernel values, or 0 if unknown yet."""
 
     def __init__(self, problem: Problem, tol: float) -> None:
         self.problem, self.tol, rows = problem, tol, problem.rows
@@ -98,6 +98,10 @@ class Iterate:
             sums = gram.times(self.points, sources, weights, np.float64)
         self.score = base - (sums if self.point_of is None else sums[self.point_of])
 
+    def is_free(self) -> Array:
+        """Which variables are strictly between their bounds."""
+        return np.asarray((self.problem.lower < self.beta) & (self.beta < self.problem.upper))
+
     def sides(self) -> Array:
         """Which ways each variable can move; see `selection`."""
         sides = np.empty(len(self.beta), np.int8)
@@ -121,7 +125,7 @@ class Iterate:
     def snap(self, tolerance: float) -> None:
         """Put on its bound each variable that only rounding kept off it, or it would count as free."""
         beta, lower, upper = self.beta, self.problem.lower, self.problem.upper
-        free = np.flatnonzero((lower < beta) & (beta < upper))
+        free = np.flatnonzero(self.is_free())
         nearest = np.where(beta[free] - lower[free] < upper[free] - beta[free], lower[free], upper[free])
         distance = np.abs(beta[free] - nearest)
         # One variable can be left with the rounding errors of all the others, as their sum is fixed.
@@ -134,7 +138,7 @@ class Iterate:
 
     def levels(self, ends: Array) -> Array:
         """The mean score of each group's free variables or, with none, the middle of the allowed range."""
-        levels, free = middles(ends), (self.problem.lower < self.beta) & (self.beta < self.problem.upper)
+        levels, free = middles(ends), self.is_free()
         for g in range(self.groups):
             if len(scores := self.score[free & (self.problem.group == g)]):
                 levels[g] = scores.sum() / len(scores)
@@ -148,6 +152,6 @@ class Iterate:
 
 
 def middles(ends: Array) -> Array:
-    """The mean of each group's finite extremes."""
+    """For each group, the middle of its two `extremes`, leaving out one that is infinite."""
     finite = [[end for end in pair if abs(end) < np.inf] for pair in ends.tolist()]
     return np.array([sum(pair) / max(1, len(pair)) for pair in finite])

@@ -1,6 +1,8 @@
 """Which variables violate the KKT conditions, which to work on next, and which to set aside.
 
-A variable's `sides` has the bit RISES or FALLS for each way it can move, shifted left by two in group 1.
+A variable's `sides` has the bit `_RISES` if it is below its upper bound, and `_FALLS` if it is above its lower one.
+In group 1 both are shifted left by two. A variable with both is free.
+
 Compiled functions fill arrays that they are given. Returning one runs Python code inside Numba's wrapper,
 which turns a pending Ctrl-C into a SystemError.
 """
@@ -39,7 +41,7 @@ def mark_sides(
 def extremes(score: Array, sides: Array, found: Array) -> None:
     """In each group's row of `found`, the greatest score that can rise and the least that can fall.
 
-    The point is optimal when no first exceeds its second. A score that is not finite gives NaN.
+    The point is optimal when in no row the first exceeds the second. A score that is not finite gives NaN.
     """
     infinity, none = as_bits(np.inf), sortable(as_bits(-np.inf))
     for g in range(len(found)):
@@ -55,7 +57,10 @@ def extremes(score: Array, sides: Array, found: Array) -> None:
 
 @njit(cache=True, _nrt=False)
 def mark_staying(score: Array, sides: Array, ends: Array, margin: float, stays: Array) -> int:
-    """A variable at a bound may leave when its score is on the safe side by `margin` times the violation."""
+    """Mark in `stays` the variables that shrinking keeps, and count them.
+
+    One at a bound is set aside when its score is short of violating by over `margin` times its group's violation.
+    """
     count = 0
     for g in range(len(ends)):
         gap = ends[g, 0] - ends[g, 1]
@@ -122,7 +127,7 @@ def _rank(
     seed: int,
     slots: Array,
 ) -> None:
-    """Give each variable of group g a side and a bucket, by its distance from the nearer end. The ends get bucket 0."""
+    """Put each variable of group g in a bucket by its score's distance from `top` or `bottom`, which get bucket 0."""
     scale = _BUCKETS / 2 / (top - bottom) if top > bottom else 0.0
     for t in range(len(score)):
         own = sides[t] >> 2 * g
@@ -138,15 +143,7 @@ def _rank(
 
 
 def select_mixed(
-    score: Array,
-    beta: Array,
-    lower: Array,
-    upper: Array,
-    group: Array,
-    levels: Array,
-    previous: Array,
-    size: int,
-    random: np.random.Generator,
+    arrays: tuple[Array, ...], levels: Array, previous: Array, size: int, random: np.random.Generator
 ) -> Array:
     """A working set for an ill-conditioned problem, of at most `size` variables.
 
@@ -154,6 +151,7 @@ def select_mixed(
     the `previous` set's free variables and a few of the worst, it takes violators at random, and the variables
     whose scores are nearest their group's level.
     """
+    score, beta, lower, upper, group = arrays
     if len(beta) <= size:
         return np.arange(len(beta))
     rises, falls, gap = beta < upper, beta > lower, score - levels[group]

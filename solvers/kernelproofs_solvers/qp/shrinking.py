@@ -1,4 +1,4 @@
-"""The variables that shrinking has not set aside, with what each round reads of them in compact arrays."""
+"""Shrinking: variables that seem settled at a bound are set aside, so that later rounds need not score them."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from kernelproofs_solvers.matrices.tiles import MAX_SOURCES, Array
 from kernelproofs_solvers.qp.problem import Iterate
 from kernelproofs_solvers.qp.selection import is_free, mark_sides, mark_staying, select
 
-_WORTH_LEAVING = 1 / 16  # the share that must leave to repay copying the rest
+_WORTH_LEAVING = 1 / 16  # setting aside a smaller share would not repay copying the arrays
 
 
-class Live:
-    """`variables`, `score` and `sides` run in step, and `block` holds positions in them.
+class Remaining:
+    """The `variables` that are not set aside, and the `score` and `sides` of each. `block` holds positions in these.
 
-    `targets` are the live variables' distinct points, and `place` gives each variable's, if some share one.
-    `has_jammed` says that in some block most variables could not move.
+    `targets` are their distinct points. If variables share points, `place` gives each one's position in `targets`.
+    `has_jammed` says that in some block most variables could not move, so later blocks are partly drawn at random.
     """
 
     def __init__(self, iterate: Iterate) -> None:
@@ -55,7 +55,7 @@ class Live:
         return members
 
     def update(self, gram: KernelMatrix | RowCache, members: Array, change: Array, dtype: Any) -> None:
-        """Follow a change to the block's variables."""
+        """Bring the scores and sides up to date, after the block's variables have moved by `change`."""
         mark_sides(self.block, members, *self.iterate.arrays[1:], self.sides)
         moved = np.flatnonzero(change)
         self.has_jammed |= len(moved) < len(change) / 2

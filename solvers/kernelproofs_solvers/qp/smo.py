@@ -69,7 +69,7 @@ def solve_block(
         no_rise[group[v], t] = 0 if beta[v] < upper[v] else -np.inf
         no_fall[group[v], t] = 0 if beta[v] > lower[v] else -np.inf
         largest = max(largest, abs(K[t, t]) if K[t, t] else abs(K[0, t]))
-    # A curvature below the rounding error of K says nothing.
+    # A curvature below the rounding error of K is unreliable, and is raised to that error.
     flat = real(max((largest if largest else 1.0) * np.finfo(K.dtype).eps, np.finfo(K.dtype).tiny))
 
     steps = settled = g = 0

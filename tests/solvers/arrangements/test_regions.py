@@ -19,7 +19,7 @@ def whitney(vectors, t=0):
 
 
 def compiled(plan, work=1, n_jobs=1):
-    return jobs.run(plan, work, n_jobs, lambda steps: None)
+    return jobs.run(plan.configuration, plan.largest_minor, plan.t, work, n_jobs, lambda steps: None)
 
 
 def configuration(vectors):
@@ -39,7 +39,7 @@ def degenerate_vectors(draw):
 @given(degenerate_vectors(), st.sampled_from([0, 2]))
 def test_both_descents_compute_the_polynomial(vectors, t):
     plan, expected = CountingPlan(configuration(vectors), t), whitney(vectors, t)
-    assert plan.given.value(t) == expected
+    assert plan.original.value(t) == expected
     assert compiled(plan) == expected
 
 
@@ -56,14 +56,14 @@ def test_jobs_cover_the_descent_once(vectors, t, share):
 @settings(max_examples=60)
 @given(degenerate_vectors())
 def test_parts_and_duals_multiply_to_the_count(vectors):
-    assert math.prod(abs(plan.given.value(plan.t)) for plan in plans(vectors)) == whitney(vectors)
+    assert math.prod(abs(plan.original.value(plan.t)) for plan in plans(vectors)) == whitney(vectors)
 
 
 @settings(max_examples=40)
 @given(degenerate_vectors())
 def test_no_minor_exceeds_the_bound(vectors):
     plan = CountingPlan(configuration(vectors), 0)
-    for subset in combinations(plan.configuration.vectors, plan.given.rank):
+    for subset in combinations(plan.configuration.vectors, plan.original.rank):
         assert abs(fmpz_mat(list(subset)).det()) <= plan.largest_minor
 
 
