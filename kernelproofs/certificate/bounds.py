@@ -5,8 +5,9 @@ f = sum_i beta_i k(x_i, .), on any points, feasible or not, with any intercept b
 
     beta' K beta / 2 + sum_i bound_i max(0, side_i (target_i - f(x_i) - b) - m) + the rule's own term,
 
-where a row of side 0 takes the worse side. The margin m and the rule's term are: epsilon and nothing
-("balanced"); the tube's half-width and T m ("budget"); -rho and T m ("halves"); 0 and T b ("whole").
+where a row of side 0 takes the worse side. The names are those of `FittedProblem`, and m and the rule's term are:
+epsilon and nothing ("balanced"); the tube's half-width and T m ("budget"); -rho and T m ("halves"); 0 and T b
+("whole").
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from kernelproofs_solvers.lazy import cached_property
 
 # A multiplier this close to its bound, relatively, is at it: rescaling and merging rows both round.
 _AT_BOUND = 1e-12
-_UNSPENT = 1e-9
+_UNSPENT = 1e-9  # if NuSVR's multipliers fall this share short of their allowed sum, its tube has width 0
 _HALF = point(0.5)
 
 
@@ -54,9 +55,9 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     if (problem.centres != problem.rows).any():
         sums = matrix.times(problem.rows, problem.centres[support], weights)
         at_centres = _spread(matrix.times(problem.centres[support], problem.centres[support], weights), support, sums)
-    given = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
+    own = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
 
-    rises, falls = given.pulls()
+    rises, falls = own.pulls()
     margin = _margin(problem, total, scale, size, rises, falls)
     margins = np.array([[margin], [-margin]])
     rises, falls = rises - margins, falls + margins
@@ -66,10 +67,9 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     worst_pair = np.max(rises.max(axis=axis) + falls.max(axis=axis))
     kkt = max(worst_pair, violations.max()) + 8 * EPS * violations.max()
     # The model's own objective is a bound for a PSD kernel, the repaired one for a conditionally PSD kernel too.
-    upper = max(function.primal(margin, total) for function in (given, repaired))
-    return Bounds(
-        repaired.dual(), upper, float(kkt), float(abs(beta - (feasible.lo / 2 + feasible.hi / 2)).max()), violations
-    )
+    upper = max(function.primal(margin, total) for function in (own, repaired))
+    moved = abs(beta - (feasible.lo / 2 + feasible.hi / 2)).max()
+    return Bounds(repaired.dual(), upper, float(kkt), float(moved), violations)
 
 
 def _spread(values: Intervals, places: Array, like: Intervals) -> Intervals:

@@ -17,7 +17,7 @@ _NEAR_OVERFLOW = 1e307
 
 
 def side_total(problem: FittedProblem) -> Fraction:
-    """What the rule asks, or allows, the multipliers of one sign to sum to. It is 0 where the rule only balances."""
+    """What the problem's `rule` asks, or allows, the multipliers of one sign to sum to; 0 if it is "balanced"."""
     if problem.rule == "balanced":
         return Fraction(0)
     capacities = [_capacity(problem, problem.sides == side) for side in np.unique(problem.sides)]
@@ -36,9 +36,7 @@ def nearest_feasible(problem: FittedProblem, beta: Array, total: Fraction) -> In
     is_full = abs(beta) >= problem.bounds.lo
     members = {side: (side * beta > 0) & (problem.sides != -side) for side in (1, -1)}
     sums = {s: _exact_sum(abs(beta[own & ~is_full])) + _capacity(problem, own & is_full) for s, own in members.items()}
-    goal = total
-    if problem.rule in ("balanced", "budget"):
-        goal = min([*sums.values(), *[total] * (problem.rule == "budget")])
+    goal = {"balanced": min(sums.values()), "budget": min(*sums.values(), total)}.get(problem.rule, total)
     (lo, hi), clipped = np.zeros((2, len(beta))), where(is_full, problem.bounds, point(abs(beta)))
     for side in (1,) if problem.rule == "whole" else (1, -1):
         own, have = members[side], sums[side]
@@ -55,7 +53,7 @@ def nearest_feasible(problem: FittedProblem, beta: Array, total: Fraction) -> In
 
 
 def _capacity(problem: FittedProblem, chosen: Array) -> Fraction:
-    """The sum of these rows' bounds. With C = inf, they must have no weight."""
+    """The sum of these rows' bounds. With C = inf it is called only on rows that have no weight."""
     weights, factors = problem.weights[chosen], problem.class_weights[chosen]
     total = sum((Fraction(c) * _exact_sum(weights[factors == c]) for c in np.unique(factors)), Fraction(0))
     return total and total * Fraction(problem.C)

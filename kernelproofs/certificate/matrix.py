@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing, check_array
+from sklearn.utils import check_array
 
 from kernelproofs.certificate.enclosure import Formula
 from kernelproofs.certificate.intervals import EPS, TINY, Intervals, point
@@ -18,12 +18,15 @@ from kernelproofs.certificate.profiles import BallProgram, Product
 from kernelproofs.codegen.parameters import layout
 from kernelproofs.codegen.singularities import Removed
 from kernelproofs.errors import InputError
+from kernelproofs.estimators import kernels
 from kernelproofs.estimators.inputs import input_errors
+from kernelproofs.estimators.messages import DataError
 from kernelproofs.estimators.validity.lookup import covering_proof
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.readers.dispatch import as_text
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.ballmath import LIBM_ULPS, SPECIAL_ERROR
+from kernelproofs_solvers.matrices import gram
 
 Array = Any
 
@@ -36,7 +39,7 @@ _SPECIAL = {"erf", "gamma", "besselj", "besselk", "binomial"}
 class EnclosedMatrix:
     """`block(rows, columns)` encloses that part of the matrix. Only a formula has `points` and a `profile`.
 
-    Products use the profile where there is one, and `block` for just the values that it cannot bound.
+    The profile is the formula as fast loops on balls. Products use it, and `block` only for values it cannot bound.
     `size` counts the rows of the data. Any points after those are a model's own support vectors.
     """
 
@@ -65,11 +68,11 @@ class EnclosedMatrix:
 
         @np.errstate(all="ignore")
         def fill(part: slice) -> None:
-            terms = (by_intervals(rows[part], slice(left, left + _WIDTH)) for left in range(0, len(columns), _WIDTH))
+            terms = (by_intervals(rows[part], place) for place in gram.parts(len(columns), _WIDTH))
             total = quick.on(rows[part], by_intervals) if quick else sum(terms, point(0.0))
             lo[part], hi[part] = total.lo, total.hi
 
-        parts = [slice(top, top + height) for top in range(0, len(rows), height)]
+        parts = gram.parts(len(rows), height)
         # A user's callable may not be safe to call from several threads.
         if not quick:
             for part in parts:
@@ -83,12 +86,12 @@ class EnclosedMatrix:
         K = self.block(rows, columns)
         if not np.isfinite(width := K.hi - K.lo).all():
             i, j = np.argwhere(~np.isfinite(width))[0]
-            raise InputError(f"the kernel is undefined, or cannot be bounded, on rows {rows[i]} and {columns[j]}")
+            raise DataError("the kernel is undefined, or cannot be bounded, on ", [rows[i], columns[j]])
         return _times(K.lo, weights, len(columns), width @ weights.size)
 
 
 def _times(matrix: Array, weights: Intervals, terms: int, extra: Array = 0.0) -> Intervals:
-    """A weight is its lower end plus at most its width. The radius also covers rounding in sums of so many terms."""
+    """Encloses matrix @ weights, widened by `extra`, and by the rounding error of sums of this many `terms`."""
     error, sizes = (terms + 8) * EPS, abs(matrix)
     radius = extra + error * (sizes @ weights.size) + sizes @ (weights.hi - weights.lo)
     middle, radius = matrix @ weights.lo, (1 + error) * radius + TINY
@@ -97,14 +100,14 @@ def _times(matrix: Array, weights: Intervals, terms: int, extra: Array = 0.0) ->
 
 def _linear_product(profile: BallProgram, rows: Array, columns: Array, weights: Intervals) -> Intervals:
     """X (Z' weights), which visits no pair of rows."""
-    places = [slice(left, left + _WIDTH) for left in range(0, len(columns), _WIDTH)]
+    places = gram.parts(len(columns), _WIDTH)
     normal = sum((_times(profile.points[columns[at]].T, weights[at], _WIDTH) for at in places), point(0.0))
     return _times(profile.points[rows], normal, profile.terms)
 
 
 def kernel_matrix(model: Any, X: Any) -> EnclosedMatrix:
     kernel = getattr(model, "kernel_", model.kernel)
-    if isinstance(kernel, str) and kernel == "precomputed":
+    if kernels.is_precomputed(kernel):
         return _precomputed(X)
     if callable(kernel):
         return _called(partial(kernel, **getattr(model, "kernel_params_", {})), X)
@@ -133,7 +136,7 @@ def formula_matrix(formula: Any, values: Any, X: Any) -> EnclosedMatrix:
     def block(rows: Array, columns: Array) -> Intervals:
         return bound.block(points[rows], points[columns])
 
-    # The proof is found afresh, as neither the model nor the data need be what they were at `fit`.
+    # The model's own proof is not used, as the model or the data may have changed since `fit`. A cached one may be.
     is_proved = bool(covering_proof(text, {name: values[name] for name in kernel.parameters}, points, np.arange(count)))
     return EnclosedMatrix(count, block, tuple(assumptions), points, is_proved, profile=BallProgram(bound, points))
 
@@ -147,15 +150,13 @@ def _numbers(X: Any) -> Array:
     return array
 
 
-def _given(values: Any) -> Intervals:
-    return point(values.toarray() if sparse.issparse(values) else values)
-
-
 def _precomputed(X: Any) -> EnclosedMatrix:
     K = _numbers(X)
     if K.shape[0] != K.shape[1]:
         raise InputError(f"a precomputed kernel matrix must be square, not {K.shape[0]} by {K.shape[1]}")
-    return EnclosedMatrix(K.shape[0], lambda i, j: _given(K[np.ix_(i, j)]), ("the matrix given is the exact kernel",))
+    return EnclosedMatrix(
+        K.shape[0], lambda i, j: point(kernels.dense(K[np.ix_(i, j)])), ("the matrix given is the exact kernel",)
+    )
 
 
 def _called(kernel: Callable[[Any, Any], Any], X: Any) -> EnclosedMatrix:
@@ -166,10 +167,10 @@ def _called(kernel: Callable[[Any, Any], Any], X: Any) -> EnclosedMatrix:
             X = np.asarray(X, np.float64)
 
     def block(rows: Array, columns: Array) -> Intervals:
-        values = _given(kernel(_safe_indexing(X, rows), _safe_indexing(X, columns)))
+        values = point(kernels.dense(kernel(kernels.take(X, rows), kernels.take(X, columns))))
         if np.shape(values.lo) != (len(rows), len(columns)):
             raise InputError(f"the kernel returned shape {np.shape(values.lo)}, not {(len(rows), len(columns))}")
         return values
 
-    size = X.shape[0] if hasattr(X, "shape") else len(X)
-    return EnclosedMatrix(size, block, ("the values that the callable returns are the exact kernel",), area=8 * _AREA)
+    assumption = "the values that the callable returns are the exact kernel"
+    return EnclosedMatrix(gram.count(X), block, (assumption,), area=8 * _AREA)

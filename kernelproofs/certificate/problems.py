@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from kernelproofs.certificate.intervals import Intervals, point
 from kernelproofs.certificate.matrix import Array
 from kernelproofs.certificate.support import Support
 from kernelproofs.errors import InputError
+from kernelproofs.estimators.inputs import spread_of
+from kernelproofs.estimators.kernels import dense
+from kernelproofs.estimators.messages import DataError
 from kernelproofs_solvers.lazy import cached_property
 
 FORMULATIONS = ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM")
@@ -56,6 +58,17 @@ class FittedProblem:
             return point(np.where((self.weights > 0) & (self.class_weights > 0), np.inf, 0.0))
         return (point(self.C) * point(self.weights) * point(self.class_weights)).shaped(self.rows.shape)
 
+    @property
+    def tol_unit(self) -> float:
+        """What our estimators measure `tol` in: NuSVC's margin, a small offset, a target's small spread, or else 1."""
+        if self.rule == "halves":
+            # The coefficients were divided by the margin. Before that, their sizes summed to T.
+            size = abs(self.coefficients).sum()
+            return float(self.nu * (self.weights @ self.class_weights) / size) if size else 0.0
+        if self.rule == "whole":
+            return min(1.0, abs(self.intercept))
+        return 1.0 if self.sides.any() else min(1.0, spread_of(self.target))
+
 
 def formulation(model: Any) -> str:
     names = [kind.__name__ for kind in type(model).__mro__ if kind.__name__ in FORMULATIONS]
@@ -68,14 +81,14 @@ def formulation(model: Any) -> str:
 def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[FittedProblem]:
     kind, support, centres = formulation(model), located.rows, np.arange(len(weights))
     centres[support] = located.centres
-    table = model.dual_coef_.toarray() if sparse.issparse(model.dual_coef_) else np.asarray(model.dual_coef_, float)
+    table = np.asarray(dense(model.dual_coef_), float)
     if table.shape[1] != len(support) or not (np.isfinite(table).all() and np.isfinite(model.intercept_).all()):
         raise InputError("dual_coef_ and intercept_ must be finite, with one column of dual_coef_ for each of support_")
     settings = {name: float(getattr(model, name)) for name in SETTINGS[kind]}
     # With C = inf, NuSVR's tube has no width and its multipliers no budget.
     rule = RULES["SVR" if kind == "NuSVR" and math.isinf(model.C) else kind]
-    is_live = weights > 0
-    is_live[support] = True
+    takes_part = weights > 0
+    takes_part[support] = True
 
     def problem(
         name: str, rows: Array, sides: Array, target: Array, factors: Array, at: Array, k: int
@@ -87,7 +100,7 @@ def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[F
         return FittedProblem(name, rule, *data, float(model.intercept_[k]), **settings)
 
     if kind in ("SVC", "NuSVC"):
-        labels = _labels(model, y, is_live)
+        labels = _labels(model, y, takes_part)
         factors = np.asarray(model.class_weight_, float)
         if len(table) != len(factors) - 1:
             cause = "scikit-learn leaves it so when a whole class has weight 0"
@@ -99,12 +112,20 @@ def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[F
             sides = np.where(labels[rows] == (j if len(model.classes_) == 2 else i), 1.0, -1.0)
             at = np.where(owners == i, j - 1, np.where(owners == j, i, -1))
             name = f"{model.classes_[i]} against {model.classes_[j]}"
-            yield problem(name, rows, sides, sides * (kind == "SVC"), factors[labels[rows]], at, k)
+            yield problem(
+                name, rows, sides, sides if kind == "SVC" else np.zeros(len(rows)), factors[labels[rows]], at, k
+            )
     else:
-        rows = np.flatnonzero(is_live)
-        ones, is_regression = np.ones(len(rows)), kind != "OneClassSVM"
-        target = _finite("y", y, len(weights))[rows] if is_regression else 0 * ones
-        yield problem(kind, rows, ones * (not is_regression), target, ones, np.zeros(len(support), int), 0)
+        rows = np.flatnonzero(takes_part)
+        zeros, ones = np.zeros(len(rows)), np.ones(len(rows))
+        sides, target = (ones, zeros) if kind == "OneClassSVM" else (zeros, _finite("y", y, len(weights))[rows])
+        yield problem(kind, rows, sides, target, ones, np.zeros(len(support), int), 0)
+
+
+def allowed_violations(model: Any, y: Any) -> list[float]:
+    """The `kkt_violation` that `tol` allows each part of a certificate, for a model of ours with no sample weights."""
+    located = Support(model.support_, model.support_)
+    return [model.tol * problem.tol_unit for problem in problems(model, located, y, np.ones(model.shape_fit_[0]))]
 
 
 def _column(name: str, values: Any, size: int) -> Array:
@@ -121,20 +142,20 @@ def _finite(name: str, values: Any, size: int) -> Array:
         raise error if isinstance(error, InputError) else InputError(f"{name} must hold finite numbers") from None
 
 
-def row_weights(given: Any, size: int) -> Array:
+def row_weights(sample_weight: Any, size: int) -> Array:
     """As in scikit-learn, a row whose weight is not positive is left out."""
-    given = 1.0 if given is None else given
-    return np.maximum(0, _finite("sample_weight", np.full(size, given) if np.ndim(given) == 0 else given, size))
+    weights = 1.0 if sample_weight is None else sample_weight
+    return np.maximum(0, _finite("sample_weight", weights if np.ndim(weights) else np.full(size, weights), size))
 
 
-def _labels(model: Any, y: Any, is_live: Array) -> Array:
+def _labels(model: Any, y: Any, takes_part: Array) -> Array:
     """Each row's place in `classes_`, or -1 for one that takes no part."""
-    y, labels = _column("y", y, len(is_live)), np.full(len(is_live), -1)
+    y, labels = _column("y", y, len(takes_part)), np.full(len(takes_part), -1)
     for k, label in enumerate(model.classes_):
-        labels[is_live & (y == label)] = k
+        labels[takes_part & (y == label)] = k
     # A class of weight 0 is not among our `classes_`.
     factors = model.class_weight if isinstance(model.class_weight, Mapping) else {}
-    is_live = is_live & ~np.isin(y, [label for label, factor in factors.items() if factor == 0])
-    if len(strangers := np.flatnonzero(is_live & (labels < 0))):
-        raise InputError(f"row {strangers[0]} has the label {y[strangers[0]]}, which the model does not know")
+    takes_part = takes_part & ~np.isin(y, [label for label, factor in factors.items() if factor == 0])
+    if len(strangers := np.flatnonzero(takes_part & (labels < 0))):
+        raise DataError(strangers[:1], f" has the label {y[strangers[0]]}, which the model does not know")
     return labels

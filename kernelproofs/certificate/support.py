@@ -12,10 +12,11 @@ from sklearn.utils.extmath import row_norms
 
 from kernelproofs.certificate.matrix import Array, EnclosedMatrix, kernel_matrix
 from kernelproofs.errors import InputError
+from kernelproofs.estimators.messages import DataError
 
-# Beyond this share of the rows' own spread, the data is taken for a mistake. No bound depends on the figure.
+# Support vectors further from their rows than this share of the rows' spread mean the wrong data. No bound uses it.
 _FARTHEST = 0.5
-_ROUNDING = 1e-5  # relative to the rows' length, which is all there is to go by if they are equal
+_ROUNDING = 1e-5  # the least spread, relative to the rows' length, for data whose rows are all equal
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: b
         if is_transformed:
             need += ", and each step's transform must give about what its fit_transform gave"
         row = rows[distances.argmax() if is_transformed else np.flatnonzero(distances)[0]]
-        raise InputError(f"row {row} is not the support vector that the model holds; {need}")
+        raise DataError([row], f" is not the support vector that the model holds; {need}")
     both = sparse.vstack([points, stored], "csr") if sparse.issparse(points) else np.vstack([points, stored])
     note = (
         "the problem meant is that on the rows which the pipeline's transform gives; entries of the model's "
@@ -60,9 +61,9 @@ def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: b
 
 
 def _rows(model: Any, matrix: EnclosedMatrix, weights: Array) -> Array:
-    fitted, given = model.shape_fit_, (matrix.size, *(() if matrix.points is None else matrix.points.shape[1:]))
-    if tuple(fitted[: len(given)]) != given:
-        raise InputError(f"X must be the training data, whose shape was {tuple(fitted)}, not {given}")
+    fitted, shape = model.shape_fit_, (matrix.size, *(() if matrix.points is None else matrix.points.shape[1:]))
+    if tuple(fitted[: len(shape)]) != shape:
+        raise InputError(f"X must be the training data, whose shape was {tuple(fitted)}, not {shape}")
     support = np.asarray(model.support_, int)
     # scikit-learn counts only the rows that have weight.
     if isinstance(model, BaseLibSVM) and (support < np.count_nonzero(weights)).all():

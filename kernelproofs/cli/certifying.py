@@ -1,7 +1,6 @@
 """The `certify` command."""
 
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +28,13 @@ def certify(
 ) -> None:
     """Bound the optimum of a saved model's training problem, and check that the model meets its tol."""
     from kernelproofs.certificate import audit
-    from kernelproofs.certificate.problems import formulation
+    from kernelproofs.certificate.problems import allowed_violations, formulation
     from kernelproofs.datafiles.encoding import fingerprint
     from kernelproofs.storage.files import load, parts
 
     shared.check_outputs(report, inputs=[model, data])
     encoder, _, estimator = saved = parts(load(model))
-    kind = formulation(estimator)  # which refuses an estimator that optimises nothing
+    formulation(estimator)  # which refuses an estimator that optimises nothing
     file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     examples = datasets.read_for(saved, file, target)
     y = _training_targets(estimator, examples, data)
@@ -45,42 +44,13 @@ def certify(
         certificate = audit.certify(estimator, examples.features, y)
     worst = tuple((int(examples.origin.rows[row]), violation) for row, violation in certificate.worst_rows)
     certificate = replace(certificate, worst_rows=worst)
-    status, verdict = _judged(estimator, certificate, _tolerances(estimator, kind, y))
+    status, verdict = _judged(estimator, certificate, allowed_violations(estimator, y))
     if as_json:
         shared.print_json(certificate.to_dict() | {"meets_tol": {HOLDS: True, REFUTED: False, UNKNOWN: None}[status]})
     else:
         typer.echo(f"{certificate}\n{verdict}")
     shared.save_report(report, certificate)
     raise typer.Exit(status)
-
-
-def _tolerances(estimator: Any, kind: str, y: Any) -> list[float]:
-    """The KKT violation that `tol` allows each decision function, in the certificate's units."""
-    import numpy as np
-
-    from kernelproofs.cli.scaling import spread_of
-
-    if kind == "NuSVC":
-        units = _margins(estimator, y)
-    elif kind == "SVC":
-        units = [1.0] * len(estimator.intercept_)
-    else:
-        units = [min(1.0, float(np.abs(estimator.offset_[0])) if kind == "OneClassSVM" else spread_of(y))]
-    return [estimator.tol * unit for unit in units]
-
-
-def _margins(estimator: Any, y: Any) -> list[float]:
-    """NuSVC publishes each pair's solution divided by its margin. Before that, the multipliers sum to nu W."""
-    import scipy.sparse as sp
-
-    from kernelproofs.estimators.onevsone import pairs_of
-
-    classes = zip(estimator.classes_, estimator.class_weight_, strict=True)
-    weights = [factor * (y == label).sum() for label, factor in classes]
-    coefficients = sp.csr_array(estimator.dual_coef_).toarray()
-    sums = abs(pairs_of(len(weights)).matrix(coefficients, estimator.n_support_)).sum(axis=1)
-    pairs = zip(combinations(weights, 2), sums, strict=True)
-    return [float(estimator.nu * sum(pair) / total) if total else 0.0 for pair, total in pairs]
 
 
 def _judged(estimator: Any, certificate: Any, tolerances: list[float]) -> tuple[int, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -47,12 +46,6 @@ _NOT_TEXT = (
     "save it as UTF-8, or name its encoding with --encoding; "
     "a compressed or Parquet file needs its usual ending, and a workbook must be saved as CSV"
 )
-_TERMS = {
-    "pass allow_indefinite=True": "fit with --allow-indefinite",
-    "in kernel_params": "with --param NAME=VALUE",
-    "kernel_params": "--param",
-    " of X": " of the data",
-}
 
 
 @dataclass(frozen=True)
@@ -121,8 +114,8 @@ def read_for(saved: ModelSteps, file: DataFile, target: str | None = None) -> Ex
     by_index = isinstance(encoder, IndexEncoder)
     is_libsvm = file.is_libsvm(by_index)
     if encoder is not None and is_libsvm != by_index:
-        need, given = ("a LIBSVM file", "a table") if by_index else ("a table", "LIBSVM")
-        raise InputError(f"the model was fitted to {need}, but {file.path} is taken as {given}; see --format")
+        need, found = ("a LIBSVM file", "a table") if by_index else ("a table", "LIBSVM")
+        raise InputError(f"the model was fitted to {need}, but {file.path} is taken as {found}; see --format")
     # Columns are matched by name here, so the later steps get plain arrays.
     steps = [step for step in (*scalers, estimator) if hasattr(step, "feature_names_in_")]
     names = [vars(step).pop("feature_names_in_") for step in steps]
@@ -130,12 +123,11 @@ def read_for(saved: ModelSteps, file: DataFile, target: str | None = None) -> Ex
         examples = _by_index(encoder, estimator, file)
     else:
         examples = _by_name(encoder, estimator, file, target, list(names[0]) if names else [])
-    with in_command_terms(examples.origin.rows):
-        return replace(examples, features=scaled(saved, examples.features))
+    return replace(examples, features=scaled(saved, examples.features))
 
 
 def scaled(saved: ModelSteps, features: Any) -> Any:
-    """After the scalers of a pipeline that was saved from Python."""
+    """The features after the scalers of a pipeline that was saved from Python."""
     import scipy.sparse as sp
 
     from kernelproofs.estimators.inputs import input_errors
@@ -168,7 +160,7 @@ def _by_name(encoder: Any, estimator: Any, file: DataFile, target: str | None, n
 
 
 def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
-    """Features beyond the model's follow its own, unscaled like any other that was 0 throughout training."""
+    """Any features beyond the model's come last. They are not scaled, like all that were 0 throughout training."""
     import scipy.sparse as sp
 
     from kernelproofs.datafiles.columns import Table
@@ -183,29 +175,28 @@ def _by_index(encoder: Any, estimator: Any, file: DataFile) -> Examples:
 
 
 def _first_index(rows: Rows, count: int, encoder: Any, file: DataFile) -> int:
-    """The training file's, unless this one may be numbered otherwise."""
+    """The number of the file's first feature. It is that of the training file, unless this one may count otherwise."""
     may_be_from_1 = not rows.has_index_0 and rows.last_index >= count
     if encoder is not None and (encoder.first_index or not may_be_from_1):
         return int(encoder.first_index)
     if encoder is None and (rows.has_index_0 or may_be_from_1):
         return int(may_be_from_1)
-    known = "was saved from Python" if encoder is None else "was fitted to features that count from 0"
-    raise InputError(f"the model {known}, and {file.path} may count from 1; pass --first-index 0 or --first-index 1")
+    history = "was saved from Python" if encoder is None else "was fitted to features that count from 0"
+    raise InputError(f"the model {history}, and {file.path} may count from 1; pass --first-index 0 or --first-index 1")
 
 
 @contextmanager
-def in_command_terms(rows: Any) -> Iterator[None]:
-    """An estimator's refusals name Python's options and count rows from 0. Give them the command's and the file's."""
+def in_command_terms(lines: Any) -> Iterator[None]:
+    """Word an estimator's errors with the command's options, and with `lines[k]` as the number of row k."""
+    from kernelproofs.estimators.messages import DataError, Term, name_rows
 
-    def renumbered(found: re.Match[str]) -> str:
-        return re.sub(
-            r"\d+\b(?! more)", lambda row: str(rows[int(row[0])] if int(row[0]) < len(rows) else row[0]), found[0]
-        )
-
+    words = {
+        Term.DATA: "the data",
+        Term.PARAMETERS: "--param",
+        Term.IN_PARAMETERS: "with --param NAME=VALUE",
+        Term.ALLOW_INDEFINITE: "fit with --allow-indefinite",
+    }
     try:
         yield
-    except InputError as error:
-        message = re.sub(r"\brows? \d+(, \d+)*( and \d+( more)?)?", renumbered, str(error))
-        for python, command in _TERMS.items():
-            message = message.replace(python, command)
-        raise InputError(message) from None
+    except DataError as error:
+        raise InputError(error.worded(words.__getitem__, lambda rows: name_rows(lines[rows]))) from None

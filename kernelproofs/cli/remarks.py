@@ -14,7 +14,7 @@ from kernelproofs.datafiles.columns import Array, Column, Origin
 from kernelproofs.datafiles.encoding import ColumnEncoder
 from kernelproofs.datafiles.text import listed
 from kernelproofs.errors import InputError
-from kernelproofs.estimators.validity.numerical import name_rows
+from kernelproofs.estimators.messages import name_rows
 
 _DISTANT = 10  # standard deviations
 

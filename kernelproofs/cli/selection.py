@@ -91,6 +91,6 @@ def _counts_features(model: Any, count: int) -> bool:
     """Whether leaving out a column would change the meaning of `x[2]`, or of a parameter's list of values."""
     if any(isinstance(value, list) for value in (model.kernel_params or {}).values()):
         return True
-    tree = kernels.formula(model.kernel, count)[0].tree
+    tree = kernels.formula(model.kernel, count).tree
     coordinates = (node for node in tree.walk() if isinstance(node, Apply) and node.op == "coordinate")
     return any(node.args[1].names <= {"n"} for node in coordinates)

@@ -85,8 +85,8 @@ def fit(
     y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
     spread = None
     if is_regressor(model) and scale is not False:
-        given = [name for name, value in options.items() if value is not None]
-        spread = scaling.scale_target(model, y, given, are_features_scaled=is_scaled)
+        explicit = [name for name, value in options.items() if value is not None]
+        spread = scaling.scale_target(model, y, explicit, are_features_scaled=is_scaled)
     left_out = selection.leave_out(encoder, X, model, y, numeric or []) if is_table else {}
     features = encoder.fit_transform(X)
     encoder.spellings_, encoder.fingerprint_ = spellings, fingerprint(features, y)
@@ -135,22 +135,25 @@ def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
     from kernelproofs.storage.models import ESTIMATORS
 
     estimator = estimator or Estimator.SVC
-    model, given = ESTIMATORS[estimator.name](), {name: value for name, value in options.items() if value is not None}
-    if stray := sorted(given.keys() - model.get_params().keys()):
+    model, explicit = (
+        ESTIMATORS[estimator.name](),
+        {name: value for name, value in options.items() if value is not None},
+    )
+    if stray := sorted(explicit.keys() - model.get_params().keys()):
         flag = {"n_neighbors": "neighbors", "class_weight": "balanced"}.get(stray[0], stray[0].replace("_", "-"))
         raise InputError(f"--{flag} is not an option of --estimator {estimator.value}")
-    check_options(model.set_params(**given))
+    check_options(model.set_params(**explicit))
     return model
 
 
 def _check_kernel_options(model: Any, features: int, options: dict[str, Any]) -> None:
     from kernelproofs.estimators import kernels
 
-    kernel, given = model.kernel, [name for name, value in options.items() if value is not None]
-    if twice := [name for name in given if name in (model.kernel_params or {})]:
+    explicit = [name for name, value in options.items() if value is not None]
+    if twice := [name for name in explicit if name in (model.kernel_params or {})]:
         raise InputError(f"{twice[0]} is given by both --{twice[0]} and --param")
-    text, names = (kernel, ()) if kernels.is_precomputed(kernel) else kernels.formula(kernel, features)[1:]
-    if stray := [name for name in given if name not in names]:
+    text, names = kernels.described(model.kernel, features)
+    if stray := [name for name in explicit if name not in names]:
         raise InputError(f"--{stray[0]} has no effect, as the kernel {text} has no parameter {stray[0]}")
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -21,14 +23,21 @@ _matrices: WeakKeyDictionary[KernelEstimator, tuple[Any, KernelMatrix]] = WeakKe
 _PREFIX = "kernel_params__"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KernelEstimator(BaseEstimator):
-    """After a fit, `kernel_` and `kernel_params_` say which kernel was used, and `verdict_` proves it or is None."""
+    """The fields of this class and its subclasses are the options, which scikit-learn reads from the constructor.
 
-    kernel: Any
-    kernel_params: Any
-    allow_indefinite: bool
-    cache_size: float
-    _points: Any  # what `_select` kept
+    After a fit, `kernel_` and `kernel_params_` say which kernel was used, and `verdict_` proves it or is None.
+    `_points` holds what `_select` kept of the training rows.
+    """
+
+    kernel: Any = "rbf"
+    degree: float = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    kernel_params: Mapping[str, Any] | None = None
+    allow_indefinite: bool = False
+    cache_size: float = 200
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn; `kernel_params__name` sets one of the kernel's parameters."""
@@ -46,10 +55,6 @@ class KernelEstimator(BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "shape_fit_" in vars(self)
-
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's `locals()`."""
-        self.__dict__.update((name, value) for name, value in arguments.items() if name != "self")
 
     @property
     def _is_movable(self) -> bool:

@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 
 from kernelproofs.estimators.inputs import class_totals, input_errors
 from kernelproofs.estimators.onevsone import pairs_of, support_of
-from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, KernelMatrix
+from kernelproofs_solvers.matrices.gram import KernelMatrix, batches
 from kernelproofs_solvers.matrices.tiles import Array
 
 FOLDS = 5
@@ -58,17 +58,16 @@ def scores(gram: KernelMatrix, rows: Array, labels: Array, table: Array, interce
     classes = len(table) + 1
     pairs, support = pairs_of(classes), support_of(table, labels)
     coefficients, counts = table[:, support], np.bincount(labels[support], minlength=classes)
-    height = BATCH_ENTRIES // max(len(support), classes**2) + 1
     parts = []
-    for start in range(0, len(rows), height):
-        decisions = pairs.sums(gram.values(rows[start : start + height], support), coefficients, counts) + intercepts
+    for batch in batches(len(rows), max(len(support), classes**2)):
+        decisions = pairs.sums(gram.values(rows[batch], support), coefficients, counts) + intercepts
         parts.append(decisions if classes == 2 else pairs.scores(decisions))
     return np.concatenate(parts)
 
 
 def fit_sigmoids(scores: Array, labels: Array, weights: Array) -> Array:
     """The slopes and the offsets, as two rows."""
-    # Platt's targets take the weights for counts of rows.
+    # Platt's method reads the weights as counts of rows, so they must average 1.
     weights = weights / weights.mean()
     classes = [1] if scores.shape[1] == 1 else range(scores.shape[1])
     return np.column_stack([_sigmoid(own, labels == k, weights) for k, own in zip(classes, scores.T, strict=True)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from kernelproofs.estimators.validity import numerical
 from kernelproofs_solvers.matrices.tiles import Array
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KernelNearestCentroid(ClassifierMixin, KernelEstimator):
     """Predicts the class c whose mean m_c in feature space is nearest, by the score
 
@@ -22,21 +23,7 @@ class KernelNearestCentroid(ClassifierMixin, KernelEstimator):
     `bias=False` drops the second term. For a kernel of mass 1 the rule then compares density estimates.
     """
 
-    bias: bool
-
-    def __init__(
-        self,
-        *,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        kernel_params: Mapping[str, Any] | None = None,
-        allow_indefinite: bool = False,
-        bias: bool = True,
-        cache_size: float = 200,
-    ) -> None:
-        self._keep(locals())
+    bias: bool = True
 
     @property
     def _is_movable(self) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
 
@@ -26,7 +27,7 @@ from kernelproofs_solvers.matrices.tiles import MAX_SOURCES, Array
 from kernelproofs_solvers.qp import dual
 from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 
-_PAIRS_PER_CORE = 3  # with fewer, cores would idle at the end, and it is better that each pair uses them all
+_PAIRS_PER_CORE = 3  # from this many, each core fits pairs of its own; with fewer, all cores work on each pair
 
 _PairFit = tuple[tuple[Array, Array], Array, float, dual.Solution]  # place in the table, coefficients, intercept
 
@@ -35,22 +36,18 @@ class NoMarginError(InputError):
     """Nu-classification found a margin of 0, so it defines no classifier."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
     """One machine for each pair of classes."""
 
-    class_weight: Any
-    decision_function_shape: str
-    break_ties: bool
-    random_state: Any
+    class_weight: Mapping[Any, float] | str | None = None
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
     probability: bool | str = False
-    _sigmoids: Array | None = None  # what `calibration.fit_sigmoids` gave
+    random_state: Any = None
 
     @abstractmethod
     def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation: ...
-
-    @abstractmethod
-    def _plain_class(self) -> type[PairwiseClassifier]:
-        """Our own class, even if this estimator is of a user's subclass."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         earlier = self._earlier_rows()
@@ -73,7 +70,7 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         pairs, coefficients = pairs_of(len(classes)), self._coefficients()
         self._store_intercepts(gram, intercepts, lambda points: pairs.matrix(coefficients, self.n_support_) @ points)
         self._report(solutions)
-        self._sigmoids = None
+        self._sigmoids: Array | None = None
         if folds is not None:
             with threads.own_cores():
                 scores = self._held_out_scores(X, gram, folds, labels, weights * factors[labels], table, intercepts)
@@ -86,12 +83,12 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         """Each row's scores by a machine fitted without its fold. Where there is none, the full machine gives them."""
         rows, is_scored = np.flatnonzero(labels >= 0), labels < 0
         scores, failed = np.zeros((len(labels), calibration.sigmoid_count(len(self.classes_)))), []
-        for held, own_labels, own_weights in calibration.training_sets(folds, labels, weights):
+        for held_out, own_labels, own_weights in calibration.training_sets(folds, labels, weights):
             own_table = table.copy()  # the full machine is a good start
             with suppress(NoMarginError):
                 own_intercepts, solutions = self._fit_pairs(X, gram, rows, own_labels, own_weights, own_table)
-                scores[held] = calibration.scores(gram, held, own_labels, own_table, own_intercepts)
-                is_scored[held] = True
+                scores[held_out] = calibration.scores(gram, held_out, own_labels, own_table, own_intercepts)
+                is_scored[held_out] = True
                 failed += [solution for solution in solutions if not solution.converged]
         if len(rest := np.flatnonzero(~is_scored)):
             scores[rest] = calibration.scores(gram, rest, labels, table, intercepts)
@@ -145,8 +142,8 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         return place, formulation.coefficients(solution), formulation.intercept(solution), solution.summary()
 
     def _bare(self) -> PairwiseClassifier:
-        """What a worker needs, without an earlier fit's arrays or a user's subclass, which it might not import."""
-        bare = self._plain_class()()
+        """A copy for a worker: without a fit's arrays, and of our own class, as a user's subclass may not import."""
+        bare: PairwiseClassifier = next(k for k in type(self).__mro__ if k.__module__.startswith("kernelproofs."))()
         options = {name: getattr(self, name) for name in bare.get_params()}
         options.update(kernel=self.kernel_, kernel_params=self.kernel_params_, class_weight=None, random_state=None)
         bare.set_params(**options)
@@ -190,9 +187,8 @@ class PairwiseClassifier(ClassifierMixin, SupportVectorMachine, ABC):
         if self._sigmoids is None:
             raise NotFittedError("predict_proba is not available when fitted with probability=False; fit again")
         if len(self.classes_) == 2:
-            scores = self._single_function(X)[:, None]
-        else:
-            scores = self._pair_functions(X, pairs_of(len(self.classes_)).scores)
+            return calibration.log_probabilities(self._sigmoids, self._single_function(X)[:, None])
+        scores = self._pair_functions(X, pairs_of(len(self.classes_)).scores)
         return calibration.log_probabilities(self._sigmoids, scores)
 
     def _pair_functions(self, X: Any, finish: Callable[[Array], Array]) -> Array:

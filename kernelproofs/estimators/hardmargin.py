@@ -15,7 +15,7 @@ from kernelproofs_solvers.qp.problem import EPSILON, Problem, Solution
 
 _UNBOUNDED = 1e-4  # rounding error in f, relative to the targets, at which a hard constraint counts as failed
 _NEGLIGIBLE = 1e-7  # a multiplier, relative to the largest
-_MAX_THINNED, _CANCELS = 512, 1e-13
+_MAX_THINNED, _CANCELS = 512, 1e-13  # the most variables that `_thinned` tries, and the residual that counts as 0
 
 
 def kernel_size(sample: WeightedRows) -> float:
@@ -33,7 +33,7 @@ def capped(formulation: Formulation) -> Problem:
 
 
 def conflicting_rows(problem: Problem, solution: Solution) -> Array:
-    """Of a `capped` problem, weightiest first; none if the constraints were met."""
+    """The rows whose constraints a `capped` problem could not meet, largest multiplier first. There may be none."""
     sizes = np.abs(solution.beta)
     is_noise = not solution.converged and solution.noise > _UNBOUNDED * np.abs(problem.target).max()
     if not (is_noise or sizes.max() >= (problem.upper - problem.lower).max()):

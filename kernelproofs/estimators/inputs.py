@@ -65,7 +65,7 @@ def check_options(estimator: Any) -> None:
 
 @contextmanager
 def input_errors() -> Iterator[None]:
-    """scikit-learn's messages name the cause already."""
+    """Raise scikit-learn's `ValueError`s as `InputError`s, with the same message."""
     try:
         yield
     except ValueError as error:
@@ -120,6 +120,13 @@ def read_targets(y: Any) -> Array:
     return np.asarray(y)
 
 
+def spread_of(y: Array) -> float:
+    """The standard deviation, or 1 for a constant. No square overflows or underflows."""
+    deviations = y - y[0]
+    reach = float(abs(deviations).max())
+    return reach * float(np.std(deviations / reach)) if reach else 1.0
+
+
 def read_weights(sample_weight: Any, count: int) -> Array:
     """A weight for each row. As in scikit-learn, a negative one counts as 0."""
     if sample_weight is None:
@@ -157,7 +164,7 @@ def read_classes(y: Array, weights: Array, class_weight: Any = None) -> tuple[Ar
 
 
 def class_totals(labels: Array, weights: Array) -> Array:
-    """Summed more exactly than by `np.bincount`. With a small C, the intercept jumps unless equal totals stay equal."""
+    """Summed more exactly than by `np.bincount`. With a small C, rounding between equal totals moves the intercept."""
     return np.array([weights[labels == label].sum() for label in range(labels.max() + 1)])
 
 
@@ -166,7 +173,7 @@ def _class_factors(classes: Array, class_weight: Mapping[Any, Any]) -> Array:
     for name, factor in class_weight.items():
         if not _NONNEGATIVE[0](factor):
             raise InputError(f"class_weight[{name!r}] must be {_NONNEGATIVE[1]}, not {factor!r}")
-    # A fold may lack a class that has a weight, but a stray key beside a missing one is a slip.
+    # A fold of the data may lack one of the named classes. But if a class is also unnamed, the name is misspelt.
     if (stray := [name for name in class_weight if name not in names]) and set(names) - set(class_weight):
         raise InputError(f"class_weight names {stray[0]!r}, which is not among the classes {names}")
     return np.array([class_weight.get(name, 1.0) for name in names], dtype=float)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,12 @@ from kernelproofs.codegen.linear import linear_form
 from kernelproofs.codegen.parameters import layout
 from kernelproofs.codegen.sparse.compiled import compile_sparse
 from kernelproofs.errors import InputError
+from kernelproofs.estimators.messages import DataError, Term
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.readers.dispatch import as_text
 from kernelproofs_solvers import threads
-from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, DenseGram, KernelMatrix, count
+from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, batches, count
 from kernelproofs_solvers.matrices.linear import LinearGram, SparseLinearGram
 from kernelproofs_solvers.matrices.precomputed import CalledGram, StoredGram
 from kernelproofs_solvers.matrices.sparse import SparseGram
@@ -47,38 +48,50 @@ def is_formula(kernel: Any) -> bool:
 
 
 def as_linear(kernel: Any, values: Mapping[str, Any], X: Any) -> tuple[float, float] | None:
-    """(a, b) if `kernel_` is a dot(x, z) + b on X."""
-    if not is_formula(kernel):
-        return None
-    return linear_form(formula(kernel, X.shape[1])[0], values, X.shape[1])
+    """(a, b) if the kernel is a*dot(x, z) + b, in the dimension of X."""
+    return linear_form(formula(kernel, X.shape[1]), values, X.shape[1]) if is_formula(kernel) else None
 
 
 @remembered
-def formula(text: str, features: int) -> tuple[Kernel, str, tuple[str, ...]]:
-    """The kernel, its text as read, and its parameters."""
-    kernel = read_kernel(text, features)
-    return kernel, show(kernel.tree), tuple(kernel.parameters)
+def formula(text: str, features: int) -> Kernel:
+    return read_kernel(text, features)
+
+
+@lru_cache(maxsize=256)
+def described(text: str, features: int) -> tuple[str, tuple[str, ...]]:
+    """A kernel's text as it is read, and its parameters."""
+    if is_precomputed(text):
+        return text, ()
+    return show(formula(text, features).tree), tuple(formula(text, features).parameters)
+
+
+def check_values(text: str, values: Mapping[str, Any], features: int) -> None:
+    """Raise unless each of a kernel's parameters has a valid value."""
+    if not is_precomputed(text):
+        parameters = layout(formula(text, features))
+        if missing := [name for name in parameters.names if name not in values]:
+            raise DataError(f"the kernel's parameter {missing[0]} has no value; give it ", Term.IN_PARAMETERS)
+        parameters.checked(values, features)
+
+
+def formula_parameters(options: Any) -> dict[str, Any]:
+    """An estimator's `kernel_params`, under the names that a formula has for them once it is read."""
+    return {"gamma" if name == "γ" else name: value for name, value in (options.kernel_params or {}).items()}
 
 
 def resolve(options: Any, X: Any, weights: Array) -> tuple[Any, dict[str, Any]]:
     """An estimator's `kernel_` and `kernel_params_`, with a valid value for each of a formula's parameters."""
-    given = dict(options.kernel_params or {})
     if is_function(options.kernel):
-        return options.kernel, given
-    kernel, text = None, PRECOMPUTED
-    names: tuple[str, ...] = ()
-    if not is_precomputed(options.kernel):
-        kernel, text, names = formula(as_text(options.kernel)[0], X.shape[1])
-    given = {"gamma" if name == "γ" else name: value for name, value in given.items()}
-    if stray := [name for name in given if name not in names]:
-        known = f"its parameters are {', '.join(names)}" if names else "it has none"
-        raise InputError(f"kernel_params names {stray[0]!r}, which is not a parameter of {text}; {known}")
-    values = {"gamma": options.gamma, "degree": options.degree, "coef0": options.coef0, **given}
+        return options.kernel, dict(options.kernel_params or {})
+    text, names = described(as_text(options.kernel)[0], X.shape[1])
+    if stray := [name for name in formula_parameters(options) if name not in names]:
+        hint = f"its parameters are {', '.join(names)}" if names else "it has none"
+        raise DataError(Term.PARAMETERS, f" names {stray[0]!r}, which is not a parameter of {text}; {hint}")
+    values = {"gamma": options.gamma, "degree": options.degree, "coef0": options.coef0, **formula_parameters(options)}
     if "gamma" in names and isinstance(rule := values["gamma"], str) and rule in ("scale", "auto"):
         values["gamma"] = 1 / X.shape[1] if rule == "auto" else _scale_gamma(X, weights)
     values = {name: _plain(values[name]) for name in names if name in values}
-    if kernel is not None:
-        layout(kernel).checked(values, X.shape[1])
+    check_values(text, values, X.shape[1])
     return text, values
 
 
@@ -91,11 +104,10 @@ def _scale_gamma(X: Any, weights: Array) -> float:
     """1 / (features * the weighted variance of all entries), or 1 if they are all equal."""
     features, used = X.shape[1], np.flatnonzero(weights)
     share, width = weights / weights.sum(), X.nnz // len(weights) + 1 if sp.issparse(X) else features
-    height = BATCH_ENTRIES // width + 1
-    parts = [used[start : start + height] for start in range(0, len(used), height)]
+    parts = [used[batch] for batch in batches(len(used), width)]
     # Measuring from one of the entries makes the variance of equal entries exactly 0.
     origin = float(X[used[0], 0])
-    # Once BLAS has used its threads they spin for a while, on the cores that the fit needs.
+    # BLAS is kept to one thread, as its idle threads would go on spinning on the cores that the fit needs.
     with threads.own_cores(), np.errstate(over="ignore", invalid="ignore"):
         mean = origin + sum(share[rows] @ _power_sums(X[rows], origin, 1) for rows in parts) / features
         total = float(sum(share[rows] @ _power_sums(X[rows], mean, 2) for rows in parts))
@@ -104,7 +116,7 @@ def _scale_gamma(X: Any, weights: Array) -> float:
     if all(X[rows].min() == origin == X[rows].max() for rows in parts):
         return 1.0
     fault = "underflows" if total <= _LEAST_VARIANCE else "overflows"
-    raise InputError(f"the variance of X {fault} float64, so gamma='scale' is undefined; rescale the data")
+    raise DataError("the variance of ", Term.DATA, f" {fault} float64, so gamma='scale' is undefined; rescale the data")
 
 
 def _power_sums(X: Any, origin: float, power: int) -> Array:
@@ -129,7 +141,7 @@ def kernel_matrix(
     if is_function(kernel):
         function = partial(_checked_call, kernel, values)
         return StoredGram(function(X, X)) if 8 * count(X) ** 2 <= memory else CalledGram(function, take, X)
-    read, form = formula(kernel, X.shape[1])[0], as_linear(kernel, values, X)
+    read, form = formula(kernel, X.shape[1]), as_linear(kernel, values, X)
     if sp.issparse(X) and max(1, X.shape[0]) * X.shape[1] > max(X.nnz / _DENSE_ENOUGH, _SMALL):
         compiled, promise = compile_sparse(read, values, X.shape[1])
         kind: Callable[..., KernelMatrix] = partial(SparseLinearGram, form=form) if form else SparseGram
@@ -141,13 +153,16 @@ def kernel_matrix(
     return kind(replace(compiled, is_stationary=True) if movable and form else compiled, *arguments)
 
 
+def dense(matrix: Any) -> Array:
+    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
+
+
 def take(X: Any, rows: Array) -> Any:
     return X[rows] if isinstance(X, np.ndarray) or sp.issparse(X) else _safe_indexing(X, rows)
 
 
 def _checked_call(function: Callable[..., Any], values: Mapping[str, Any], A: Any, B: Any) -> Array:
-    matrix = function(A, B, **values)
-    matrix = np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
+    matrix = dense(function(A, B, **values))
     if matrix.shape != (count(A), count(B)) or matrix.dtype.kind not in "biuf":
         raise InputError(
             f"the kernel function must return a real matrix of shape {(count(A), count(B))}, one value for each pair "

@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.exceptions import ConvergenceWarning
 
 from kernelproofs import cluster
-from kernelproofs.errors import InputError
 from kernelproofs.estimators import hardmargin, kernels
 from kernelproofs.estimators.base import KernelEstimator
+from kernelproofs.estimators.messages import DataError
 from kernelproofs.estimators.validity import numerical
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, count
@@ -26,17 +27,18 @@ from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 _SECONDS_BETWEEN_REPORTS = 1.0
 
 
-class HardMarginError(InputError):
+class HardMarginError(DataError):
     """With C=inf, no function of the kernel meets every row's constraint. The message names rows that conflict."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SupportVectorMachine(KernelEstimator):
-    tol: float
-    max_iter: int
-    shrinking: bool
-    verbose: bool
-    warm_start: bool
-    _coef: Any
+    tol: float = 1e-3
+    max_iter: int = -1
+    shrinking: bool = True
+    warm_start: bool = False
+    verbose: bool = False
+    _conflict: ClassVar[tuple[str, str]]  # for a `HardMarginError`: what C=inf needs, and why there is none
 
     @property
     def coef_(self) -> Any:
@@ -54,18 +56,17 @@ class SupportVectorMachine(KernelEstimator):
         return float(self.kernel_params_.get("gamma", 0.0))
 
     def _earlier_rows(self) -> int:
-        """How many rows the fit to start from had, or 0."""
+        """With `warm_start`, how many rows the last fit had. Otherwise 0."""
         return self.shape_fit_[0] if self.warm_start and self.__sklearn_is_fitted__() else 0
 
     def _coefficients(self) -> Array:
-        return _dense(self.dual_coef_)
+        return kernels.dense(self.dual_coef_)
 
     def _solve(self, formulation: Formulation, name: str = "", share: int = 1) -> dual.Solution:
-        """Solve with one `share` of the memory, or raise if there is no solution."""
+        """Solve with 1/`share` of the memory, or raise if there is no solution. `name` says which classes it is for."""
         title = type(self).__name__ + name
-        options = dual.Options(
-            self.shrinking, self.cache_size * 2**20 / share, _reporter(title) if self.verbose else None
-        )
+        watch = _reporter(title) if self.verbose else None
+        options = dual.Options(self.shrinking, self.cache_size * 2**20 / share, watch)
         is_hard = np.isinf(formulation.problem.upper).any()
         problem = hardmargin.capped(formulation) if is_hard else formulation.problem
         limit = math.inf if self.max_iter < 0 else self.max_iter
@@ -76,11 +77,9 @@ class SupportVectorMachine(KernelEstimator):
         if self.verbose:
             print(f"{title}: finished after {solution.steps} steps, KKT violation {solution.violation:.3g}", flush=True)
         if is_hard and len(rows := hardmargin.conflicting_rows(problem, solution)):
-            raise HardMarginError(self._conflict(numerical.name_rows(rows)))
+            need, cause = self._conflict
+            raise HardMarginError(f"C=inf needs {need}, but ", rows, f" conflict: with this kernel {cause}")
         return solution
-
-    def _conflict(self, rows: str) -> str:
-        raise NotImplementedError("only a formulation with C can be unbounded")
 
     def _report(self, solutions: Sequence[dual.Solution], stacklevel: int = 3) -> None:
         """The default `stacklevel` names the line that called `fit`, if `fit` calls this."""
@@ -103,26 +102,27 @@ class SupportVectorMachine(KernelEstimator):
         """Set the attributes that describe the support vectors."""
         self._search(gram, rows, support)
         self.support_, self._points = support.astype(np.int32), self._select(X, support)
-        given = not kernels.is_formula(self.kernel_)
-        self.support_vectors_ = np.empty((0, 0)) if given else self._points
-        self.dual_coef_: Any = type(X)(coefficients) if sp.issparse(X) and not given else coefficients
+        is_formula = kernels.is_formula(self.kernel_)
+        self.support_vectors_ = self._points if is_formula else np.empty((0, 0))
+        self.dual_coef_: Any = type(X)(coefficients) if sp.issparse(X) and is_formula else coefficients
 
     def _store_intercepts(self, gram: KernelMatrix, intercepts: Array, weigh: Callable[[Any], Any]) -> None:
         """`weigh(points)` applies each decision function's coefficients to the support vectors."""
-        self.intercept_, self._coef = intercepts, None
+        self.intercept_ = intercepts
+        self._coef: Any = None
         points = self.support_vectors_
         form = kernels.as_linear(self.kernel_, self.kernel_params_, points)
-        # The constant drops out only where the coefficients sum to 0.
+        # A linear kernel gets `coef_`. Its added constant cancels only in machines whose coefficients sum to 0.
         if form and isinstance(gram, DenseGram | SparseGram) and (self._is_movable or not form[1]):
             coef = form[0] * weigh(gram.centred(points))
             at_origin = coef @ gram.centred(sp.csr_array((1, points.shape[1]))).T
-            self.intercept_ = intercepts + _dense(at_origin)[:, 0]
+            self.intercept_ = intercepts + kernels.dense(at_origin)[:, 0]
             self._coef = type(points)(coef) if sp.issparse(points) else coef
 
     def _linear_values(self, X: Any) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             values = X @ self._coef.T
-        return np.asarray(_dense(values) + self.intercept_)
+        return np.asarray(kernels.dense(values) + self.intercept_)
 
     def _single_function(self, X: Any) -> Array:
         """f(X), where the model has one decision function."""
@@ -153,17 +153,13 @@ class SingleProblemMachine(SupportVectorMachine):
         self._report([solution], stacklevel=4)
 
 
-def _dense(matrix: Any) -> Array:
-    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix)
-
-
 def _reporter(title: str) -> Callable[[int, float, int], None]:
     due = 0.0
 
-    def report(steps: int, violation: float, live: int) -> None:
+    def report(steps: int, violation: float, remaining: int) -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
-            print(f"{title}: {steps} steps, KKT violation {violation:.3g} among {live} variables", flush=True)
+            print(f"{title}: {steps} steps, KKT violation {violation:.3g} among {remaining} variables", flush=True)
 
     return report

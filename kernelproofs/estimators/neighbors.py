@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from kernelproofs_solvers.matrices.tiles import Array
 _ROUNDING = 2.0**-44  # of a squared distance, relative to the kernel values that it is the difference of
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
     """A vote among the nearest rows, by |phi(x) - phi(z)|^2 = k(x, x) - 2 k(x, z) + k(z, z).
 
@@ -25,23 +27,8 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
     `weights="distance"` divides each vote by its distance.
     """
 
-    n_neighbors: int
-    weights: str
-
-    def __init__(
-        self,
-        n_neighbors: int = 5,
-        *,
-        weights: str = "uniform",
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        kernel_params: Mapping[str, Any] | None = None,
-        allow_indefinite: bool = False,
-        cache_size: float = 200,
-    ) -> None:
-        self._keep(locals())
+    n_neighbors: int = field(default=5, kw_only=False)
+    weights: str = "uniform"
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._read(X, y)
@@ -65,9 +52,9 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
 
         found = self._map_keys(X, k, nearest)
         indices = found[:, 1].astype(int)
-        return (
-            (np.sqrt(np.maximum(found[:, 0] + self._offsets(X)[:, None], 0)), indices) if return_distance else indices
-        )
+        if not return_distance:
+            return indices
+        return np.sqrt(np.maximum(found[:, 0] + self._offsets(X)[:, None], 0)), indices
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the vote."""
@@ -102,10 +89,11 @@ class KernelNeighborsClassifier(ClassifierMixin, KernelEstimator):
         return i[kept], j[kept], sizes[kept], (near >= (edge - slack)[i])[kept]
 
     def _excess(self) -> Array:
+        """k(z, z) for each training row, minus the least of them."""
         return np.asarray(self._squared_norms - self._squared_norms.min())
 
     def _map_keys(self, X: Any, k: int, reduce: Callable[[Array, slice], Array]) -> Array:
-        """Stack `reduce(keys, part)`. A key is a squared distance less its row's offset.
+        """Stack `reduce(keys, part)`. A key is a squared distance minus the query's entry of `_offsets`.
 
         Leaving the offset out keeps the order exact far from the data, where k(x, z) is tiny beside k(x, x).
         """

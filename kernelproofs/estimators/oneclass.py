@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,32 +15,14 @@ from kernelproofs_solvers.matrices.tiles import Array
 from kernelproofs_solvers.qp import dual, formulations
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class OneClassSVM(OutlierMixin, SingleProblemMachine):
     """Separates all but a share nu of the weight from the origin of feature space, by the widest margin.
 
     The options are scikit-learn's, and `kernel` may also be a formula with values in `kernel_params`.
     """
 
-    nu: float
-
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        kernel_params: Mapping[str, Any] | None = None,
-        allow_indefinite: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = -1,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        warm_start: bool = False,
-        verbose: bool = False,
-    ) -> None:
-        self._keep(locals())
+    nu: float = 0.5
 
     @property
     def _is_movable(self) -> bool:

@@ -13,13 +13,12 @@ from kernelproofs.estimators import kernels
 
 
 def widened(model: Any, features: int) -> Any:
-    """A copy for prediction. Leaving the features out instead would change every distance."""
-    known = model.n_features_in_
-    if kernels.is_precomputed(model.kernel_) or not ignores_added_zeros(
-        kernels.formula(model.kernel_, known)[0], known
-    ):
+    """A copy that predicts from this many features. Dropping the new ones from the rows would change distances."""
+    fitted = model.n_features_in_
+    kernel = None if kernels.is_precomputed(model.kernel_) else kernels.formula(model.kernel_, fitted)
+    if kernel is None or kernel.per_feature or not ignores_added_zeros(kernel, fitted):
         raise InputError(
-            f"the rows have {features:,} features and the model has {known:,}, but its kernel depends on their number"
+            f"the rows have {features:,} features and the model has {fitted:,}, but its kernel depends on their number"
         )
     wide = copy(model)
     wide.n_features_in_, wide._points = features, _padded(model._points, features)

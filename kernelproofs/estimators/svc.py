@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
 
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.classifier import NoMarginError, PairwiseClassifier
@@ -14,6 +13,7 @@ from kernelproofs_solvers.qp.formulations import Formulation, WeightedRows
 _LEAST_MARGIN = 100  # in rounding errors
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVC(PairwiseClassifier):
     """C-support vector classification: minimise |w|^2 / 2 + C sum_i weight_i max(0, 1 - y_i f(x_i)).
 
@@ -21,79 +21,21 @@ class SVC(PairwiseClassifier):
     `C=inf` is the hard margin.
     """
 
-    C: float
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        kernel_params: Mapping[str, Any] | None = None,
-        allow_indefinite: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = -1,
-        shrinking: bool = True,
-        probability: bool = False,
-        cache_size: float = 200,
-        warm_start: bool = False,
-        verbose: bool = False,
-        class_weight: Mapping[Any, float] | str | None = None,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self._keep(locals())
-
-    def _plain_class(self) -> type[SVC]:
-        return SVC
+    C: float = 1.0
+    _conflict = "separable classes", "they are inseparable, or the margin is too narrow for float64. Use a finite C"
 
     def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation:
         return formulations.classification(sample, sign, float(self.C))
 
-    def _conflict(self, rows: str) -> str:
-        return (
-            f"C=inf needs separable classes, but {rows} conflict: with this kernel they are inseparable, "
-            "or the margin is too narrow for float64. Use a finite C"
-        )
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class NuSVC(PairwiseClassifier):
     """Nu-support vector classification: margin errors have at most nu of the weight, support vectors at least nu.
 
     The options are scikit-learn's, and `kernel` may also be a formula with values in `kernel_params`.
     """
 
-    nu: float
-
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: Any = "rbf",
-        degree: float = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        kernel_params: Mapping[str, Any] | None = None,
-        allow_indefinite: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = -1,
-        shrinking: bool = True,
-        probability: bool = False,
-        cache_size: float = 200,
-        warm_start: bool = False,
-        verbose: bool = False,
-        class_weight: Mapping[Any, float] | str | None = None,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self._keep(locals())
-
-    def _plain_class(self) -> type[NuSVC]:
-        return NuSVC
+    nu: float = 0.5
 
     def _formulate(self, sample: WeightedRows, sign: Array, name: str) -> Formulation:
         largest = 2 * min(sample.weights[sign > 0].sum(), sample.weights[sign < 0].sum()) / sample.weights.sum()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
-from itertools import product
+from functools import lru_cache, partial
+from itertools import product, starmap
+
+import numpy as np
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter
 from kernelproofs.errors import InputError
@@ -15,23 +17,22 @@ from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node, Size
-from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.rejection import Rejected
 from kernelproofs.verdicts import Verdict
 
 _STEPS = 60_000
 _MAX_ADDED = 4
 _MAX_FIXED_DIMENSION = 8
+# The order in which domains are tried. A search that fails is the costly kind, and this order has the fewest.
+_DOMAINS = tuple(dict.fromkeys(["real", "nonnegative", "positive", "ball", "unit", "binary", *DOMAINS]))
+_KINDS = "psd", "conditional"
 
+Values = Mapping[str, float | Sequence[float]]
 Attempt = tuple[Verdict | None, tuple[Node, ...]]  # a proof, or the conditions that the rules missed
 
 
 def proof_for_fit(
-    formula: str,
-    dim: int,
-    parameters: Mapping[str, float | Sequence[float]],
-    domains: Collection[str] = (),
-    kinds: Sequence[str] = ("psd", "conditional"),
+    formula: str, dim: int, parameters: Values, domains: Collection[str] = (), kinds: Sequence[str] = _KINDS
 ) -> Verdict | None:
     """A checked proof whose dimension, domain and assumptions take in this fit, or None.
 
@@ -39,24 +40,26 @@ def proof_for_fit(
     `domains` are those that hold all the data. The verdict's `question` gives the `domain` that later points must
     lie in, and the `definiteness` that was proved, the first possible of `kinds`.
     """
-    for kind, domain in product(kinds, [d for d in DOMAINS if d == "real" or d in domains]):
-        if verdict := proof_on(formula, dim, parameters, domain, kind):
-            return verdict
-    return None
+    return first_proof(partial(proof_on, formula, dim, parameters), lambda domain: domain in domains, kinds)
 
 
-def proof_on(
-    formula: str, dim: int, parameters: Mapping[str, float | Sequence[float]], domain: str, kind: str
+def first_proof(
+    prove: Callable[[str, str], Verdict | None], holds_data: Callable[[str], bool], kinds: Sequence[str] = _KINDS
 ) -> Verdict | None:
+    """Try `prove(domain, kind)` for each kind, on each domain that holds the data."""
+    attempts = ((domain, kind) for kind, domain in product(kinds, _DOMAINS) if domain == "real" or holds_data(domain))
+    return next(filter(None, starmap(prove, attempts)), None)
+
+
+def proof_on(formula: str, dim: int, parameters: Values, domain: str, kind: str) -> Verdict | None:
     """`proof_for_fit`, for one domain and one kind of definiteness."""
     kernel = _read(formula, dim)
     if missing := [name for name in kernel.parameters if name not in parameters]:
         raise InputError(f"the kernel's parameter {missing[0]} has no value")
-    values = {name: _exact(name, parameters[name], kernel, dim) for name in kernel.parameters}
-    fit, signs = Instance(kernel, dim, values), _signs(kernel, values)
+    fit = instance_at(kernel, dim, parameters)
     sizes: list[Size] = ["n", dim] if dim <= _MAX_FIXED_DIMENSION or kernel.tree.uses("coordinate") else ["n"]
     for size in (size for size in sizes if _reads_alike(formula, size, kernel)):
-        assume = signs
+        assume = _signs(kernel, fit.params)
         for _ in range(_MAX_ADDED + 1):
             verdict, wanted = _attempt(formula, size, domain, assume, kind)
             if verdict and all(_holds(c, fit) for c in wanted):
@@ -83,9 +86,11 @@ def _reads_alike(formula: str, dim: Size, fitted: Kernel) -> bool:
 @lru_cache(maxsize=4096)
 def _attempt(formula: str, dim: Size, domain: str, assume: tuple[str, ...], kind: str) -> Attempt:
     """A proof with all its conditions, or none with the conditions that were missed."""
+    from kernelproofs.psd.question import KernelQuestion  # slow to import, and a fit with a cached proof needs none
+
     try:
         question = KernelQuestion(formula, dim, domain, assume, kind)
-        # A fit has values, so what a proof would leave out becomes an assumption that they must meet.
+        # A proof may leave out a thin set such as sigma = 0. A fit could lie in it, so that becomes an assumption.
         if nonzero := [f"{show(divisor)} != 0" for divisor in question.excluded]:
             question = question.but(assume=[*assume, *nonzero])
         verdict = None if question.excluded else question.proved(_STEPS)
@@ -103,10 +108,16 @@ def _is_about_parameters(condition: Node, kernel: Kernel) -> bool:
     return all(name.name in (*kernel.parameters, "n") or name in indices for name in condition.free)
 
 
-def _exact(name: str, value: float | Sequence[float], kernel: Kernel, dim: int) -> Parameter:
-    if isinstance(value, Collection):
-        return tuple(Fraction(float(entry)) for entry in value)
-    return (Fraction(float(value)),) * dim if name in kernel.per_feature else Fraction(float(value))
+def instance_at(kernel: Kernel, dim: int, parameters: Values) -> Instance:
+    """The kernel at exactly these values. One number stands for every entry of a parameter such as `l[i]`."""
+
+    def exact(name: str) -> Parameter:
+        value = np.asarray(parameters[name], float).tolist()
+        if isinstance(value, list):
+            return tuple(map(Fraction, value))
+        return (Fraction(value),) * dim if name in kernel.per_feature else Fraction(value)
+
+    return Instance(kernel, dim, {name: exact(name) for name in kernel.parameters})
 
 
 def _signs(kernel: Kernel, values: Mapping[str, Parameter]) -> tuple[str, ...]:
@@ -124,7 +135,7 @@ def _signs(kernel: Kernel, values: Mapping[str, Parameter]) -> tuple[str, ...]:
 
 
 def _holds(condition: Node, fit: Instance) -> bool:
-    """A free index stands for every coordinate."""
+    """Whether the fit's values meet the condition. A free index stands for every coordinate."""
     for index in condition.names - fit.params.keys() - {"n"}:
         condition = Apply("forall", (condition, next(name for name in condition.free if name.name == index)))
     try:

@@ -11,7 +11,6 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import is_classifier
 
-from kernelproofs.codegen.parameters import layout
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import calibration, inputs, kernels
 from kernelproofs.estimators.centroid import KernelNearestCentroid
@@ -130,11 +129,8 @@ def _unfitted(document: Fields) -> Any:
 
 def _kernel(document: Fields, features: int) -> tuple[str, dict[str, Any]]:
     text, parameters = document.get("kernel", str), _mapping(document, "parameters")
-    names: tuple[str, ...] = ()
-    if not kernels.is_precomputed(text):
-        kernel, _, names = kernels.formula(text, features)
-        layout(kernel).checked(parameters, features)
-    if parameters.keys() != set(names):
+    kernels.check_values(text, parameters, features)
+    if parameters.keys() != set(kernels.described(text, features)[1]):
         refuse("parameters", "those of the kernel")
     return text, parameters
 

@@ -55,3 +55,23 @@ def test_no_proof_is_sought_where_the_origin_has_no_value(formula, data, empty_m
 def test_a_limit_that_only_the_prover_finds_keeps_its_proof(constant, empty_memory):
     formula = f"{constant} + norm(x)*norm(z)*exp(-norm(x/norm(x) - z/norm(z))^2)"
     assert covering_proof(formula, {}, X, ROWS).question["domain"] == "real"
+
+
+def test_the_origin_is_approached_within_the_domain():
+    """On a line, cosine jumps at 0 only between points of opposite signs."""
+    assert not proof_cache._is_undefined_at_origin("cosine", 1, {}, "nonnegative")
+
+
+@pytest.mark.parametrize(
+    ("formula", "values", "is_undefined"),
+    [
+        ("cosine", {}, True),
+        ("dot(x,z)/(n*norm(x)*norm(z))", {}, True),
+        ("sum(w[i]*x[i]*z[i])/(norm(x)*norm(z))", {"w": [1.0] * 30}, True),
+        ("(norm(x)*norm(z))^(n-10)", {}, False),
+        ("x[20]*z[20]", {}, False),
+        ("chi2", {"gamma": 1.0}, False),
+    ],
+)
+def test_the_origin_is_judged_in_the_dimension_of_the_fit(formula, values, is_undefined):
+    assert proof_cache._is_undefined_at_origin(formula, 30, values, "real") == is_undefined

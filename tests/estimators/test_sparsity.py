@@ -59,7 +59,7 @@ def awkward_rows(rng, count):
 @pytest.mark.parametrize(("text", "values", "reference", "skips"), KERNELS, ids=[row[0] for row in KERNELS])
 def test_sparse_values_are_the_dense_ones(rng, text, values, reference, skips):
     X, queries = awkward_rows(rng, 600), awkward_rows(rng, 20)
-    gram = sparse_matrix(formula(text, FEATURES)[0], values, sp.csr_array(X))
+    gram = sparse_matrix(formula(text, FEATURES), values, sp.csr_array(X))
     assert skips == (not gram.layout or gram.layout[1] < FEATURES)
     everything, weights = np.arange(600), rng.normal(size=600)
     for targets in (everything[:40], everything[-3:]):
@@ -75,7 +75,7 @@ def test_a_huge_shared_column_does_not_spoil_distances(rng):
     X = awkward_rows(rng, 50)
     shifted = X + 1.7e9 * (np.arange(FEATURES) == 100) - X * (np.arange(FEATURES) == 100)
     X[:, 100] = shifted[-1, 100] = 0
-    gram = sparse_matrix(formula("rbf", FEATURES)[0], {"gamma": 0.5}, sp.csr_array(shifted))
+    gram = sparse_matrix(formula("rbf", FEATURES), {"gamma": 0.5}, sp.csr_array(shifted))
     assert_allclose(gram.values(np.arange(49), np.arange(49)), rbf_kernel(X[:49], gamma=0.5), rtol=1e-10)
 
 

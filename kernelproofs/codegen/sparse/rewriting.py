@@ -1,8 +1,8 @@
 """Rewrites a formula so that it can skip the coordinates where both points are 0, with no change in its value.
 
 The dimension and a coordinate's position become parameters. A term that is not neutral at 0 is weighted
-by a count, so that one coordinate can stand for all that were skipped. A formula that resists this is
-given every coordinate.
+by a count, so that one coordinate can stand for all that were skipped. A formula that cannot be rewritten
+so is given every coordinate.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from kernelproofs.codegen.parameters import layout as parameter_layout
-from kernelproofs.codegen.sparse.compiled import COUNT, FEATURES, POSITION
+from kernelproofs.codegen.parameters import layout
+from kernelproofs.codegen.sparse import COUNT, FEATURES, POSITION
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.to_sympy import Expression, N, X, Z, to_sympy
@@ -25,6 +25,7 @@ class _NeedsEveryColumn(Exception):
 
 
 def adapted(tree: Node, features: int) -> tuple[Node, SkipPromise | None]:
+    """The rewritten formula, and what its loops may skip. There is no promise if it reads no coordinates."""
     kernel = Kernel(tree, declare(features, POINTS), "real")
     for counted in (False, True):
         rewritten = replace(kernel, tree=_rewritten(kernel.tree, counted, frozenset()))
@@ -32,12 +33,12 @@ def adapted(tree: Node, features: int) -> tuple[Node, SkipPromise | None]:
             pinned = _pinned(to_sympy(rewritten), frozenset())
         except _NeedsEveryColumn:
             continue
-        return rewritten.tree, _layout(rewritten, pinned)
-    return tree, _layout(kernel, features)
+        return rewritten.tree, _promise(rewritten, pinned)
+    return tree, _promise(kernel, features)
 
 
-def _layout(kernel: Kernel, pinned: int) -> SkipPromise | None:
-    parameters = parameter_layout(kernel)
+def _promise(kernel: Kernel, pinned: int) -> SkipPromise | None:
+    parameters = layout(kernel)
     if not any(e.has(X, Z, N) for e in parameters.steps.expressions) and not parameters.per_feature:
         return None
     arrays, scalars = parameters.per_feature, len(parameters.scalars) + len(parameters.lists)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from itertools import product
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,16 @@ from sklearn.utils.extmath import row_norms
 
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
-from kernelproofs.estimators.validity.numerical import check_kernel, name_rows
-from kernelproofs.estimators.validity.proof_cache import known_proof
+from kernelproofs.estimators.messages import DataError, Term
+from kernelproofs.estimators.validity.numerical import check_kernel
+from kernelproofs.estimators.validity.proof_cache import cached_proof
+from kernelproofs.psd.validity import first_proof
 from kernelproofs.verdicts import Verdict
 from kernelproofs_solvers.matrices.tiles import Array
 from kernelproofs_solvers.qp.problem import EPSILON
 
 MAX_PER_FEATURE = 4096  # each value of such a parameter is tested in exact arithmetic, at every fit
-_PROBED = 64
+_PROBED = 64  # rows inside a domain, and rows outside it, on which `check_domain` tests the kernel
 
 
 def _every_entry(test: Callable[[Any], Any]) -> Callable[[Any], Array]:
@@ -37,7 +38,7 @@ def _in_ball(X: Any) -> Array:
     return np.asarray(row_norms(X, squared=True) < 1 - (X.shape[1] + 2) * EPSILON)
 
 
-# Which rows lie in each domain, widest first. Rounded rows are hardly ever exactly on the sphere or the simplex.
+# Which rows lie in each domain. Rounded rows are hardly ever exactly on the sphere or the simplex.
 ROW_TESTS: dict[str, tuple[Callable[[Any], Array], str]] = {
     "nonnegative": (_every_entry(lambda t: t >= 0), "no entry is negative"),
     "positive": (_every_entry(lambda t: t > 0), "every entry is above 0"),
@@ -48,19 +49,15 @@ ROW_TESTS: dict[str, tuple[Callable[[Any], Array], str]] = {
 
 
 def covering_proof(kernel: Any, values: Mapping[str, Any], X: Any, rows: Array) -> Verdict | None:
-    """A proof that `kernel_` is (conditionally) positive semidefinite on these rows. `values` has been checked."""
+    """A proof that the kernel is (conditionally) positive semidefinite on these rows. `values` has been checked."""
     if not kernels.is_formula(kernel):
         return None
     features = X.shape[1]
-    if features > MAX_PER_FEATURE and kernels.formula(kernel, features)[0].per_feature:
+    if features > MAX_PER_FEATURE and kernels.formula(kernel, features).per_feature:
         return None
     numbers = {name: np.asarray(value, float).tolist() for name, value in values.items()}
-    is_within = cache(lambda domain: domain == "real" or ROW_TESTS[domain][0](X)[rows].all())
-    # A search that fails is the costly kind, and this order has the fewest.
-    for kind, domain in product(("psd", "conditional"), ("real", *ROW_TESTS)):
-        if is_within(domain) and (verdict := known_proof(kernel, features, numbers, domain, kind)):
-            return verdict
-    return None
+    holds_rows = cache(lambda domain: domain in ROW_TESTS and ROW_TESTS[domain][0](X)[rows].all())
+    return first_proof(partial(cached_proof, kernel, features, numbers), holds_rows)
 
 
 def check_domain(verdict: Verdict, kernel: str, values: Mapping[str, Any], points: Any, X: Any) -> None:
@@ -78,10 +75,9 @@ def check_domain(verdict: Verdict, kernel: str, values: Mapping[str, Any], point
     try:
         check_kernel(gram, np.arange(probe.shape[0]), allow_indefinite=False)
     except InputError:
-        raise InputError(
-            f"the kernel's domain leaves out {name_rows(outside)} of X: it is proved valid where {meaning}, and "
-            "beyond that it is indefinite or not finite. Change the data, or pass allow_indefinite=True"
-        ) from None
+        why = f": it is proved valid where {meaning}, and beyond that it is indefinite or not finite. "
+        advice = "Change the data, or ", Term.ALLOW_INDEFINITE
+        raise DataError("the kernel's domain leaves out ", outside, " of ", Term.DATA, why, *advice) from None
 
 
 def _with_mirror_images(inside: Any, outside: Any) -> Any:

@@ -7,33 +7,32 @@ nothing is not a proof.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 import scipy.linalg
 
 from kernelproofs.errors import InputError
-from kernelproofs_solvers.matrices.gram import BATCH_ENTRIES, DenseGram, KernelMatrix
+from kernelproofs.estimators.messages import MOST_NAMED, DataError, Term
+from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, batches
 from kernelproofs_solvers.matrices.precomputed import StoredGram
 from kernelproofs_solvers.matrices.sparse import SparseGram
 from kernelproofs_solvers.matrices.tiles import Array
 
-# The rows examined: all of them up to the first number, and otherwise a sample of the second.
-_COMPILED_SAMPLE, _GIVEN_SAMPLE = (512, 256), (1024, 1024)
-# Errors allowed in a value, relative to its size. A formula can lose half its digits, as acos does near 1,
-# and the caller's own values may have passed through float32 or a text file.
-_COMPILED_ROUNDING, _GIVEN_ROUNDING = 2.0**-24, 2.0**-16
-_NAMED = 20
+# For a formula, and for values that the caller supplies: the most rows that are all examined, the size of the sample
+# beyond that, and the error allowed in a value, relative to its size. A formula can lose half its digits, as acos does
+# near 1, and the caller's values may have passed through float32 or a text file.
+_COMPILED, _SUPPLIED = (512, 256, 2.0**-24), (1024, 1024, 2.0**-16)
+_GOLDEN_RATIO = 0.6180339887498949
+_CAUSES = ". The data is outside the kernel's domain, or its values overflow float64"
 
 
 def check_kernel(gram: KernelMatrix, rows: Array, allow_indefinite: bool, support: Array | None = None) -> None:
     """Raise if the kernel is found not finite, not symmetric or indefinite on `rows`.
 
-    Call it before a fit and, with the `support` vectors, after: a fit is drawn to the rows that do harm.
+    Call it before a fit and, with the `support` vectors, after: a fit tends to choose the rows that break it.
     """
-    compiled = isinstance(gram, DenseGram | SparseGram)
-    (whole, size), rounding = (_COMPILED_SAMPLE, _COMPILED_ROUNDING) if compiled else (_GIVEN_SAMPLE, _GIVEN_ROUNDING)
+    whole, size, rounding = _COMPILED if isinstance(gram, DenseGram | SparseGram) else _SUPPLIED
     if len(rows) <= whole:
         sample = rows if support is None else rows[:0]
     elif support is None:
@@ -43,12 +42,11 @@ def check_kernel(gram: KernelMatrix, rows: Array, allow_indefinite: bool, suppor
     if not len(sample):
         return
     if isinstance(gram, StoredGram) and support is None and len(rows) > whole:
-        for start in range(0, len(rows), height := BATCH_ENTRIES // len(rows) + 1):
-            part, rest, K = rows[start : start + height], rows[start:], gram.points
-            sizes = np.sqrt(np.abs(K.diagonal()))
-            _check_values(
-                K[np.ix_(part, rest)], K[np.ix_(rest, part)].T, part, rest, sizes[part], sizes[rest], rounding
-            )
+        K, sizes = gram.points, np.sqrt(np.abs(gram.points.diagonal()))
+        for batch in batches(len(rows), len(rows)):
+            some, rest = rows[batch], rows[batch.start :]
+            block, mirror = K[np.ix_(some, rest)], K[np.ix_(rest, some)].T
+            _check_values(block, mirror, some, rest, sizes[some], sizes[rest], rounding)
     K = gram.values(sample, sample)
     with np.errstate(all="ignore"):
         sizes = np.sqrt(np.maximum(np.abs(K.diagonal()), np.abs(K).mean(axis=1)))
@@ -65,7 +63,7 @@ def negative_direction(K: Array, sizes: Array, rounding: float) -> tuple[Array, 
     positions = np.arange(len(K))
     if (weights := _worst_direction(K, sizes, rounding)) is None:
         return None
-    # Drop the lightest rows for as long as the rest still show it.
+    # Drop the rows of least weight for as long as the rest still give a negative value.
     while len(positions) > 2:
         for count in dict.fromkeys([max(2, len(positions) // 2), len(positions) - 1 - len(positions) // 16]):
             fewer = np.sort(positions[np.argsort(-np.abs(weights * sizes[positions]))[:count]])
@@ -98,12 +96,13 @@ def _worst_direction(K: Array, sizes: Array, rounding: float) -> Array | None:
 
 def _refuse_indefinite(K: Array, sample: Array, positions: Array, weights: Array) -> NoReturn:
     value = weights @ K[np.ix_(positions, positions)] @ weights
-    listed = f" ({', '.join(f'{weight:.4g}' for weight in weights)})" if len(weights) <= _NAMED else ""
-    raise InputError(
-        f"the kernel is indefinite on this data: on {name_rows(sample[positions])}, weights c{listed} that sum to 0 "
-        f"give c'Kc = {value:.3g}, where a positive semidefinite kernel gives at least 0. The result would not be an "
-        "optimum in any feature space. Change the kernel, its parameters or the data, or pass allow_indefinite=True"
+    listed = f" ({', '.join(f'{weight:.4g}' for weight in weights)})" if len(weights) <= MOST_NAMED else ""
+    found = (
+        f", weights c{listed} that sum to 0 give c'Kc = {value:.3g}, where a positive semidefinite kernel gives at "
+        "least 0. The result would not be an optimum in any feature space. "
+        "Change the kernel, its parameters or the data, or "
     )
+    raise DataError("the kernel is indefinite on this data: on ", sample[positions], found, Term.ALLOW_INDEFINITE)
 
 
 def _check_values(K: Array, mirror: Array, rows: Array, columns: Array, *scales: Any) -> None:
@@ -116,10 +115,8 @@ def _check_values(K: Array, mirror: Array, rows: Array, columns: Array, *scales:
     _check_finite(mirror.T, columns, rows)
     if (wrong := np.abs(K - mirror) > rounding * (np.outer(row_sizes, column_sizes) + np.abs(K))).any():
         i, j = np.argwhere(wrong)[0]
-        raise InputError(
-            f"the kernel is not symmetric: it is {K[i, j]:.9g} on rows {rows[i]} and {columns[j]}, "
-            f"but {mirror[i, j]:.9g} on rows {columns[j]} and {rows[i]}"
-        )
+        pair, found = [rows[i], columns[j]], f"the kernel is not symmetric: it is {K[i, j]:.9g} on "
+        raise DataError(found, pair, f", but {mirror[i, j]:.9g} on ", pair[::-1])
 
 
 def _check_finite(K: Array, rows: Array, columns: Array) -> None:
@@ -127,18 +124,15 @@ def _check_finite(K: Array, rows: Array, columns: Array) -> None:
         i = wrong.sum(axis=1).argmax()
         own = wrong[i] & (columns == rows[i])
         j = (own if own.any() else wrong[i]).argmax()
-        place = f"row {rows[i]} with itself" if own.any() else f"rows {rows[i]} and {columns[j]}"
-        raise InputError(f"the kernel is not finite on this data: it is {K[i, j]} on {place}{_CAUSES}")
-
-
-_CAUSES = ". The data is outside the kernel's domain, or its values overflow float64"
+        place = ([rows[i]], " with itself") if own.any() else ([rows[i], columns[j]],)
+        raise DataError(f"the kernel is not finite on this data: it is {K[i, j]} on ", *place, _CAUSES)
 
 
 def refuse_not_finite(gram: KernelMatrix, rows: Array, suspects: Array) -> NoReturn:
     """Explain sums of kernel values that were not finite. Rows marked in `suspects` are tried first."""
-    order, height = rows[np.argsort(~suspects, kind="stable")], BATCH_ENTRIES // len(rows) + 1
-    for start in range(0, len(rows), height):
-        _check_finite(gram.values(order[start : start + height], rows), order[start : start + height], rows)
+    order = rows[np.argsort(~suspects, kind="stable")]
+    for batch in batches(len(rows), len(rows)):
+        _check_finite(gram.values(order[batch], rows), order[batch], rows)
     raise InputError("sums of the kernel's values are not finite in float64; rescale the data, or lower C")
 
 
@@ -146,22 +140,14 @@ def check_predictions(values: Array, first: int = 0) -> Array:
     """`values`, which has a row for each row of X from `first` on, if it is all finite."""
     if not np.isfinite(values).all():
         rows = first + np.flatnonzero(~np.isfinite(values.reshape(len(values), -1)).all(axis=1))
-        raise InputError(f"the kernel is not finite between the training data and {name_rows(rows)} of X{_CAUSES}")
+        raise DataError("the kernel is not finite between the training data and ", rows, " of ", Term.DATA, _CAUSES)
     return values
 
 
-def name_rows(rows: Sequence[int] | Array) -> str:
-    names = [str(row) for row in rows[:_NAMED]] + ([f"{len(rows) - _NAMED} more"] if len(rows) > _NAMED else [])
-    return f"rows {', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else f"row {names[0]}"
-
-
 def _spread(rows: Array, size: int) -> Array:
-    """A sample that keeps clear of any period in the order of the rows."""
-    return (
-        rows
-        if len(rows) <= size
-        else rows[np.unique((np.arange(size) * 0.6180339887498949 % 1 * len(rows)).astype(int))]
-    )
+    """A sample of about this size. Its irrational stride cannot fall in step with a pattern in the rows' order."""
+    places = (np.arange(size) * _GOLDEN_RATIO % 1 * len(rows)).astype(int)
+    return rows if len(rows) <= size else rows[np.unique(places)]
 
 
 def _unusual(gram: KernelMatrix, rows: Array) -> Array:
@@ -172,9 +158,7 @@ def _unusual(gram: KernelMatrix, rows: Array) -> Array:
     elif isinstance(gram, DenseGram):
         X = X if len(rows) == len(X) else X[rows]
         lengths = np.einsum("ij,ij->i", X, X)
-        return np.asarray(
-            rows[[X.argmin() // X.shape[1], X.argmax() // X.shape[1], lengths.argmin(), lengths.argmax()]]
-        )
+        return rows[[X.argmin() // X.shape[1], X.argmax() // X.shape[1], lengths.argmin(), lengths.argmax()]]
     elif isinstance(gram, SparseGram):
         lengths = np.asarray(X.multiply(X).sum(axis=1))
         measures = [values.ravel()[rows] for values in (X.min(axis=1).toarray(), X.max(axis=1).toarray(), lengths)]

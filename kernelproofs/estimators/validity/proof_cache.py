@@ -1,10 +1,11 @@
-"""Asks the prover only what no earlier fit has settled, and only what it could prove."""
+"""Keeps the proofs that fits have found, and skips searches that are sure to fail."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -12,25 +13,26 @@ from typing import Any
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
+from kernelproofs.checker.kernel.instance import parameters_of
 from kernelproofs.codegen import cache
-from kernelproofs.codegen.parameters import layout
+from kernelproofs.codegen.sparse.compiled import ignores_added_zeros
+from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
 from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import Kernel, read_kernel
+from kernelproofs.psd import validity
 from kernelproofs.rejection import Rejected
 from kernelproofs.verdicts import Verdict
-from kernelproofs_solvers import tasks
 
 Numbers = Mapping[str, Any]  # a float or a list of them for each parameter
 
 _QUESTION = ("claim", "dim", "domain", "assume")
-_WORTH_KEEPING = 5_000  # steps of a search that failed
-_AT_ORIGIN = 5_000  # terms of loops
-_NEAR, _JUMP = Fraction(1, 2**300), 1e-6
+_WORTH_KEEPING = 5_000  # a failed search is remembered if it took more steps than this
+_AT_ORIGIN = 20_000  # steps of the test for a value at the origin
+_FEW = 3  # the dimension in which that test is tried first
 
 
-def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind: str) -> Verdict | None:
+def cached_proof(formula: str, features: int, numbers: Numbers, domain: str, kind: str) -> Verdict | None:
     """A proof that the checker has accepted, here or in an earlier process, and whose assumptions these values meet.
 
     A proof is kept for all values of the same signs, and a failure for just the values that it was for.
@@ -39,12 +41,10 @@ def known_proof(formula: str, features: int, numbers: Numbers, domain: str, kind
     region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
     if (kept := _kept(region)) and _meets(kept[1], features, numbers):
         return kept[0]
-    if cache.recall(exact) or (domain != "positive" and _breaks_at_origin(formula, features, numbers)):
+    if cache.recall(exact) or (domain != "positive" and _is_undefined_at_origin(formula, features, numbers, domain)):
         return None
-    from kernelproofs.psd.validity import proof_on
-
     with budget.within(steps=sys.maxsize) as limit:
-        verdict = proof_on(formula, features, numbers, domain, kind)
+        verdict = validity.proof_on(formula, features, numbers, domain, kind)
     if verdict:
         cache.keep(region, (verdict, read_kernel(*(verdict.question[key] for key in _QUESTION))))
         _kept.cache_clear()
@@ -73,30 +73,26 @@ def allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
 
 
 def _meets(kernel: Kernel, features: int, numbers: Numbers) -> bool:
-    """Whether these values meet the kernel's assumptions. One number stands for each entry of a parameter like l[i]."""
-    values: dict[str, Parameter] = {}
-    for name in kernel.parameters:
-        entries = tuple(map(Fraction, np.ravel(numbers[name]).tolist()))
-        copies = 1 if np.ndim(numbers[name]) else features
-        values[name] = entries * copies if name in kernel.per_feature else entries[0]
+    """Whether these values meet the kernel's assumptions."""
+    fit = validity.instance_at(kernel, features, numbers)
     with balls.precision(128), suppress(ArithmeticError, Rejected):
-        return parameters_of(kernel).keys() == values.keys() and Instance(kernel, features, values).is_allowed()
+        return parameters_of(kernel).keys() == fit.params.keys() and fit.is_allowed()
     return False
 
 
-def _breaks_at_origin(formula: str, features: int, numbers: Numbers) -> bool:
-    """Whether the formula has no value there, and differs between two pairs of points beside it, as cosine does.
+def _is_undefined_at_origin(formula: str, features: int, numbers: Numbers, domain: str) -> bool:
+    """Whether the formula is shown to have neither a value nor a limit at the origin of this domain, like cosine.
 
-    Then it is no kernel on a domain that holds the origin, and a search there would use up its budget.
+    Then it is no kernel on the domain, and a search for a proof would use up its budget.
     """
-    tasks.load("sympy")
-    from kernelproofs.certificate.enclosure import Formula
+    from kernelproofs.checker.kernel.singularities import why_undefined
 
-    parameters = layout(kernels.formula(formula, features)[0])
-    bound = Formula(parameters.steps, parameters.checked(numbers, features), features)
-    x, z = ({c: balls.exact(k * _NEAR) for c, k in enumerate(sizes[:features], 1)} for sizes in ((1, 2), (3, 1)))
-    with budget.within(steps=_AT_ORIGIN), np.errstate(all="ignore"):
-        if bound.is_undefined({}, {}):
-            same, apart = (bound.enclose(bound.plan.profile, x, other) for other in (x, z))
-            return bool(abs(same - apart).lo > _JUMP)
+    with budget.within(steps=_AT_ORIGIN), balls.precision(128), suppress(ArithmeticError, InputError, Rejected):
+        # The test is quick in a few dimensions, and its answer carries over if further zeros change nothing.
+        for dim in sorted({min(features, _FEW), features}):
+            budget.tick(dim)
+            kernel, origin = replace(kernels.formula(formula, dim), domain=domain), (Fraction(0),) * dim
+            why_undefined(validity.instance_at(kernel, dim, numbers), origin, origin)  # raises unless that is certain
+            if dim == features or ignores_added_zeros(kernel, dim):
+                return True
     return False
