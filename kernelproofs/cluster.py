@@ -55,7 +55,7 @@ def answers(function: Callable[..., Answer], jobs: Iterable[Any], *shared: Any) 
 
 
 def _outcome(function: Callable[..., Answer], *arguments: Any) -> Answer | InputError:
-    """joblib raises the error that arrives first, which need not be the one that a serial run meets."""
+    """Returns the error, as joblib would raise whichever arrives first, and a serial run might meet another."""
     try:
         return function(*arguments)
     except InputError as error:

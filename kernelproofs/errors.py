@@ -31,7 +31,7 @@ class FormulaError(InputError):
         if self.text is None or self.position is None:
             return self.reason
         start, end = max(0, self.position - _EXCERPT), self.position + _EXCERPT
-        before = "..." * (start > 0) + self.text[start : self.position]
-        after = self.text[self.position : end] + "..." * (end < len(self.text))
+        before = ("..." if start else "") + self.text[start : self.position]
+        after = self.text[self.position : end] + ("..." if end < len(self.text) else "")
         excerpt = "".join(c if c.isprintable() else " " for c in before + after)
         return f"{self.reason} (column {self.position + 1})\n    {excerpt}\n    {' ' * len(before)}^"

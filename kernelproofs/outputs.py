@@ -47,7 +47,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 @contextmanager
 def _beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
-    """The scratch file and the target. A link is followed, so that it stays a link."""
+    """A scratch file in the target's folder, and the target. A link's target is replaced, not the link."""
     if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
         raise InputError(f"{path!r:.80} is not a path")
     try:
@@ -65,9 +65,9 @@ def _beside(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
 
 @contextmanager
 def _in_use(folder: Path) -> Iterator[None]:
-    """Lock a file in a scratch folder, then sign it. The system drops the lock when the process dies."""
+    """Mark a scratch folder with a locked file that names this machine. The lock ends when the process dies."""
     with open(folder / folder.name, "wb", buffering=0) as mark:
-        # Where files cannot be locked it stays unsigned, and so is never taken for abandoned.
+        # Where files cannot be locked the mark stays empty, and so the folder is never taken for abandoned.
         with suppress(OSError):
             _lock(mark)
             mark.write(_signature())
@@ -75,7 +75,7 @@ def _in_use(folder: Path) -> Iterator[None]:
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """Remove the scratch folders of killed processes: those whose mark is signed and not locked."""
+    """Remove the scratch folders of killed processes: those whose mark is written but no longer locked."""
     with suppress(OSError):
         for folder in [parent / name for name in os.listdir(parent) if name.startswith(_SCRATCH)]:
             with suppress(OSError):
@@ -92,7 +92,7 @@ def _is_abandoned(folder: Path) -> bool:
     with open(path, "rb+") as mark:
         _lock(mark)
         signature = mark.read(1024)
-    # A shared disk may not show another machine's locks.
+    # A shared disk may not show another machine's locks, so its folders must also be a day old.
     is_old = status.st_mtime < time.time() - _DAY
     return signature == _signature() or (is_old and signature.startswith(_SCRATCH.encode()))
 

@@ -43,7 +43,7 @@ class Bounds:
 
 def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     total, size = side_total(problem), float(abs(problem.coefficients).sum())
-    # NuSVC publishes its solution divided by the margin rho.
+    # NuSVC stores its solution divided by the margin rho.
     scale = float(2 * total) / size if problem.rule == "halves" and size else 1.0
     beta, intercept = scale * problem.coefficients, scale * problem.intercept
     feasible = nearest_feasible(problem, beta, total)
@@ -80,7 +80,7 @@ def _spread(values: Intervals, places: Array, like: Intervals) -> Intervals:
 
 
 def _margin(problem: FittedProblem, total: Fraction, scale: float, size: float, rises: Array, falls: Array) -> float:
-    """The model's m. NuSVR does not publish its tube, so it gets the one that fits its multipliers best."""
+    """The model's m. NuSVR does not store its tube's width, so it gets the one that fits its multipliers best."""
     if problem.rule != "budget":
         return -scale if problem.rule == "halves" else problem.epsilon
     if size < 2 * total * (1 - _UNSPENT):

@@ -29,7 +29,7 @@ def benchmark(
     gamma: Annotated[float | None, typer.Option(help="By default, scikit-learn's 'scale'.")] = None,
 ) -> None:
     """Print seconds to fit and to predict with the RBF kernel, and the ratio to the fastest peer."""
-    modules = ["kernelproofs", "sklearn.svm", *["sklearnex.svm"] * bool(importlib.util.find_spec("sklearnex"))]
+    modules = ["kernelproofs", "sklearn.svm", *(["sklearnex.svm"] if importlib.util.find_spec("sklearnex") else [])]
     logging.getLogger("sklearnex").setLevel(logging.ERROR)
     typer.echo(f"{'data':28}{'fit':>8}{'peer':>8}{'ratio':>7}{'predict':>10}{'peer':>8}{'ratio':>7}{'agree':>8}")
     for name, X, y in _read(files) if files else _built_in(rows):

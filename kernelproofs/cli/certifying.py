@@ -12,17 +12,15 @@ from kernelproofs.cli.exits import HOLDS, REFUTED, UNKNOWN
 from kernelproofs.cli.shared import AsJson
 from kernelproofs.errors import InputError
 
+_OTHER_DATA = "is not the data that the model was fitted to"
 
+
+@datasets.with_file_options
 def certify(
+    *,
     model: datasets.Model,
-    data: datasets.Data,
     target: datasets.Target = None,
-    format: datasets.FormatOption = None,
-    delimiter: datasets.Delimiter = None,
-    decimal: datasets.Decimal = None,
-    header: datasets.Header = None,
-    encoding: datasets.Encoding = None,
-    first_index: datasets.FirstIndex = None,
+    file: DataFile,
     report: shared.Report = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,14 +30,13 @@ def certify(
     from kernelproofs.datafiles.encoding import fingerprint
     from kernelproofs.storage.files import load, parts
 
-    shared.check_outputs(report, inputs=[model, data])
+    shared.check_outputs(report, inputs=[model, file.path])
     encoder, _, estimator = saved = parts(load(model))
     formulation(estimator)  # which refuses an estimator that optimises nothing
-    file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     examples = datasets.read_for(saved, file, target)
-    y = _training_targets(estimator, examples, data)
+    y = _training_targets(estimator, examples, file.path)
     if getattr(encoder, "fingerprint_", None) not in (None, fingerprint(examples.features, y)):
-        raise InputError(f"{data} is not the data that the model was fitted to: values or the order of rows differ")
+        raise InputError(f"{file.path} {_OTHER_DATA}: values or the order of rows differ")
     with datasets.in_command_terms(examples.origin.rows):
         certificate = audit.certify(estimator, examples.features, y)
     worst = tuple((int(examples.origin.rows[row]), violation) for row, violation in certificate.worst_rows)
@@ -72,13 +69,12 @@ def _training_targets(estimator: Any, examples: datasets.Examples, data: Path) -
 
     from kernelproofs.datafiles import targets
 
-    if len(examples.origin.rows) != estimator.shape_fit_[0]:
-        found = f"it has {len(examples.origin.rows):,} rows, not {estimator.shape_fit_[0]:,}"
-        raise InputError(f"{data} is not the data that the model was fitted to: {found}")
+    if (rows := len(examples.origin.rows)) != estimator.shape_fit_[0]:
+        raise InputError(f"{data} {_OTHER_DATA}: it has {rows:,} rows, not {estimator.shape_fit_[0]:,}")
     if is_outlier_detector(estimator):
         return None
     if examples.targets is None:
         raise InputError(f"a certificate needs the target column, which {data} lacks; name it with --target")
     if is_classifier(estimator):
-        return targets.known_labels(examples.targets, estimator.classes_)
+        return targets.as_classes(examples.targets, estimator.classes_)
     return targets.read_values(examples.targets)

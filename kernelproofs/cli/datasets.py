@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,14 +31,9 @@ class Format(StrEnum):
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file that fit or kernelproofs.save wrote.")]
 Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="The target, for a model saved from Python.")]
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or LIBSVM file.")]
-FormatOption = Annotated[Format | None, typer.Option("--format", help="If the file's name does not say.")]
-Delimiter = Annotated[str | None, typer.Option(metavar="CHAR", help="Between cells, such as ';' or tab.")]
-Decimal = Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark, where 1,234 is in doubt.")]
-Header = Annotated[bool | None, typer.Option(help="Without a header, the columns are named 1, 2, ...")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252 or utf-16, if not UTF-8.")]
-FirstIndex = Annotated[int | None, typer.Option(min=0, max=1, help="The number of a LIBSVM file's first feature.")]
 
+_DECIMAL = typer.Option(metavar="CHAR", help="The decimal mark, where 1,234 is in doubt.")
+_FIRST_INDEX = typer.Option(min=0, max=1, help="The number of a LIBSVM file's first feature.")
 _ENDINGS = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], Format.csv),
     **dict.fromkeys([".libsvm", ".svm", ".svmlight"], Format.libsvm),
@@ -50,13 +47,15 @@ _NOT_TEXT = (
 
 @dataclass(frozen=True)
 class DataFile:
-    path: Path
-    format: Format | None
-    delimiter: str | None
-    decimal: str | None
-    header: bool | None
-    encoding: str | None
-    first_index: int | None
+    """Its fields are the argument and the options of each command that is decorated with `with_file_options`."""
+
+    path: Annotated[Path, typer.Argument(metavar="DATA", help="A CSV, TSV, Parquet or LIBSVM file.")]
+    format: Annotated[Format | None, typer.Option("--format", help="If the file's name does not say.")] = None
+    delimiter: Annotated[str | None, typer.Option(metavar="CHAR", help="Between cells, such as ';' or tab.")] = None
+    decimal: Annotated[str | None, _DECIMAL] = None
+    header: Annotated[bool | None, typer.Option(help="Without a header, the columns are named 1, 2, ...")] = None
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1252 or utf-16, if not UTF-8.")] = None
+    first_index: Annotated[int | None, _FIRST_INDEX] = None
 
     @property
     def _format(self) -> Format | None:
@@ -91,6 +90,19 @@ class DataFile:
         if self.first_index != 0 and rows.is_precomputed:
             raise InputError(f"{self.path}: {PRECOMPUTED}, or pass --first-index 0 if these are features")
         return rows
+
+
+def with_file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of `DataFile` in place of the command's parameter `file`."""
+    fields = signature(DataFile, eval_str=True).parameters
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        command(file=DataFile(*map(options.pop, fields)), **options)
+
+    groups = (fields.values() if name == "file" else [own] for name, own in signature(command).parameters.items())
+    vars(run)["__signature__"] = Signature([own.replace(kind=own.KEYWORD_ONLY) for group in groups for own in group])
+    return run
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,15 @@ from kernelproofs.cli.datasets import DataFile
 from kernelproofs.cli.shared import AsJson
 
 
+@datasets.with_file_options
 def predict(
+    *,
     model: datasets.Model,
-    data: datasets.Data,
     keep: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Print it too. Repeatable.")] = None,
     decision: Annotated[bool, typer.Option("--decision", help="Print the decision values too.")] = False,
     allow_unseen: Annotated[bool, typer.Option("--allow-unseen", help="Count a new category as none.")] = False,
     target: datasets.Target = None,
-    format: datasets.FormatOption = None,
-    delimiter: datasets.Delimiter = None,
-    decimal: datasets.Decimal = None,
-    header: datasets.Header = None,
-    encoding: datasets.Encoding = None,
-    first_index: datasets.FirstIndex = None,
+    file: DataFile,
     as_json: AsJson = False,
 ) -> None:
     """Print a saved model's prediction for each row of a file, one a line, and its score if the file has the target."""
@@ -32,7 +28,6 @@ def predict(
     encoder, _, estimator = saved = parts(load(model))
     if allow_unseen and hasattr(encoder, "allow_unseen"):
         encoder.allow_unseen = True
-    file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     examples = datasets.read_for(saved, file, target)
     if (features := examples.features.shape[1]) > estimator.n_features_in_:
         estimator = widened(estimator, features)

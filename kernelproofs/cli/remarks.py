@@ -32,7 +32,7 @@ def warn_of_rows(origin: Origin, *, can_fill: bool) -> None:
 
 
 def warn_of_distant_values(encoder: Any, estimator: Any, examples: Examples) -> None:
-    """Other units, or an id that was taken for a feature, put most rows where the model has seen nothing."""
+    """Warn if most values of a feature are far from the training data, as when its units differ or it is an id."""
     if not isinstance(encoder, ColumnEncoder) or encoder.scales_ is None or is_outlier_detector(estimator):
         return
     features = examples.features

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from kernelproofs.estimators import kernels
 FOLDS = 5
 MAX_CROSS_VALIDATED = 2000  # rows; beyond them one smaller model is fitted
 _TRAINING_SHARE, _MAX_HELD_OUT = 0.1, 5000
-_CHANCE = 2  # standard errors
+_CHANCE = 2  # a gain of fewer standard errors may be chance
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,10 @@ class Score:
     beats_baseline: bool | None
     method: str = ""
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
     @property
     def trivial_rule(self) -> str:
-        return "always predicting " + {"accuracy": "the commonest class", "RMSE": "the mean"}.get(
-            self.measure, "one class"
-        )
+        answer = {"accuracy": "the commonest class", "RMSE": "the mean"}.get(self.measure, "one class")
+        return f"always predicting {answer}"
 
     def __str__(self) -> str:
         if self.beats_baseline is None:
@@ -105,7 +101,7 @@ def _held_out(model: Any, features: Any, y: Array | None) -> tuple[Array, Array,
     """Some rows, their predictions by copies of the model that did not see them, and the method in words."""
     splits, method = _splits(features.shape[0], y if is_classifier(model) else None)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the model's own fit gives them
+        warnings.simplefilter("ignore")  # the real fit gives the same warnings
         predictions = np.concatenate([_predictions(model, features, y, *split) for split in splits])
     return np.concatenate([test for _, test in splits]), predictions, method
 
@@ -124,10 +120,8 @@ def _splits(count: int, labels: Array | None) -> tuple[list[tuple[Array, Array]]
     if count <= MAX_CROSS_VALIDATED:
         return splits, f"{len(splits)}-fold cross-validation"
     train, test = splits[-1]
-    train, test = (
-        _thinned(train, max(MAX_CROSS_VALIDATED, int(_TRAINING_SHARE * count)), labels),
-        _thinned(test, _MAX_HELD_OUT, None),
-    )
+    train = _thinned(train, max(MAX_CROSS_VALIDATED, int(_TRAINING_SHARE * count)), labels)
+    test = _thinned(test, _MAX_HELD_OUT, None)
     return [(train, test)], f"{len(test):,} held-out rows, for a model of {len(train):,} others"
 
 

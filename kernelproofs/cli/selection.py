@@ -17,7 +17,7 @@ from kernelproofs.formula.kernel import NAMED_KERNELS
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Apply
 
-_MOST_SUSPECTS = 2  # more columns that only look like ids are ranks, or large measurements
+_MOST_SUSPECTS = 2  # if more columns look like ids by their values alone, they are ranks or large measurements
 # By how many standard errors a suspect must improve the model in order to stay.
 _NEEDED_ADVANTAGE = {Evidence.UNRELATED: 2.5, Evidence.RELATED_IN_FILE_ORDER: 1.5}
 
@@ -56,9 +56,9 @@ def leave_out(encoder: Any, table: Table, model: Any, y: Array | None, numeric: 
 
 
 def _findings(columns: list[Column], model: Any, y: Array | None, is_scaled: bool) -> dict[str, Finding]:
-    """The certain ones come first."""
+    """The columns that look like no features, by name. The certain ones come first."""
     # A constant teaches nothing and has no scale, so another value in a later file would swamp the other columns.
-    # To novelty detection, such a value is what it is looking for.
+    # Novelty detection keeps the column, since such a value is just what it looks for.
     drops_constants = is_scaled and y is not None and model.kernel in NAMED_KERNELS
     certain: dict[str, Finding] = {}
     suspects: dict[str, Finding] = {}
@@ -78,7 +78,7 @@ def _is_needed(name: str, finding: Finding, encoder: Any, table: Table, model: A
         features = (trial := clone(encoder)).fit_transform(table)
         others = np.flatnonzero(trial.get_feature_names_out() != name)
         return scores.advantage(model, features, features[:, others], y) > _NEEDED_ADVANTAGE[finding.evidence]
-    except InputError:  # a fault that matters is met again by the real fit
+    except InputError:  # if the fault matters, the real fit will report it
         return finding.evidence is not Evidence.UNRELATED
 
 

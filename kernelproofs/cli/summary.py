@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from kernelproofs.formula.quoting import quoted
 
 @dataclass(frozen=True)
 class Choices:
-    """What `fit` decided. `units_reason` says why the features are not scaled, and `spread` is a scaled target's."""
+    """What `fit` decided. `units_reason` says why the features are not scaled, and `spread` is the target's scale."""
 
     left_out: dict[str, str]
     units_reason: str | None
@@ -39,21 +39,17 @@ def report(encoder: Any, model: Any, output: Path, choices: Choices, score: Scor
         "classes": spelled(model.classes_, encoder.spellings_) if hasattr(model, "classes_") else None,
         "support_vectors": len(model.support_) if hasattr(model, "support_") else None,
         "converged": not getattr(model, "fit_status_", 0),
-        "score": None if score is None else score.to_dict(),
+        "score": None if score is None else asdict(score),
     }
     if as_json:
         shared.print_json(summary)
     else:
         shared.print_lines(_lines(summary, model, choices, score))
     if score is not None and score.beats_baseline is False:
-        margin = _margin(score)
+        is_ahead = score.value < score.baseline if score.measure == "RMSE" else score.value > score.baseline
+        margin = ", beyond what chance explains" if is_ahead else ""
         advice = "check the target and the columns, or try another -C or --kernel"
         shared.print_lines([f"warning: the model is no better than {score.trivial_rule}{margin}; {advice}"], err=True)
-
-
-def _margin(score: Score) -> str:
-    is_ahead = score.value < score.baseline if score.measure == "RMSE" else score.value > score.baseline
-    return ", beyond what chance explains" if is_ahead else ""
 
 
 def _lines(summary: dict[str, Any], model: Any, choices: Choices, score: Score | None) -> list[str]:

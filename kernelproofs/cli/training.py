@@ -27,8 +27,9 @@ def _named(help: str) -> Any:
     return typer.Option(metavar="COLUMN", help=help)
 
 
+@datasets.with_file_options
 def fit(
-    data: datasets.Data,
+    *,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     target: Annotated[str | None, _named("The column to predict. A LIBSVM file needs none.")] = None,
     kernel: Annotated[str, typer.Option(help="A formula in x and z, or a name such as rbf.")] = "rbf",
@@ -53,12 +54,7 @@ def fit(
     nominal: Annotated[list[str] | None, _named("Take it as categories, as written. Repeatable.")] = None,
     ignore: Annotated[list[str] | None, _named("Leave it out. Repeatable.")] = None,
     fill_missing: Annotated[bool, typer.Option("--fill-missing", help="Use the mean, or no category.")] = False,
-    format: datasets.FormatOption = None,
-    delimiter: datasets.Delimiter = None,
-    decimal: datasets.Decimal = None,
-    header: datasets.Header = None,
-    encoding: datasets.Encoding = None,
-    first_index: datasets.FirstIndex = None,
+    file: DataFile,
     plot: shared.Plot = None,
     as_json: AsJson = False,
 ) -> None:
@@ -69,20 +65,19 @@ def fit(
     from kernelproofs.datafiles.encoding import fingerprint
     from kernelproofs.storage.files import joined, save
 
-    _check_paths(data, output, plot)
+    _check_paths(file.path, output, plot)
     options = {"C": C, "nu": nu, "epsilon": epsilon, "n_neighbors": neighbors, "tol": tol, "max_iter": max_iter}
     options |= {"degree": degree, "coef0": coef0}
     rule = gamma if gamma in (None, "scale", "auto") else _number("--gamma", str(gamma))
     model = _unfitted(estimator, {**options, "gamma": rule, "class_weight": "balanced" if balanced else None})
     model.set_params(kernel=kernel, kernel_params=_parameters(params), allow_indefinite=allow_indefinite)
-    file = DataFile(data, format, delimiter, decimal, header, encoding, first_index)
     columns = {"target": target, "nominal": tuple(nominal or ()), "ignore": tuple(ignore or ())}
     units_reason = scaling.reason_to_keep_units(model) if scale is None else None
     is_scaled = units_reason is None if scale is None else scale
     encoder, X, column = _read(file, model, {**columns, "fill_missing": fill_missing}, numeric or [])
     is_table = hasattr(encoder, "ignore")
     encoder.set_params(scale="auto" if is_scaled and scale is None and not is_table else is_scaled)
-    y, spellings = _targets(model, column, encoder, is_assumed=estimator is None)
+    y, spellings = _targets(model, column, encoder, is_task_assumed=estimator is None)
     spread = None
     if is_regressor(model) and scale is not False:
         explicit = [name for name, value in options.items() if value is not None]
@@ -183,7 +178,7 @@ def _read(file: DataFile, model: Any, columns: dict[str, Any], numeric: list[str
     return ColumnEncoder(**columns), table, None if target is None else table[target]
 
 
-def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tuple[Any, dict[int, str]]:
+def _targets(model: Any, column: Any, encoder: Any, *, is_task_assumed: bool) -> tuple[Any, dict[int, str]]:
     from sklearn.base import is_classifier, is_regressor
 
     from kernelproofs.datafiles import targets
@@ -193,7 +188,7 @@ def _targets(model: Any, column: Any, encoder: Any, *, is_assumed: bool) -> tupl
         return targets.read_values(column) if is_regressor(model) else None, {}
     is_libsvm = hasattr(encoder, "first_index")
     as_written = name_key(column.name) in map(name_key, getattr(encoder, "nominal", ()))
-    return targets.read_labels(column, as_written=as_written, is_assumed=is_assumed, by_value=is_libsvm)
+    return targets.read_labels(column, as_written=as_written, is_task_assumed=is_task_assumed, by_value=is_libsvm)
 
 
 def _train(model: Any, features: Any, y: Any, rows: Any) -> None:

@@ -1,7 +1,7 @@
 """Keeps the results of symbolic work beside the machine code, so that a later process need not import SymPy.
 
-An entry is as private as machine code and is checked in the same way. Its name covers the question, all of the source
-here and in `solvers`, and the versions of the symbolic libraries, so it is what the same work would give again.
+Entries have the same checksum and test of ownership as machine code. An entry's name is a hash of the question, all
+our source, and the versions of the symbolic libraries, so its value is what the same work would give again.
 """
 
 from __future__ import annotations
@@ -27,13 +27,13 @@ _PREFIX = "symbolic-"
 
 
 def recall(key: object) -> tuple[Any, ...]:
-    """The value that was kept, in a tuple; or an empty tuple. The `repr` of a key must say all about it."""
+    """The value that was kept, in a tuple; or an empty tuple. Keys are told apart by their `repr`."""
     payload = read_entry(_name(key))
     return () if payload is None else (pickle.loads(payload),)
 
 
 def keep(key: object, value: object) -> None:
-    # With no writable directory, compiling has said so already. Another process may be removing entries too.
+    # If the directory cannot be written, the compiler has warned of it. Another process may be removing entries too.
     with suppress(OSError):
         write_entry(_name(key), pickle.dumps(value))
         _forget_oldest()
@@ -48,7 +48,7 @@ def _forget_oldest() -> None:
 
 
 def remembered(function: Callable[P, T]) -> Callable[P, T]:
-    """Call a pure function once for each tuple of arguments, across processes. Its result holds nothing of SymPy's."""
+    """Call a pure function once for each tuple of arguments, across processes. Its result must hold no SymPy object."""
 
     @wraps(function)
     def lookup(*args: Any) -> Any:

@@ -16,29 +16,33 @@ from kernelproofs.formula.tree import Apply, Node
 from kernelproofs_solvers import tasks
 
 Line = tuple[float, float]  # a multiple of the dot product, and a constant
-Profile = Any  # a number, a parameter's name, `_DOT`, or a tuple of "Add", "Mul" or "Pow" and its operands
+Arithmetic = Any  # a number, a parameter's name, `_DOT`, or a tuple of "Add", "Mul" or "Pow" and its operands
 
 _ARITHMETIC = {"+", "neg", "*", "/", "^", "dot", "transpose", "sum", "coordinate"}
 _DOT = "#dot"
 
 
 def linear_form(kernel: Kernel, values: Mapping[str, Any], features: int) -> Line | None:
-    """The multiple and the constant, or None. `values` has been checked."""
+    """The multiple and the constant, or None. `values` must be valid for the kernel."""
     if any(isinstance(node, Apply) and node.op not in _ARITHMETIC for node in kernel.tree.walk()):
         return None
-    profile = _dot_profile(kernel.tree, features)
+    arithmetic = _in_terms_of_dot(kernel.tree, features)
     try:
-        line = None if profile is None else _line(profile, values)
+        line = None if arithmetic is None else _line(arithmetic, values)
     except (OverflowError, ValueError):
         return None
     return line if line and all(map(math.isfinite, line)) else None
 
 
-def _line(profile: Profile, values: Mapping[str, Any]) -> Line:
-    """Raises ValueError if the profile is not a line, or is not real."""
-    if not isinstance(profile, tuple):
-        return (1.0, 0.0) if profile == _DOT else (0.0, float(values[profile] if isinstance(profile, str) else profile))
-    operation, (slopes, constants) = profile[0], zip(*(_line(part, values) for part in profile[1:]), strict=True)
+def _line(arithmetic: Arithmetic, values: Mapping[str, Any]) -> Line:
+    """Raises ValueError if the arithmetic is not a line, or is not real."""
+    if not isinstance(arithmetic, tuple):
+        return (
+            (1.0, 0.0)
+            if arithmetic == _DOT
+            else (0.0, float(values[arithmetic] if isinstance(arithmetic, str) else arithmetic))
+        )
+    operation, (slopes, constants) = arithmetic[0], zip(*(_line(part, values) for part in arithmetic[1:]), strict=True)
     if operation == "Add":
         return sum(slopes), sum(constants)
     if operation == "Mul" and sum(map(bool, slopes)) <= 1:
@@ -50,7 +54,7 @@ def _line(profile: Profile, values: Mapping[str, Any]) -> Line:
 
 
 @remembered
-def _dot_profile(tree: Node, features: int) -> Profile | None:
+def _in_terms_of_dot(tree: Node, features: int) -> Arithmetic | None:
     """The formula in terms of `_DOT`, if it is arithmetic on that alone."""
     tasks.load("sympy")
     import sympy as sp
@@ -63,11 +67,11 @@ def _dot_profile(tree: Node, features: int) -> Profile | None:
     def is_dot(e: Any) -> bool:
         return isinstance(e, sp.Sum) and e.limits == ((i := e.variables[0], 1, N),) and e.function == X[i] * Z[i]
 
-    def plain(e: Any) -> Profile:
+    def plain(e: Any) -> Arithmetic:
         if e.is_number:
             return float(e) if e.is_real else math.nan
         return leaves.get(e, math.nan) if e.is_Atom else (type(e).__name__, *map(plain, e.args))
 
-    profile = to_sympy(kernel).replace(is_dot, lambda _: dot)
-    profile = profile.subs(X[1] * Z[1], dot) if features == 1 else profile
-    return None if profile.has(sp.Indexed, sp.Sum) else plain(sp.expand_mul(profile, deep=False))
+    arithmetic = to_sympy(kernel).replace(is_dot, lambda _: dot)
+    arithmetic = arithmetic.subs(X[1] * Z[1], dot) if features == 1 else arithmetic
+    return None if arithmetic.has(sp.Indexed, sp.Sum) else plain(sp.expand_mul(arithmetic, deep=False))

@@ -11,14 +11,13 @@ from kernelproofs.datafiles.text import folded
 from kernelproofs.formula.quoting import quoted
 
 
-def refuse_slips(column: Column, *, as_written: bool) -> None:
-    """A line break in a cell, or `Yes` beside `yes`, is a slip unless the user said otherwise."""
+def refuse_slips(column: Column) -> None:
+    """Refuse a line break in a cell, or `Yes` beside `yes`."""
     texts, places = column.distinct
-    if not as_written:
-        advice = f"look for a stray quote, or pass --ignore or --nominal {quoted(column.name)}"
-        column.forbid(np.array(["\n" in text for text in texts])[places], f"which spans lines; {advice}")
+    advice = f"look for a stray quote, or pass --ignore or --nominal {quoted(column.name)}"
+    column.forbid(np.array(["\n" in text for text in texts])[places], f"which spans lines; {advice}")
     counts = np.bincount(places)
-    for group in [] if as_written else _alike(texts).values():
+    for group in _alike(texts).values():
         if len(group) > 1:
             usual, rare = sorted(group, key=lambda place: -counts[place])[:2]
             advice = f"spell them alike, or pass --nominal {quoted(column.name)} to keep them apart"

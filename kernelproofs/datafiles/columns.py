@@ -44,6 +44,10 @@ class Origin:
         rows = np.union1d(self.rows, self.empty_rows) if len(self.empty_rows) else self.rows
         return np.setdiff1d(np.arange(self.below or rows[0], rows[-1]), rows, assume_unique=True)
 
+    def refuse(self, place: int, fault: str) -> NoReturn:
+        """Raise an error about the row at this place among `rows`."""
+        raise InputError(f"{self.name}, row {self.rows[place]}: {fault}")
+
 
 @dataclass(frozen=True)
 class Column:
@@ -80,10 +84,9 @@ class Column:
 
     def refuse(self, wrong: Array, fault: str) -> NoReturn:
         first, count = int(wrong.argmax()), int(np.count_nonzero(wrong))
-        cell, others = self.text[first].as_py(), f" (the first of {count:,} such rows)" * (count > 1)
+        cell, others = self.text[first].as_py(), f" (the first of {count:,} such rows)" if count > 1 else ""
         found = f"has {quoted(cell)}" if cell else "is empty"
-        row = self.origin.rows[first]
-        raise InputError(f"{self.origin.name}, row {row}: the column {quoted(self.name)} {found}{others}, {fault}")
+        self.origin.refuse(first, f"the column {quoted(self.name)} {found}{others}, {fault}")
 
     def forbid(self, wrong: Array, fault: str) -> None:
         if wrong.any():
@@ -106,7 +109,7 @@ class Table:
         if not found:
             names = listed(column.name for column in self.columns)
             is_unsplit = len(self.columns) == 1 and name in self.columns[0].name
-            advice = "; if that is several, pass --delimiter" * is_unsplit
+            advice = "; if that is several, pass --delimiter" if is_unsplit else ""
             raise InputError(f"{self.origin.name} has no column {quoted(name)}; its columns are {names}{advice}")
         return found[0]
 

@@ -20,13 +20,13 @@ from kernelproofs.formula.quoting import quoted
 
 MAX_CATEGORIES, MAX_ASSUMED_CATEGORIES = 100_000, 1000
 _FEW_CATEGORIES = 10
-_DENSE_WIDTH = 4  # features for each column, up to which a dense matrix is at most about twice the size
-_FULL_ENOUGH = 0.25  # the share of nonzeros from which a LIBSVM file is a table in all but name
+_DENSE_WIDTH = 4  # up to this many features for each column, a dense matrix is at most about twice a sparse one
+_FULL_ENOUGH = 0.25  # from this share of nonzeros, a LIBSVM file is scaled like a table
 _MISSING = "which is a missing value; fill it in, remove the row, or fit with --fill-missing"
 
 
 class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """`kernelproofs fit` notes how its file spelled whole-number classes, and the `fingerprint` of its data."""
+    """The `fit` command sets `spellings_`, how its file wrote whole-number classes, and the data's `fingerprint_`."""
 
     scales_: Array | None
     spellings_: dict[int, str]
@@ -121,7 +121,8 @@ class ColumnEncoder(Encoder):
                 f"{place} has {len(found):,} categories in {len(column.cells):,} rows, as an id, date or free text "
                 f"has; pass --ignore {name}, or --nominal {name} to encode up to {MAX_CATEGORIES:,}"
             )
-        categories.refuse_slips(column, as_written=is_named)
+        if not is_named:
+            categories.refuse_slips(column)
         return found
 
     def _numbers(self, table: Table) -> Array:
@@ -133,28 +134,28 @@ class ColumnEncoder(Encoder):
                 table[name].forbid(np.isnan(own), _MISSING)
         return np.ascontiguousarray(values.T)
 
-    def _places(self, column: Column, known: list[str]) -> Array:
-        places = categories.places_among(column, known)
+    def _places(self, column: Column, seen: list[str]) -> Array:
+        places = categories.places_among(column, seen)
         if (places < 0).any():
             is_empty = column.matches("")
             if not self.fill_missing:
                 column.forbid(is_empty, _MISSING)
             if not self.allow_unseen:
                 advice = "pass --allow-unseen to count it as none of them"
-                column.forbid((places < 0) & ~is_empty, f"which is not among the categories {listed(known)}; {advice}")
+                column.forbid((places < 0) & ~is_empty, f"which is not among the categories {listed(seen)}; {advice}")
         return places
 
     def _with_indicators(self, table: Table, values: Array) -> Any:
-        """Each cell gives one entry of its row."""
+        """The numbers, with a 0 or 1 for each category among them. Each cell gives at most one nonzero."""
         shape = len(table), len(self.categories_)
         entries, features, remaining, width = np.empty(shape), np.empty(shape, np.int64), iter(values.T), 0
-        for k, (name, known) in enumerate(self.categories_.items()):
-            if known is None:
+        for k, (name, seen) in enumerate(self.categories_.items()):
+            if seen is None:
                 entries[:, k], features[:, k] = next(remaining), width
             else:
-                places = self._places(table[name], known)
+                places = self._places(table[name], seen)
                 entries[:, k], features[:, k] = places >= 0, width + np.maximum(places, 0)
-            width += 1 if known is None else len(known)
+            width += 1 if seen is None else len(seen)
         pointers = shape[1] * np.arange(len(table) + 1)
         matrix = sp.csr_array((entries.ravel(), features.ravel(), pointers), (len(table), width))
         matrix.eliminate_zeros()

@@ -53,15 +53,14 @@ class Rows:
         return bool((serials == np.arange(1, count + 1)).all())
 
     def features(self, first_index: int, count: int) -> Any:
-        """Those from `first_index` on. The file may lack some of them, or have more."""
+        """The `count` features from `first_index` on. The file may lack some of them, or have more."""
         if first_index and self.has_index_0:
             self.refuse(self.matrix.indices == 0, "there is a feature 0, but they count from 1; pass --first-index 0")
         matrix = self.matrix[:, first_index : first_index + count]
         return sp.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], count))
 
     def refuse(self, entries: Any, fault: str) -> NoReturn:
-        origin, place = self.labels.origin, np.searchsorted(self.matrix.indptr, entries.argmax(), "right") - 1
-        raise InputError(f"{origin.name}, row {origin.rows[place]}: {fault}")
+        self.labels.origin.refuse(int(np.searchsorted(self.matrix.indptr, entries.argmax(), "right")) - 1, fault)
 
 
 def read_rows(text: str, file: str) -> Rows:
@@ -84,9 +83,11 @@ def read_rows(text: str, file: str) -> Rows:
         advice = "for a table, name its --target or pass --format csv"
         raise InputError(f"{file} has no index:value, so it is not in LIBSVM's format; {advice}")
     labels.forbid(labels.matches(".*,.*"), "but a row has one label, with no comma")
-    # The reader takes only a number as a label, so each row is given 0.
+    # scikit-learn's reader takes only a number as a label, so each row is given 0.
     relabelled = pc.replace_substring_regex(lines, _LABEL + "(.*)", r"0 \2")
-    rows = Rows(_matrix(relabelled, lines, origin), labels)
+    if isinstance(matrix := _parsed(relabelled), Exception):
+        _refuse_first_bad_line(relabelled, lines, origin, matrix)
+    rows = Rows(matrix, labels)
     if (wrong := ~np.isfinite(rows.matrix.data)).any():
         rows.refuse(wrong, "a value is missing or not finite")
     if (wrong := rows.matrix.indices > MAX_INDEX).any():
@@ -94,21 +95,19 @@ def read_rows(text: str, file: str) -> Rows:
     return rows
 
 
-def _matrix(lines: Any, shown: Any, origin: Origin) -> Any:
-    if not isinstance(found := _parsed(lines), Exception):
-        return found
+def _refuse_first_bad_line(lines: Any, shown: Any, origin: Origin, error: Exception) -> NoReturn:
     place = bisect_left(range(len(lines)), True, key=lambda last: isinstance(_parsed(lines[: last + 1]), Exception))
     line = shown[place].as_py()
-    fault = f"{quoted(line)} is not a label and then index:value pairs, with ascending indices ({found})"
+    fault = f"{quoted(line)} is not a label and then index:value pairs, with ascending indices ({error})"
     if re.search(r"(^|\s)0*[1-9][0-9]{9,}:", line):
         fault = _TOO_HIGH
     elif re.search(r"(^|\s)0:\?", line):
         fault = PRECOMPUTED
-    raise InputError(f"{origin.name}, row {origin.rows[place]}: {fault}")
+    origin.refuse(place, fault)
 
 
 def _parsed(lines: Any) -> Any:
-    """The matrix, or the reader's objection, which names no line."""
+    """The matrix, or the error of scikit-learn's reader, which names no line."""
     whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), pa.scalar("\n", TEXT))
     try:
         return load_svmlight_file(BytesIO(whole[0].as_buffer()), zero_based=True)[0]

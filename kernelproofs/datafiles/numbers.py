@@ -47,7 +47,7 @@ def is_numeric(column: Column) -> bool:
 
 
 def read_numbers(column: Column, advice: str = "") -> Array:
-    """NaN stands for a missing value. `advice` follows the refusal of a word."""
+    """NaN stands for a missing value. `advice` ends the message if a cell is not a number."""
     values = _plain(column)
     if values is None:
         rewritten = replace(column, cells=with_points(column))
@@ -82,7 +82,7 @@ def shows_decimal_comma(cells: Any) -> bool:
 def may_group_with_points(columns: list[Any], is_expected: bool) -> bool:
     """Whether every point in a file could mark thousands, as in 838 beside 1.421.
 
-    `is_expected` says that the file is of a kind that often does so. Otherwise it takes a number without a point.
+    `is_expected` says that the file is of a kind that often does so. If not, some number must have no point.
     """
     is_hinted = False
     for cells in columns:

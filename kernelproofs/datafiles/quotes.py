@@ -32,10 +32,8 @@ def refuse_stray_quotes(text: str, delimiter: str, cells: list[Any], origin: Ori
     for row in np.flatnonzero(breaks):
         own = lines[starts[row] : starts[row] + breaks[row] + 1]
         if not well_quoted.fullmatch("\n".join(own)):
-            raise InputError(
-                f"{origin.name}, row {origin.rows[row]}: a quote is opened and not closed at the end of a cell, "
-                "so it would swallow the rows below; remove the stray quote"
-            )
+            fault = "a quote is opened and not closed at the end of a cell, so it would swallow the rows below"
+            origin.refuse(int(row), f"{fault}; remove the stray quote")
         if are_rows(own, delimiter, len(cells), numeric):
             raise swallowed(origin.name, origin.rows[row], len(own))
 
@@ -43,7 +41,7 @@ def refuse_stray_quotes(text: str, delimiter: str, cells: list[Any], origin: Ori
 def are_rows(lines: list[str], delimiter: str, width: int, numeric: Sequence[int] = ()) -> bool:
     """Whether the lines would be rows if there were no quotes.
 
-    Most must have numbers in the `numeric` columns. With none to go by, every line must have the table's width.
+    Most must have numbers in the `numeric` columns. If there are no such columns, all must have the table's width.
     """
     rows = [line.replace('"', "").split(delimiter) for line in lines if line.strip()]
     fitting = sum(len(row) == width and all(_NUMERIC.fullmatch(row[k].strip()) for k in numeric) for row in rows)

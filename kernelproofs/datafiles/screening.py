@@ -46,7 +46,7 @@ _SIGNIFICANT = 2.5  # standard errors
 
 
 class Evidence(Enum):
-    """A name or a calendar makes it CERTAIN. Where only the values hint, the rest say how the target goes with them."""
+    """CERTAIN if a column's name or its dates show it. The others say how the target goes with a suspect column."""
 
     CERTAIN = auto()
     UNRELATED = auto()
@@ -71,8 +71,8 @@ def screen(column: Column, y: Array | None, *, has_classes: bool) -> Finding | N
     if not _may_label_rows(column.head, name) or not numbers.is_numeric(column):
         return None
     values = numbers.read_numbers(column, numbers.feature_advice(column.name))
-    is_given = ~np.isnan(values)
-    values = values[is_given]
+    has_value = ~np.isnan(values)
+    values = values[has_value]
     if not len(values) or values.min() < 0:
         return None
     if kind := _evident_kind(name, values):
@@ -80,11 +80,11 @@ def screen(column: Column, y: Array | None, *, has_classes: bool) -> Finding | N
     # R calls its row names X when it reads them back.
     if (re.fullmatch(_QUANTITY_NAME, name) and column.name != "X") or not (kind := _suspected_kind(name, values)):
         return None
-    return Finding(kind, Evidence.UNRELATED if y is None else _relation(values, y[is_given], has_classes))
+    return Finding(kind, Evidence.UNRELATED if y is None else _relation(values, y[has_value], has_classes))
 
 
 def _kind_of_text(column: Column, name: str) -> str | None:
-    """With few different values, even dates and ids are categories."""
+    """What a column of text looks like. With few different values, even dates and ids are categories."""
     is_date = column.head.matches(f"{_ISO_DATE}|{numbers.MISSING}").all() and column.head.matches(_ISO_DATE).any()
     is_id = re.fullmatch(ID_NAME, name) and not numbers.is_numeric(column.head)
     if not (is_date or is_id) or (distinct := len(column.distinct[0])) <= _FEW:

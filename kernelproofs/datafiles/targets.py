@@ -23,6 +23,9 @@ _LONG = r"[0-9]{16,}"  # float64 would merge these
 _CODE = rf"[-+]?0[0-9]+|{_LONG}"  # in a table, 007 is not 7
 _DIGITS = r"[-+−]?[0-9.,]+(?:e[-+]?[0-9]+)?"
 _NO_TARGET = "so the row has no target; remove the row or fill it in"
+_MARKS_MISSING = (
+    "which usually marks a missing label; remove the row or fill it in, or pass --nominal {} if it is a class"
+)
 _NO_LABEL = (
     rf"{numbers.MISSING}|\?+|[–—_]+|n\.a\.?|#[a-z/0]+[!?]|nat|nil"
     r"|[(<\[]?(?:na|null|none|blank|empty|missing|unknown|undefined|unlabell?ed|not available)[)>\]]?"
@@ -40,11 +43,11 @@ def read_values(column: Column) -> Array:
 
 
 def read_labels(
-    column: Column, *, as_written: bool, is_assumed: bool, by_value: bool = False
+    column: Column, *, as_written: bool, is_task_assumed: bool, by_value: bool = False
 ) -> tuple[Array, dict[int, str]]:
     """Each row's label and, if labels are whole numbers, the file's usual spelling of each class.
 
-    `is_assumed` says that nobody asked for classification, so a target that may be continuous is refused.
+    `is_task_assumed` says that no estimator was named, so a target that may be continuous is refused.
     `by_value` says that labels which are equal as numbers are one class, as they are to LIBSVM.
     """
     column.forbid(column.matches(""), _NO_TARGET)
@@ -53,7 +56,7 @@ def read_labels(
     if by_value and values is not None and not column.matches(code).any():
         column = _spelled_alike(column, values)
     texts, places = column.distinct
-    if is_assumed and values is not None:
+    if is_task_assumed and values is not None:
         _refuse_continuous(column, values)
     if len(texts) > MAX_CLASSES:
         found = f"the column {quoted(column.name)} has {len(texts):,} different labels"
@@ -61,11 +64,10 @@ def read_labels(
     if values is None or (values % 1).any() or abs(values).max() >= 2**53 or column.matches(code).any():
         if not as_written:
             _refuse_missing(column)
-        categories.refuse_slips(column, as_written=as_written)
+            categories.refuse_slips(column)
         return np.array(texts, object)[places], {}
     if not by_value and values.min() in _SENTINELS and np.unique(values)[1:].min(initial=0) >= -1:
-        advice = f"remove the row or fill it in, or pass --nominal {quoted(column.name)} if it is a class"
-        column.refuse(values == values.min(), f"which usually marks a missing label; {advice}")
+        column.refuse(values == values.min(), _MARKS_MISSING.format(quoted(column.name)))
     return values.astype(np.int64), {int(value): text for value, text in _usual_spellings(column, values).items()}
 
 
@@ -87,8 +89,7 @@ def _refuse_missing(column: Column) -> None:
             continue
         is_own, name = places == place, quoted(column.name)
         if not _is_class(text, [other for other in texts if other != text], is_own):
-            advice = f"remove the row or fill it in, or pass --nominal {name} if it is a class"
-            column.refuse(is_own, f"which usually marks a missing label; {advice}")
+            column.refuse(is_own, _MARKS_MISSING.format(name))
         if text != "-":
             found = f"{quoted(text)} in the column {name} is taken as a class"
             warnings.warn(f"{found}; if it marks a missing label, remove those rows", stacklevel=1)
@@ -115,7 +116,7 @@ def _is_common(rows: Array) -> bool:
 
 
 def _values(column: Column, code: str) -> Array | None:
-    """None for text. Words among numbers are labels like any other if they are common, and mistakes if rare."""
+    """The labels as numbers, or None if they are text. Words among numbers are labels if common, and else mistakes."""
     if not numbers.is_numeric(column):
         return None
     is_name = column.matches(code) | ~column.matches(f"{_DIGITS}|{numbers.MISSING}")
@@ -145,7 +146,7 @@ def _refuse_continuous(column: Column, values: Array) -> None:
 
 
 def places_among(column: Column, classes: Array) -> Array:
-    """Each row's place among a fitted model's classes, or -1. A label that is spelled like none may equal one."""
+    """Each row's place among a fitted model's classes, or -1. Labels match by spelling, or else as numbers."""
     if classes.dtype.kind in "iuf":
         places, by_value = np.full(len(column.cells), -1), {value: k for k, value in enumerate(classes.tolist())}
     else:
@@ -169,7 +170,7 @@ def is_missing(column: Column) -> Array:
     return column.matches(_NO_LABEL)
 
 
-def known_labels(column: Column, classes: Array) -> Array:
+def as_classes(column: Column, classes: Array) -> Array:
     """The column in terms of a fitted model's classes."""
     places = places_among(column, classes)
     column.forbid(places < 0, f"which is not among the model's classes, {listed(spelled(classes, {}))}")

@@ -8,7 +8,7 @@ import lzma
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
 from os import PathLike
@@ -28,7 +28,7 @@ _UNREAD = {
 
 
 def ending(path: Path) -> str:
-    """The one that names the format: .csv for both `a.csv` and `a.csv.gz`."""
+    """The suffix that names the format: .csv for both `a.csv` and `a.csv.gz`."""
     return (path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
 
 
@@ -71,12 +71,12 @@ def _within(path: Path, encoding: str, max_bytes: int) -> str | None:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that cannot be seen."""
+    """The text trimmed and in Unicode's normal form, so that texts which look the same are equal."""
     return unicodedata.normalize("NFC", text.strip())
 
 
 def folded(text: str) -> str:
-    """Without differences of case, width or spacing either."""
+    """A form that also ignores case, spacing and the width of characters."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -91,5 +91,6 @@ def words(name: str) -> str:
 
 
 def listed(texts: Iterable[str]) -> str:
-    every: Sequence[str] = list(texts)
-    return ", ".join(map(quoted, every[:_LISTED])) + f" and {len(every) - _LISTED:,} more" * (len(every) > _LISTED)
+    every = list(texts)
+    rest = f" and {len(every) - _LISTED:,} more" if len(every) > _LISTED else ""
+    return ", ".join(map(quoted, every[:_LISTED])) + rest

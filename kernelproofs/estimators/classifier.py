@@ -212,6 +212,6 @@ def _fit_batch(
 ) -> list[_PairFit]:
     """On a worker, which compiles the kernel from its formula."""
     contests = Contests(*arrays)
-    gram = kernels.kernel_matrix(model.kernel, model.kernel_params, X, used=used, movable=model._is_movable)
+    gram = kernels.kernel_matrix(model.kernel, model.kernel_params or {}, X, used=used, movable=model._is_movable)
     with threads.own_cores():
         return [model._fit_pair(gram, contests, pair, share) for pair in batch]

@@ -34,7 +34,7 @@ def write(path: str | PathLike[str], document: dict[str, Any], version: int) -> 
         dtype, name = array.dtype.newbyteorder("<"), f"arrays/{len(members)}"
         if not _TYPES.fullmatch(dtype.str):
             raise InputError(f"an array of {array.dtype} cannot be stored")
-        # BLAS rounds differently for the two layouts.
+        # The order is kept, as BLAS rounds differently by rows and by columns, and predictions must not change.
         order: Any = "F" if np.isfortran(array) else "C"
         members[name] = array.astype(dtype, copy=False).ravel(order).view(np.uint8)
         return {"member": name, "type": dtype.str, "shape": array.shape, "order": order}
@@ -65,7 +65,7 @@ def read(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def is_model(path: Path) -> bool:
-    """Whether it is one by its layout. It may still be damaged, or from a newer release."""
+    """Whether a file has the layout of a model. It may still be damaged, or from a newer release."""
     try:
         with zipfile.ZipFile(path) as file:
             return _INDEX in file.namelist()
@@ -75,13 +75,12 @@ def is_model(path: Path) -> bool:
 
 def _check_sizes(index: int, total: int) -> None:
     if index > MAX_JSON_BYTES or total > MAX_BYTES:
-        raise InputError(
-            f"it is too large: the limit is {MAX_BYTES >> 30} GiB, with {MAX_JSON_BYTES >> 20} MiB of JSON"
-        )
+        limit = f"{MAX_BYTES >> 30} GiB, with {MAX_JSON_BYTES >> 20} MiB of JSON"
+        raise InputError(f"it is too large: the limit is {limit}")
 
 
 def _check_directory(file: zipfile.ZipFile, size: int) -> None:
-    """Before anything is unpacked."""
+    """Refuse an archive by its list of members, before anything is unpacked."""
     if _INDEX not in file.namelist():
         raise InputError(f"it is damaged or not a kernelproofs model: it has no {_INDEX}")
     if any(info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in file.infolist()):
@@ -96,7 +95,7 @@ def _document(file: zipfile.ZipFile) -> dict[str, Any]:
     unread = {info.filename: info for info in file.infolist()}
 
     def take(name: str) -> bytes:
-        """Each member once, and no more of it than the directory admits to."""
+        """Read a member, at most once, and no further than the size that the archive lists for it."""
         if name not in unread:
             raise InputError(f"it is damaged: the member {name[:40]!r} is missing or used twice")
         with file.open(info := unread.pop(name)) as member:

@@ -12,8 +12,7 @@ from kernelproofs.storage.fields import Fields, refuse
 KINDS = {ColumnEncoder: "columns", IndexEncoder: "indices"}
 
 
-def is_new(encoder: Any) -> bool:
-    """Whether it needs format 2."""
+def needs_format_2(encoder: Any) -> bool:
     return bool(encoder.scale == "auto")
 
 
@@ -23,7 +22,11 @@ def describe(encoder: Any) -> dict[str, Any]:
     shared = {"kind": KINDS[type(encoder)], "scale": encoder.scale, "scales": encoder.scales_}
     shared |= {"spellings": values.describe(encoder.spellings_), "fingerprint": encoder.fingerprint_}
     if isinstance(encoder, IndexEncoder):
-        return shared | {"first_index": encoder.first_index} | ({"means": encoder.means_} if is_new(encoder) else {})
+        return (
+            shared
+            | {"first_index": encoder.first_index}
+            | ({"means": encoder.means_} if needs_format_2(encoder) else {})
+        )
     return shared | {
         "target": encoder.target,
         "nominal": list(encoder.nominal),
@@ -50,7 +53,7 @@ def _by_index(document: Fields, features: int) -> IndexEncoder:
     if scale not in (True, False, "auto"):
         refuse("scale", "true, false or auto")
     encoder = IndexEncoder(first_index=document.count("first_index", 0, 1), scale=scale)
-    encoder.means_ = document.floats("means", features) if is_new(encoder) and document.has("means") else None
+    encoder.means_ = document.floats("means", features) if needs_format_2(encoder) and document.has("means") else None
     encoder.n_features_in_ = features
     encoder.scales_ = document.floats("scales", features, positive=True) if document.has("scales") else None
     return encoder
@@ -77,7 +80,7 @@ def _by_name(document: Fields, features: int) -> ColumnEncoder:
 
 
 def _column(entry: Any) -> tuple[str, list[str] | None]:
-    column = Fields(entry if isinstance(entry, dict) else {})
+    column = Fields(entry)
     categories = column.texts("categories") if column.has("categories") else None
     if categories is not None and not 0 < len(categories) == len(set(categories)):
         refuse("categories", "distinct")

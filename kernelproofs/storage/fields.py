@@ -37,8 +37,8 @@ def describe_matrix(matrix: Any) -> Any:
 
 
 class Fields:
-    def __init__(self, entries: Mapping[str, Any]) -> None:
-        self.entries = entries
+    def __init__(self, entries: object) -> None:
+        self.entries: dict[str, Any] = entries if isinstance(entries, dict) else {}
 
     def get(self, name: str, *types: type) -> Any:
         if name not in self.entries or type(self.entries[name]) not in types:
@@ -48,7 +48,7 @@ class Fields:
         return self.entries[name]
 
     def has(self, name: str) -> bool:
-        """Whether an entry that may be null is not."""
+        """False only if the entry is null. A missing one counts, so that reading it reports the damage."""
         return name not in self.entries or self.entries[name] is not None
 
     def choice(self, name: str, choices: Mapping[str, Any]) -> Any:
@@ -67,10 +67,17 @@ class Fields:
         _check_unicode(name, "".join(self.entries[name]))
         return list(self.entries[name])
 
+    def set_feature_names(self, step: Any, features: int) -> None:
+        """Give an estimator or scaler its `feature_names_in_`, if it had them."""
+        if self.has("feature_names"):
+            step.feature_names_in_ = np.array(self.texts("feature_names"), object)
+            if len(step.feature_names_in_) != features:
+                refuse("feature_names", "one for each feature")
+
     def floats(self, name: str, *shape: int | None, positive: bool = False) -> Array:
         array = self._array(name, shape)
         if array.dtype != np.float64 or not np.isfinite(array).all() or (positive and (array <= 0).any()):
-            refuse(name, f"finite float64 numbers{' above 0' * positive}")
+            refuse(name, "finite float64 numbers above 0" if positive else "finite float64 numbers")
         return array
 
     def integers(self, name: str, size: int | None, below: int = 2**63) -> Array:

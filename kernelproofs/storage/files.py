@@ -75,9 +75,9 @@ def _is_own_pipeline(model: Any) -> bool:
 
 
 def _version(model: Any) -> int:
-    """A release that reads only format 1 would skip what it does not know, and predict wrongly."""
+    """The earliest format that holds the model. A reader of an earlier one would skip entries and predict wrongly."""
     encoder = parts(model).encoder
-    return 2 if _is_own_pipeline(model) or (encoder is not None and encoders.is_new(encoder)) else 1
+    return 2 if _is_own_pipeline(model) or (encoder is not None and encoders.needs_format_2(encoder)) else 1
 
 
 def _describe(model: Any) -> dict[str, Any]:

@@ -25,22 +25,14 @@ from kernelproofs.storage.fields import Fields, describe_matrix, refuse
 from kernelproofs_solvers.matrices.gram import count
 from kernelproofs_solvers.matrices.tiles import Array
 
-ESTIMATORS: dict[str, Any] = {
-    "SVC": SVC,
-    "NuSVC": NuSVC,
-    "SVR": SVR,
-    "NuSVR": NuSVR,
-    "OneClassSVM": OneClassSVM,
-    "KernelNearestCentroid": KernelNearestCentroid,
-    "KernelNeighborsClassifier": KernelNeighborsClassifier,
-}
-_NAMES = {kind: name for name, kind in ESTIMATORS.items()}
+_KINDS = SVC, NuSVC, SVR, NuSVR, OneClassSVM, KernelNearestCentroid, KernelNeighborsClassifier
+ESTIMATORS: dict[str, Any] = {kind.__name__: kind for kind in _KINDS}  # model files hold these names
 
 
 def describe(model: Any) -> dict[str, Any]:
-    if type(model) not in _NAMES:
-        given = f"{type(model).__module__}.{type(model).__name__}"
-        raise InputError(f"it must be one of kernelproofs' {', '.join(ESTIMATORS)}, not {given}")
+    if type(model) not in _KINDS:
+        found = f"{type(model).__module__}.{type(model).__name__}"
+        raise InputError(f"it must be one of kernelproofs' {', '.join(ESTIMATORS)}, not {found}")
     if not model.__sklearn_is_fitted__():
         raise InputError("it is not fitted; call fit first")
     if kernels.is_function(model.kernel) or kernels.is_function(model.kernel_):
@@ -49,7 +41,7 @@ def describe(model: Any) -> dict[str, Any]:
             "or use kernel='precomputed'"
         )
     return {
-        "estimator": _NAMES[type(model)],
+        "estimator": type(model).__name__,
         "options": values.describe(_options(model)),
         "kernel": model.kernel_,
         "parameters": values.describe(model.kernel_params_),
@@ -93,10 +85,7 @@ def restore(document: Fields) -> Any:
     rows, features = model.shape_fit_ = document.count("rows"), document.count("features")
     model.n_features_in_, model.verdict_ = features, None
     model.kernel_, model.kernel_params_ = _kernel(document, features)
-    if document.has("feature_names"):
-        model.feature_names_in_ = np.array(document.texts("feature_names"), object)
-        if len(model.feature_names_in_) != features:
-            refuse("feature_names", "one for each feature")
+    document.set_feature_names(model, features)
     if is_classifier(model):
         model.classes_ = _classes(document)
     model._points = _points(document, model.kernel_, rows, features)

@@ -25,7 +25,7 @@ _OUTPUTS = {name: name for name in ("default", "pandas", "polars")}
 
 
 def is_skipped(step: Any) -> bool:
-    """A pipeline takes either for a step that does nothing."""
+    """Whether a pipeline's step is switched off, by None or "passthrough"."""
     return step is None or (isinstance(step, str) and step == "passthrough")
 
 
@@ -54,7 +54,7 @@ def restore(entry: Any, features: int) -> Any:
     """`features` is how many the estimator takes, and no scaler changes their number."""
     if is_skipped(entry):
         return entry
-    document = Fields(entry if isinstance(entry, dict) else {})
+    document = Fields(entry)
     scaler, example = _unfitted(document)
     scaler.n_features_in_ = features
     for name in _LEARNED[type(scaler)]:
@@ -65,10 +65,7 @@ def restore(entry: Any, features: int) -> Any:
         if seen.shape not in ((), (features,)) or seen.dtype.kind not in "iuf":
             refuse("rows", "a count, or one for each feature")
         scaler.n_samples_seen_ = seen[()]
-    if document.has("feature_names"):
-        scaler.feature_names_in_ = np.array(document.texts("feature_names"), object)
-        if len(scaler.feature_names_in_) != features:
-            refuse("feature_names", "one for each feature")
+    document.set_feature_names(scaler, features)
     return scaler.set_output(transform=document.choice("output", _OUTPUTS)) if document.has("output") else scaler
 
 
@@ -77,15 +74,15 @@ def _unfitted(document: Fields) -> tuple[Any, Any]:
     kind, options = document.choice("kind", _KINDS), values.restore(document.get("options", dict))
     try:
         # An older scikit-learn lacks some options, which does no harm if they are switched off.
-        known = kind().get_params()
-        scaler = kind(**{name: value for name, value in dict(options).items() if name in known or value is not False})
+        offered = kind().get_params()
+        scaler = kind(**{name: value for name, value in dict(options).items() if name in offered or value is not False})
         return scaler, clone(scaler).fit(np.eye(2))
     except (TypeError, ValueError) as error:
         raise InputError(f"it is damaged, or needs a newer scikit-learn: {error}") from None
 
 
 def _learned(document: Fields, name: str, features: int) -> Any:
-    """In its own precision, which is that of the training data."""
+    """An array that the scaler learned. It may be of any precision, as it has that of the training data."""
     array = document.get(name, np.ndarray)
     if array.shape != (features,) or array.dtype.kind != "f" or not np.isfinite(array).all():
         refuse(name, "a finite number for each feature")

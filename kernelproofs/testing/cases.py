@@ -52,7 +52,7 @@ class Case:
 
     @property
     def target(self) -> Array:
-        return self.y * (self.formulation not in ("NuSVC", "OneClassSVM"))
+        return np.zeros(len(self.y)) if self.formulation in ("NuSVC", "OneClassSVM") else self.y
 
     @property
     def variables(self) -> tuple[Array, Array]:
@@ -81,9 +81,9 @@ def solver_of(module: Any, *, precomputed: bool = False) -> Solver:
     """A solver from the estimators of a module. Those of `sklearn.svm` read no formula, so need `precomputed`."""
 
     def solve(case: Case) -> Fit:
-        kernel = {"kernel": "precomputed"} if precomputed else {"kernel": case.kernel}
-        kernel_params = {} if precomputed else {"kernel_params": dict(case.kernel_params)}
-        model = getattr(module, case.formulation)(**kernel, **kernel_params, **case.settings, tol=case.tol)
+        formula = {"kernel": case.kernel, "kernel_params": dict(case.kernel_params)}
+        kernel = {"kernel": "precomputed"} if precomputed else formula
+        model = getattr(module, case.formulation)(**kernel, **case.settings, tol=case.tol)
         model.fit(case.gram if precomputed else case.X, case.y, sample_weight=case.weights)
         coefficients = np.zeros(len(case.y))
         coefficients[model.support_] = model.dual_coef_[0]

@@ -7,17 +7,19 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
+from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.formula import balls
-from kernelproofs.formula.evaluate import Evaluator, matrix
-from kernelproofs.formula.kernel import Kernel, read_kernel
+from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.kernel import read_kernel
+from kernelproofs.psd.validity import instance_at
 from kernelproofs.readers.dispatch import as_text
 from kernelproofs_solvers.matrices.gram import DenseGram
 
 BITS = 512
-_NUDGE = fmpq(1, 2**200)
+_NUDGE = Fraction(1, 2**200)
 
 
 def require(holds: Any, message: str) -> None:
@@ -29,10 +31,10 @@ def require(holds: Any, message: str) -> None:
 def precise_gram(formula: Any, kernel_params: Mapping[str, Any], X: Any) -> Any:
     """An array of Arb's numbers, from the syntax tree. A singular pair takes the value very near it."""
     kernel = read_kernel(as_text(formula)[0], X.shape[1])
-    values = {name: _parameter(kernel_params[name], name in kernel.per_feature) for name in kernel.parameters}
-    points = [[_exact(t) for t in row] for row in X]
+    instance = instance_at(kernel, X.shape[1], kernel_params)
+    points = [tuple(Fraction(float(t)) for t in row) for row in X]
     with balls.precision(BITS):
-        return np.array([[_value(kernel, values, x, z) for z in points] for x in points], object)
+        return np.array([[_value(instance, x, z) for z in points] for x in points], object)
 
 
 def assert_valid_kernel(formula: Any, kernel_params: Mapping[str, Any], X: Any, *, tolerance: float = 1e-9) -> None:
@@ -52,26 +54,15 @@ def assert_valid_kernel(formula: Any, kernel_params: Mapping[str, Any], X: Any, 
     require(least >= -rounding, f"the kernel matrix has the negative eigenvalue {least:.3g}")
     compiled = compile_kernel(read_kernel(as_text(formula)[0], X.shape[1]), kernel_params, X.shape[1])
     error = abs(DenseGram(compiled, X).block(np.arange(len(X)), np.float64)[:, : len(X)] - K).max()
-    require(
-        error <= tolerance * size + 1e-300, f"the compiled kernel is off by {error:.3g}, in values up to {size:.3g}"
-    )
+    allowed = tolerance * size + 1e-300
+    require(error <= allowed, f"the compiled kernel is off by {error:.3g}, in values up to {size:.3g}")
 
 
-def _exact(value: Any) -> Any:
-    return balls.exact(Fraction(float(value)))
-
-
-def _parameter(value: Any, is_indexed: bool) -> Any:
-    return (lambda k: _exact(value[int(k.p) - 1] if np.ndim(value) else value)) if is_indexed else _exact(value)
-
-
-def _value(kernel: Kernel, values: Mapping[str, Any], x: list[Any], z: list[Any]) -> Any:
-    def at(nudge: Any) -> Any:
-        moved = {"x": [t + nudge for t in x], "z": [t + nudge * (k + 2) for k, t in enumerate(z)]}
-        points = {name: p[0] if len(p) == 1 else matrix([[t] for t in p]) for name, p in moved.items()}
-        return arb(Evaluator(len(x), {**values, **points})(kernel.tree)).mid()
+def _value(instance: Instance, x: Point, z: Point) -> Any:
+    def at(x: Point, z: Point) -> Any:
+        return arb(Evaluator(instance.n, instance.at(x, z))(instance.kernel.tree)).mid()
 
     try:
-        return at(0)
+        return at(x, z)
     except balls.Singular:
-        return at(_NUDGE)
+        return at(tuple(t + _NUDGE for t in x), tuple(t + _NUDGE * (k + 2) for k, t in enumerate(z)))

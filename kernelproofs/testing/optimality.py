@@ -109,6 +109,6 @@ def _state(case: Case, fit: Fit) -> _State:
     shortfall = signs * (case.target - case.gram @ plain.coefficients - plain.intercept)[rows]
     margin = -rho if case.formulation == "NuSVC" else case.settings.get("epsilon", 0.0)
     if case.formulation == "NuSVR" and alpha.sum() >= case.total * (1 - 1e-9):
-        # The tube is not published, so take the middle of the widths that the multipliers allow.
+        # The model does not give its tube's width, so take the middle of the widths that the multipliers allow.
         margin = max(0, (shortfall[can_rise].max() + shortfall[can_fall].min()) / 2)
     return _State(rows, can_rise, can_fall, shortfall - margin, allowance(case, fit))

@@ -21,7 +21,7 @@ LIBSVM = "# a comment\n+1 1:0.5 3:2 # another\n\n-1\t2:-1e1\n007\n"
 
 def read(text, **layout):
     table = read_table(text, "f", FileFormat(**layout), ["y"])
-    labels, _ = targets.read_labels(table["y"], as_written=False, is_assumed=True)
+    labels, _ = targets.read_labels(table["y"], as_written=False, is_task_assumed=True)
     return ColumnEncoder(target="y").fit_transform(table).tolist(), labels.tolist()
 
 
@@ -109,7 +109,7 @@ def test_a_cell_may_have_line_breaks(note):
 
 def labels(texts, as_written=False):
     table = read_table("a,y\n" + "".join(f"1,{text}\n" for text in texts), "f", FileFormat(), ["y"])
-    return targets.read_labels(table["y"], as_written=as_written, is_assumed=True)[0].tolist()
+    return targets.read_labels(table["y"], as_written=as_written, is_task_assumed=True)[0].tolist()
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def covering_proof(kernel: Any, values: Mapping[str, Any], X: Any, rows: Array) 
     if features > MAX_PER_FEATURE and kernels.formula(kernel, features).per_feature:
         return None
     numbers = {name: np.asarray(value, float).tolist() for name, value in values.items()}
-    holds_rows = cache(lambda domain: domain in ROW_TESTS and ROW_TESTS[domain][0](X)[rows].all())
+    holds_rows = cache(lambda domain: domain in ROW_TESTS and bool(ROW_TESTS[domain][0](X)[rows].all()))
     return first_proof(partial(cached_proof, kernel, features, numbers), holds_rows)
 
 

@@ -38,7 +38,7 @@ def cached_proof(formula: str, features: int, numbers: Numbers, domain: str, kin
     A proof is kept for all values of the same signs, and a failure for just the values that it was for.
     """
     question = "proof", formula, features, domain, kind
-    region, exact = (question, _signs(numbers)), (question, sorted(numbers.items()))
+    region, exact = (question, _region(numbers)), (question, sorted(numbers.items()))
     if (kept := _kept(region)) and _meets(kept[1], features, numbers):
         return kept[0]
     if cache.recall(exact) or (domain != "positive" and _is_undefined_at_origin(formula, features, numbers, domain)):
@@ -53,7 +53,7 @@ def cached_proof(formula: str, features: int, numbers: Numbers, domain: str, kin
     return verdict
 
 
-def _signs(numbers: Numbers) -> tuple[tuple[str, int, int, bool], ...]:
+def _region(numbers: Numbers) -> tuple[tuple[str, int, int, bool], ...]:
     """For each parameter, the signs of its least and greatest values, and whether all are whole."""
     arrays = {name: np.asarray(numbers[name]) for name in sorted(numbers)}
     return tuple((name, int(np.sign(a.min())), int(np.sign(a.max())), not (a % 1).any()) for name, a in arrays.items())
