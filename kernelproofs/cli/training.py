@@ -130,10 +130,8 @@ def _unfitted(estimator: Estimator | None, options: dict[str, Any]) -> Any:
     from kernelproofs.storage.models import ESTIMATORS
 
     estimator = estimator or Estimator.SVC
-    model, explicit = (
-        ESTIMATORS[estimator.name](),
-        {name: value for name, value in options.items() if value is not None},
-    )
+    model = ESTIMATORS[estimator.name]()
+    explicit = {name: value for name, value in options.items() if value is not None}
     if stray := sorted(explicit.keys() - model.get_params().keys()):
         flag = {"n_neighbors": "neighbors", "class_weight": "balanced"}.get(stray[0], stray[0].replace("_", "-"))
         raise InputError(f"--{flag} is not an option of --estimator {estimator.value}")
