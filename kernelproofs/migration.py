@@ -1,5 +1,8 @@
 """Replays a stored record, whichever release made it.
 
+Format 1 has no hints, so they are searched for, and its only size is n. Format 2 adds hints, named sizes and
+parameters that are vectors or matrices.
+
 Releases before 0.3 decided the literal reading of a question, whatever was meant. Their records have no
 `reading_version`. Such a record stands if its evidence holds and every other reading gets the same verdict.
 Where its evidence is of a kind that no longer suffices, the question is decided again.
@@ -37,8 +40,10 @@ def replay(record: object, *, timeout: float | None = 60) -> bool:
 
 def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     """Why the record does not replay, or None if it does."""
-    if not isinstance(record, Mapping) or "reading_version" in record:
-        return acceptance.rejection(record, timeout=timeout)
+    if not isinstance(record, Mapping):
+        raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
+    if "reading_version" in record:
+        return acceptance.rejection(upgraded(record), timeout=timeout)
     deadline, current = time.monotonic() + budget.read_timeout(timeout), upgraded(record)
     rejected = acceptance.rejection(current, timeout=timeout)
     if (rejected and not isinstance(rejected, Outdated)) or current["kind"] not in ("identity", "kernel"):
@@ -50,7 +55,21 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
 
 
 def upgraded(record: Record) -> Record:
-    """The record, spelled so that today's reader gives it the meaning that it was made with."""
+    """The record in today's format, with the meaning that it was made with."""
+    return _in_format_2(_respelled(record))
+
+
+def _in_format_2(record: Record) -> Record:
+    if record.get("version") != 1:
+        return record
+    match record.get("proof"):
+        case {"data": {"record": dict(inner)} as data}:  # a proof of shattering holds one about its kernel
+            record = {**record, "proof": {**record["proof"], "data": {**data, "record": _in_format_2(inner)}}}
+    return {**record, "version": 2}
+
+
+def _respelled(record: Record) -> Record:
+    """Records from before release 0.3 read some texts differently."""
     if "reading_version" in record:
         return record
 

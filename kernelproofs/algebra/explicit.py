@@ -57,6 +57,6 @@ def cofactors(rows: Sequence[Sequence[Scalar]]) -> list[Scalar]:
         return total(entry * cofactor(chosen, k) for k, entry in enumerate(entries) if entry) if chosen else ONE
 
     def cofactor(chosen: tuple[int, ...], k: int) -> Scalar:
-        return minor(chosen[:k] + chosen[k + 1 :]) * (-1) ** (len(chosen) - 1 - k)
+        return minor(chosen[:k] + chosen[k + 1 :]) * (1 if (len(chosen) - k) % 2 else -1)
 
     return [cofactor(tuple(range(len(rows))), k) for k in range(len(rows))]

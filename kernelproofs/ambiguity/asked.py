@@ -15,7 +15,7 @@ from kernelproofs.formula.functions import CONSTANTS, SCALAR_FUNCTIONS
 from kernelproofs.formula.kernel import POINTS, read_kernel, second_point
 from kernelproofs.formula.parser import Word, parse, words
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import Apply, Name, Node, Size, conjuncts, map_children, substitute
+from kernelproofs.formula.tree import Apply, Dimension, Name, Node, conjuncts, map_children, substitute
 from kernelproofs_solvers.lazy import cached_property
 
 ORDERS = ("<", "<=", ">", ">=")
@@ -59,7 +59,7 @@ class Asked:
 
     claim: str
     assume: tuple[str, ...] = ()
-    dim: Size = "n"
+    dim: Dimension = "n"
     vectors: tuple[str, ...] = ()
     matrices: tuple[tuple[str, str], ...] = ()
     functions: tuple[tuple[str, str], ...] = ()

@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelproofs.rejection import Rejected, require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 READING_VERSION = 1  # of the rules that looked for other readings of the question
 VERSIONS = {"version": FORMAT_VERSION, "reading_version": READING_VERSION}
 MAX_PROOF_DEPTH = 100

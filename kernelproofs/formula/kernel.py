@@ -16,9 +16,9 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import (
     SCALAR,
     Apply,
+    Dimension,
     Name,
     Node,
-    Size,
     Variable,
     describe,
     is_statement,
@@ -52,7 +52,7 @@ class Kernel:
     domain: str
 
     @property
-    def dim(self) -> Size:
+    def dim(self) -> Dimension:
         return self.setting.dim
 
     @property

@@ -21,6 +21,7 @@ from kernelproofs.formula.tree import (
     SCALAR,
     UNPLACED,
     Apply,
+    Dimension,
     Name,
     Node,
     Number,
@@ -52,7 +53,7 @@ class Definition:
 class Vocabulary:
     """What names mean. A name that is not listed is a real scalar, or with an index a family of them."""
 
-    dim: Size
+    dim: Dimension
     vectors: frozenset[str] = frozenset()
     matrices: frozenset[str] = frozenset()
     vector_families: frozenset[str] = frozenset()

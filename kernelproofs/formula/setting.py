@@ -26,6 +26,7 @@ from kernelproofs.formula.tree import (
     SCALAR,
     ZERO,
     Apply,
+    Dimension,
     Name,
     Node,
     Shape,
@@ -57,7 +58,7 @@ class Setting:
     fixed: frozenset[str] = frozenset()
 
     @property
-    def dim(self) -> Size:
+    def dim(self) -> Dimension:
         return self.words.dim
 
     def read(self, text: str) -> Node:
@@ -173,7 +174,7 @@ def size_conditions(size: str) -> tuple[Node, Node]:
     return apply("integer", Name(size)), apply(">=", Name(size), ONE)
 
 
-def read_dim(dim: object) -> Size:
+def read_dim(dim: object) -> Dimension:
     if isinstance(dim, str) and dim == "n":
         return "n"
     if isinstance(dim, numbers.Integral) and not isinstance(dim, bool) and 1 <= int(dim) <= MAX_DIMENSION:

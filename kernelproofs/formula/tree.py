@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kernelproofs.errors import FormulaError
 from kernelproofs_solvers.lazy import cached_property
 
 # A number, or the name of a whole number that is at least 1. The name "n" is the dimension, which `dim` may fix.
 Size = int | str
+Dimension = int | Literal["n"]
 Shape = tuple[Size, Size]
 SCALAR: Shape = (1, 1)
 UNPLACED = "any size"  # of `I` among several sizes, until its place gives it one

@@ -26,6 +26,7 @@ from kernelproofs.opinion.consequences import Consequence, Group, groups
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.opinion.instances import Instances
 from kernelproofs.opinion.sampling import Draw, interpretations
+from kernelproofs.opinion.wording import described
 
 _BITS = 192
 _LEAST_TURNS, _TURNS_IF_SHOWN = 16, 3
@@ -214,4 +215,4 @@ def _short(node: Node) -> str:
 
 
 def _place(point: Record) -> str:
-    return points.described(point) or "every point"
+    return described(point) or "every point"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
@@ -24,26 +24,21 @@ Checked = TypeVar("Checked")
 _MALFORMED = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def objection(record: object, *, timeout: float | None = 60) -> str | None:
+def objection(record: Record, *, timeout: float | None = 60) -> str | None:
     """Why the record does not replay, or None if it does."""
     rejected = rejection(record, timeout=timeout)
     return None if rejected is None else str(rejected)
 
 
-def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
+def rejection(record: Record, *, timeout: float | None = 60) -> Rejected | None:
     """The objection as an exception, whose class says what went wrong."""
-    if not isinstance(record, Mapping):
-        raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
     version = record.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         newest = f"this release reads up to {FORMAT_VERSION}"
         raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            if "hints" in record:
-                _second_opinion(advised_by(Adviser(record["hints"]), partial(check_record, record)))
-            else:
-                accepted(partial(check_record, record))
+            replayed(record)
         except Rejected as rejected:
             return rejected
         except InputError as error:
@@ -52,6 +47,21 @@ def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
             return Rejected(f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}")
         return None
     return OutOfTime("the time limit ran out")
+
+
+def replayed(record: Record) -> tuple[object, Record]:
+    """What the checker accepts of a record, and the hints that it followed. Raises `Rejected`.
+
+    A record of this release is accepted on its own hints. Those of another release may be missing, or name other
+    normal forms. So before a record is rejected, its hints are searched for again.
+    """
+    check, listed = partial(check_record, record), record.get("hints", {})
+    try:
+        checked = advised_by(Adviser(listed), check)
+    except (Rejected, InputError):
+        return accepted(check)
+    _second_opinion(checked)
+    return checked, {"hints": listed}
 
 
 def accepted(check: Callable[[], Checked]) -> tuple[Checked, Record]:

@@ -25,10 +25,10 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import (
     SCALAR,
     Apply,
+    Dimension,
     Name,
     Node,
     Shape,
-    Size,
     apply,
     is_statement,
     map_children,
@@ -79,7 +79,7 @@ def member(members: Mapping[int, Value], index: Value) -> Value:
     return members[position]
 
 
-def vector_function(functions: Mapping[str, str], name: str, n: int, dim: Size, *args: Value) -> Value:
+def vector_function(functions: Mapping[str, str], name: str, n: int, dim: Dimension, *args: Value) -> Value:
     shapes = [(dim, arg.ncols() if arg.ncols() == 1 else dim) if evaluate.is_matrix(arg) else SCALAR for arg in args]
     body = _body(functions[name], tuple(shapes), dim, "i")
     given = {f"u{k}": arg for k, arg in enumerate(args, 1)}
@@ -87,7 +87,7 @@ def vector_function(functions: Mapping[str, str], name: str, n: int, dim: Size, 
 
 
 @lru_cache(maxsize=64)
-def _body(text: str, shapes: tuple[Shape, ...], dim: Size, *extra: str) -> Node:
+def _body(text: str, shapes: tuple[Shape, ...], dim: Dimension, *extra: str) -> Node:
     local = {f"u{k}": shape for k, shape in enumerate(shapes, 1)}
     body = Vocabulary(dim, local=local).resolve(parse(text))
     require(body.shape == SCALAR and not is_statement(body), "a function's formula must be a scalar")

@@ -18,7 +18,7 @@ from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.kernel_trees import has_dimension, has_points
 from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Size, open_coordinates, unused
+from kernelproofs.formula.tree import SCALAR, Apply, Dimension, Name, Node, open_coordinates, unused
 from kernelproofs.rejection import require
 from kernelproofs_solvers.lazy import cached_property
 
@@ -43,7 +43,7 @@ class Space:
         return cls(kernel.setting, kernel.domain, parameters, beyond=beyond)
 
     @property
-    def dim(self) -> Size:
+    def dim(self) -> Dimension:
         return self.setting.dim
 
     @property
