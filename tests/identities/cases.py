@@ -14,10 +14,10 @@ def from_table(name):
 
 def from_line(line):
     truth, claim, declared, assumed, dim = [part.strip() for part in [*line.split("|"), "", "", ""][:5]]
-    kinds = dict(entry.split(":") for entry in declared.split() if ":" in entry)
+    kinds = dict(entry.replace("+", " ").split(":") for entry in declared.split() if ":" in entry)
     context = {
         "dim": int(dim) if dim else "n",
-        "vectors": [entry for entry in declared.split() if ":" not in entry],
+        "vectors": [entry.replace("=", ": ") for entry in declared.split() if ":" not in entry],
         "matrices": {name: kind for name, kind in kinds.items() if kind not in ("scalar", "vector")},
         "functions": {name: kind for name, kind in kinds.items() if kind in ("scalar", "vector")},
         "assume": [text.strip() for text in assumed.split(";") if text.strip()],

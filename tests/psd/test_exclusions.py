@@ -116,7 +116,7 @@ def test_a_witness_in_the_thin_set_is_rejected_with_the_reason(kernel, params):
     witness = {"n": 1, "params": params, "points": [["0"], ["0"]], "undefined": True}
     question = {"claim": kernel, "dim": "n", "domain": "real", "assume": []}
     assert "thin set" in objection(
-        {"version": 1, "kind": "kernel", "status": "refuted", **question, "witness": witness}
+        {"version": 2, "kind": "kernel", "status": "refuted", **question, "witness": witness}
     )
 
 

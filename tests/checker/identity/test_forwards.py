@@ -131,7 +131,7 @@ class Builder:
         data = {"excluded": excluded, "example": written(example), "given": self.assume}
         proof = Step("assumptions", claim, (step,), data).to_dict()
         question = {"claim": claim, **DECLARED, "assume": self.assume}
-        return {"version": 1, "kind": "identity", "status": "proved", **question, "proof": proof}, points
+        return {"version": 2, "kind": "identity", "status": "proved", **question, "proof": proof}, points
 
     def points(self):
         pairs = self.random.sample(list(product(NUMBERS, NUMBERS)), len(NUMBERS) ** 2)

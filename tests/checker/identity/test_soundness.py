@@ -87,7 +87,7 @@ def root(claim, premise, values, assume, excluded=()):
 def record(claim, assume, **evidence):
     status = "proved" if "proof" in evidence else "refuted"
     question = {"claim": claim, "dim": 1, "vectors": [], "matrices": {}, "assume": assume}
-    return {"version": 1, "kind": "identity", "status": status, **question, **evidence}
+    return {"version": 2, "kind": "identity", "status": status, **question, **evidence}
 
 
 def proved(claim, premise, values=None, assume=(), excluded=()):

@@ -13,7 +13,7 @@ def step(rule, claim, *premises, **data):
 
 def record(status, claim, dim, assume, **evidence):
     question = {"claim": claim, "dim": dim, "domain": "real", "assume": list(assume)}
-    return {"version": 1, "kind": "kernel", "status": status, **question, **evidence}
+    return {"version": 2, "kind": "kernel", "status": status, **question, **evidence}
 
 
 def proved(proof, dim, assume=(), **params):

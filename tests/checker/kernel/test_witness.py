@@ -129,7 +129,7 @@ def test_description_says_why_there_is_no_value():
 
 def test_a_condition_beside_a_coordinate_covers_every_member():
     witness = {"n": 1, "params": {"l": ["1", "-1"]}, "points": [["1"]], "weights": ["1"]}
-    record = {"version": 1, "kind": "kernel", "status": "refuted", "claim": "l[2]*dot(x,z)", "witness": witness}
+    record = {"version": 2, "kind": "kernel", "status": "refuted", "claim": "l[2]*dot(x,z)", "witness": witness}
     record |= {"dim": "n", "domain": "real"}
     assert kp.replay(record | {"assume": ["w = [-2, 0]", "l[i] > w[1]"]})
     assert not kp.replay(record | {"assume": ["w = [0, 0]", "l[i] > w[1]"]})
