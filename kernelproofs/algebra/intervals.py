@@ -61,7 +61,7 @@ class Interval:
 
     @cached_property
     def signs(self) -> Signs:
-        return frozenset([-1] * (self.low < 0) + [0] * (0 in self) + [1] * (self.high > 0))
+        return frozenset(sign for sign, occurs in ((-1, self.low < 0), (0, 0 in self), (1, self.high > 0)) if occurs)
 
     def __contains__(self, value: Fraction | int) -> bool:
         return self.low < value < self.high or (value, True) in self.ends
@@ -91,7 +91,7 @@ class Interval:
         if (self == REAL and other.low != other.high) or (other == REAL and self.low != self.high):
             return REAL
         ends = [(_times(a, b), has_a and has_b) for a, has_a in self.ends for b, has_b in other.ends]
-        return Interval.spanning(ends + [(Fraction(0), True)] * (0 in self or 0 in other))
+        return Interval.spanning([*ends, (Fraction(0), True)] if 0 in self or 0 in other else ends)
 
     def __abs__(self) -> Interval:
         return (self | -self) & NONNEGATIVE if self.low < 0 < self.high else -self if self.low < 0 else self

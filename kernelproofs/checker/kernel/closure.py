@@ -61,7 +61,7 @@ def additive(step: Inference) -> Conclusion:
 @law("negation", "If k is PSD then -k is CND.", BCR)
 def negation(step: Inference) -> Conclusion:
     (k,) = step.given("psd")
-    return Conclusion("cnd", negated(k.tree), separates=frozenset([ALL] * k.strict))
+    return Conclusion("cnd", negated(k.tree), separates=frozenset([ALL] if k.strict else []))
 
 
 @law("rearrangement", "Equal formulas are the same kernel.", "exact algebra")
@@ -122,7 +122,7 @@ def _for_every_index(step: Inference) -> bool:
 def indexed_sum(step: Inference) -> Conclusion:
     (k,), limits = step.given(step.kind), _limits(step.data)
     whole = _for_every_index(step)
-    separates = frozenset([ALL] * (whole and not k.separates.isdisjoint({limits[0], ALL})))
+    separates = frozenset([ALL] if whole and not k.separates.isdisjoint({limits[0], ALL}) else [])
     rank = apply("sum", k.rank, *limits) if k.rank else None
     return Conclusion(k.property, apply("sum", k.tree, *limits), whole and k.strict, separates, rank)
 

@@ -98,7 +98,7 @@ def gauss_markov(step: Inference) -> Conclusion:
     reach = step.scope.facts.bounds(step.scope.scalar(u))
     require(reach.low < reach.high, "the feature must vary")
     ends = [(side, number(e), has) for side, (e, has) in zip("><", reach.ends, strict=True) if not isinstance(e, float)]
-    within = [formula(f"t {side}{'=' * has} e", t=t, e=end) for side, end, has in ends]
+    within = [formula(f"t {side}= e" if has else f"t {side} e", t=t, e=end) for side, end, has in ends]
     interval = [formula(f"t {side} e", t=t, e=end) for side, end, _ in ends]
     step.space.translator(within)(formula("p*q", p=p, q=q))
     signs = formula("p >= 0 and q > 0", p=p, q=q)

@@ -112,7 +112,7 @@ def _no_value(sample: PointSet, row: int, column: int, why: str) -> InputError:
 
 
 def shown(point: Point) -> str:
-    entries = [brief(entry) for entry in point[:8]] + ["..."] * (len(point) > 8)
+    entries = [brief(entry) for entry in point[:8]] + (["..."] if len(point) > 8 else [])
     return entries[0] if len(point) == 1 else f"({', '.join(entries)})"
 
 
