@@ -14,6 +14,7 @@ from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, par
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.sample import PointSet, shown, text
 from kernelproofs.errors import InputError
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Size
@@ -29,7 +30,7 @@ def read_sample(points: Any, kernel: object, bias: object, params: Params, domai
     """The sample, and the question as a record states it, less the points."""
     read, claim = read_points(points), as_text(kernel)[0]
     instance = read_instance(claim, len(read[0]), domain, params)
-    for point in read if domain != "real" else ():
+    for point in read if DOMAINS[domain].conditions else ():
         if not instance.contains(point):
             raise InputError(f"the point {shown(point)} is outside the domain {domain}")
     values = {name: texts(value) for name, value in instance.params.items()}

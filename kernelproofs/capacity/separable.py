@@ -6,6 +6,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import product
 
 from flint import fmpq_mat
@@ -19,7 +20,7 @@ from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
 from kernelproofs.checker.shattering.sample import with_values
 from kernelproofs.formula import balls, tree
-from kernelproofs.formula.domains import membership
+from kernelproofs.formula.domains import DOMAINS, membership
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Name, Node
@@ -78,11 +79,11 @@ def functions_centred_at(instance: Instance, points: Sequence[Point], bias: bool
 
 def on_lines(instance: Instance) -> Iterator[tuple[str, str]]:
     """Rays p(x) in the domain, each with the formula of k(p(x), p(z)) for x, z > 0."""
-    n, domain = instance.n, instance.kernel.domain
-    if n > _MAX_DIMENSION or domain not in ("real", "nonnegative", "positive"):
+    n, domain = instance.n, DOMAINS[instance.kernel.domain]
+    if n > _MAX_DIMENSION or not domain.has_orthant:
         return
-    axes = [[int(i == axis) for i in range(n)] for axis in range(min(n, _LINES) * (domain != "positive" and n > 1))]
-    for is_root, direction in product((False, True), (*axes, [1] * n)):
+    axes = [tuple(Fraction(i == axis) for i in range(n)) for axis in range(min(n, _LINES) if n > 1 else 0)]
+    for is_root, direction in product((False, True), (*filter(instance.contains, axes), [1] * n)):
         along = {point: tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS}
         points = {point: as_vector([along[point] if step else tree.ZERO for step in direction]) for point in POINTS}
         formula = None

@@ -18,6 +18,7 @@ from kernelproofs import budget
 from kernelproofs.checker.kernel.singularities import why_undefined
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Singular, Undefined
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel_trees import has_points, is_continuous, negated
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
@@ -187,7 +188,7 @@ def _confirm_at_pair(statement: KernelStatement, site: Site, pair: Pair) -> None
 
 def _confirm_no_pole(statement: KernelStatement, site: Site) -> None:
     """On a convex domain, a continuous divisor that takes both signs is 0 in between, where no sample need lie."""
-    if statement.place.domain in ("sphere", "binary") or statement.place.excluded:
+    if not DOMAINS[statement.place.domain].is_convex or statement.place.excluded:
         return
     for divisor in filter(has_points, _divisors(statement.tree)):
         values = site.floats(divisor)

@@ -10,6 +10,7 @@ import numpy as np
 
 from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.sampling.floats import Array
+from kernelproofs.sampling.points import folded
 from kernelproofs_solvers.lazy import cached_property
 
 LANDMARKS, ORDINARY, LINE = 0, 1, 2  # positions among the sets
@@ -28,10 +29,10 @@ class PointSets:
 
     @cached_property
     def floats(self) -> Array:
-        return np.asarray(self.numerators / self.denominators[..., None])
+        return np.asarray(self.numerators / self.denominators)
 
     def exact(self, which: int, position: int) -> Point:
-        below = int(self.denominators[which, position])
+        below = int(self.denominators[which, position, 0])
         return tuple(Fraction(entry, below) for entry in self.numerators[which, position].tolist())
 
 
@@ -39,30 +40,7 @@ class PointSets:
 def point_sets(domain: str, n: int, seed: int, is_large: bool = False) -> PointSets:
     """Points of all of R^n, in units of 1/256, are folded into the domain. Some of them land on its boundary."""
     points = np.rint((_large if is_large and n <= _WIDE else _small)(n, seed) * _UNIT).astype(np.int64)
-    sizes, units = np.abs(points), np.full(points.shape[:2], _UNIT)
-    match domain:
-        case "nonnegative":
-            return PointSets(sizes, units)
-        case "positive":
-            return PointSets(np.maximum(sizes, 1), units)
-        case "unit":
-            return PointSets(sizes % (_UNIT + 1), units)
-        case "binary":
-            return PointSets(np.where(points > 0, _UNIT, 0), units)
-        case "ball":
-            return PointSets(points, np.maximum(units, np.sqrt((points**2).sum(axis=2)).astype(np.int64) + 1))
-        case "simplex":
-            sizes[..., -1] = np.where(sizes.any(axis=2), sizes[..., -1], 1)
-            return PointSets(sizes, sizes.sum(axis=2))
-        case "sphere" if n == 1:
-            return PointSets(np.where(points < 0, -_UNIT, _UNIT), units)
-        case "sphere":
-            # The inverse of the stereographic projection keeps points rational.
-            squares = (points[..., :-1] ** 2).sum(axis=2)
-            lifted = np.concatenate([2 * _UNIT * points[..., :-1], (_UNIT**2 - squares)[..., None]], axis=2)
-            return PointSets(lifted, _UNIT**2 + squares)
-    assert domain == "real"
-    return PointSets(points, units)
+    return PointSets(*folded(domain, points, _UNIT))
 
 
 def _large(n: int, seed: int) -> Array:

@@ -17,6 +17,7 @@ from flint import arb, fmpq, fmpz_poly
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator, matrix
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
@@ -36,8 +37,8 @@ _SHELLS = 54  # each 9/8 as wide as the last
 
 def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     tree, n = statement.tree, site.instance.n
-    # Each finite set can be moved into these domains.
-    is_unbounded = site.place.domain in ("real", "nonnegative", "positive") and not site.place.excluded
+    # Each finite set can be moved into the orthant.
+    is_unbounded = DOMAINS[site.place.domain].has_orthant and not site.place.excluded
     is_of_distance = dependence(tree) == "distance" or (n == 1 and dependence(tree) == "difference")
     if statement.property != "psd" or not is_unbounded or not is_of_distance or n > _MAX_DIMENSION:
         return

@@ -13,9 +13,9 @@ from kernelproofs.formula.kernel_trees import formula
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import number, substitute
-from kernelproofs.psd.proofs.sample import sample_point
 from kernelproofs.psd.witnesses import find_witness
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.points import generic_points
 
 _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 
@@ -26,7 +26,7 @@ def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"]) -
         if n > MAX_TERMS:
             break
         fixed = _in_dimension(kernel, n)
-        point = sample_point(kernel.domain, n, 0)
+        (point,) = generic_points(kernel.domain, n, 1)
         p, k = build("list", *map(number, point)), fixed.tree
         pinned = formula(
             "k - a - b + c",

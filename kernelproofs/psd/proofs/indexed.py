@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kernelproofs.formula import tree
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel_trees import added, formula, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula.tree import (
     DIMENSION,
@@ -41,7 +42,8 @@ def by_symmetric_sums(wanted: str, p: Prover, node: Node) -> Candidates:
     """ANOVA kernels and centred inner products."""
     sums = [part for part in node.walk() if isinstance(part, Apply) and part.op == "sum"]
     bodies = [substitute(s.args[0], {min(s.args[1].names): INDEX}) for s in sums if s.args[2:] == (ONE, DIMENSION)]
-    bodies += [apply("coordinate", p.space.x, INDEX)] * (p.space.domain == "simplex")
+    if (domain := DOMAINS[p.space.domain]).on_surface and domain.norm == 1:
+        bodies.append(apply("coordinate", p.space.x, INDEX))  # the domain's own sum
     if not bodies or len(terms_of(node)) < 2 or p.space.indices or p.space.dim == 1:
         return
     own = apply("coordinate", p.space.x, INDEX)

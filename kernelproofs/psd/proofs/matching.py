@@ -131,7 +131,7 @@ def by_root_series(p: Prover, node: Node) -> Candidates:
 
 
 def by_gegenbauer(wanted: str, p: Prover, node: Node) -> Candidates:
-    if p.space.domain == "sphere" and (cosine := p.value(p.space.setting.read("dot(x, z)")).atom):
+    if DOMAINS[p.space.domain].is_sphere and (cosine := p.value(p.space.setting.read("dot(x, z)")).atom):
         if degree := max((exponent.whole or 0 for exponent in collect(p.value(node), cosine)), default=0):
             yield peeled(wanted, p, node, p.apply("gegenbauer", m=number(degree)))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from fractions import Fraction
 
 from flint import arb
 
@@ -14,31 +13,11 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.points import generic_points
 
 _POINTS = 4
 _MAX_DIMENSION = 32
 _TOLERANCE = 1e-9
-
-
-def sample_point(domain: str, n: int, which: int) -> list[Fraction]:
-    """A rational point of the domain in general position."""
-    unit = [Fraction((7 + 13 * which + (5 + 11 * which) * k * k) % 29 + 1, 31) for k in range(n)]
-    signed = [2 * entry - 1 for entry in unit]
-    match domain:
-        case "real":
-            return [entry * 2**which / 2 for entry in signed]
-        case "ball":
-            return [entry / n for entry in signed]
-        case "sphere":
-            length = sum(entry * entry for entry in signed[1:])
-            return [
-                (-1) ** which * entry / Fraction(1 + length) for entry in (1 - length, *(2 * e for e in signed[1:]))
-            ]
-        case "simplex":
-            return [entry / sum(unit) for entry in unit]
-        case "binary":
-            return [Fraction(round(entry)) for entry in unit]
-    return unit if domain == "unit" else [entry * (1 + which) for entry in unit]
 
 
 class _IfDefined(Evaluator):
@@ -60,7 +39,7 @@ class SpotCheck:
             self.values[name] = balls.exact(1)
             with balls.precision(192), suppress(ArithmeticError, Rejected):
                 self.values[name] = Evaluator(self.n, self.values)(first)
-        points = [sample_point(space.domain, self.n, k) for k in range(_POINTS * (self.n <= _MAX_DIMENSION))]
+        points = generic_points(space.domain, self.n, _POINTS) if self.n <= _MAX_DIMENSION else []
         columns = [[[balls.exact(entry)] for entry in point] for point in points]
         self._seen: dict[tuple[Node, int, int], float] = {}
         self.points = [column[0][0] if space.dim == 1 else matrix(column) for column in columns]

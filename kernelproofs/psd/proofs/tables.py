@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.radial import COMPACT, OSCILLATING
 from kernelproofs.checker.kernel.transforms import MONOTONE, SERIES, Transform, taylor_polynomial
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel_trees import formula, is_mixed
 from kernelproofs.formula.tree import Apply, Node, number, substitute
 from kernelproofs.psd.proofs.closure import scaled
@@ -55,7 +57,7 @@ def _negative(p: Prover, inner: Node, template: Node) -> Theorem | None:
 
 
 def _compact(p: Prover, inner: Node, template: Node) -> Theorem | None:
-    if p.space.domain == "sphere" and inner.uses("acos"):
+    if DOMAINS[p.space.domain].is_sphere and inner.uses("acos"):
         c = quotient(p, p.value(inner), p.value(p.space.setting.read("acos(dot(x, z))")))
         return p.apply("great-circle", c=as_tree(c))
     return _negative(p, inner, template)
@@ -76,7 +78,8 @@ def families(node: Node, t: str) -> set[str]:
 
 
 def by_tables(p: Prover, node: Node) -> Candidates:
-    seen, is_bounded = set(), p.space.domain in ("unit", "sphere")
+    domain, seen = DOMAINS[p.space.domain], set()
+    is_bounded = domain.is_sphere or (domain.is_solid and domain.norm == math.inf)
     has_root = any(is_root(p, call) for call in calls(node, "^", "sqrt"))
     has_kink = node.uses("min", "max") or (is_bounded and node.uses("abs", "norm"))
     if not (has_root or has_kink or families(node, "") - {"kink"} or _is_series(node)):

@@ -19,18 +19,17 @@ from kernelproofs.formula.tree import SCALAR, Apply, Node, apply
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.precise import on_points
-from kernelproofs.psd.witnesses.spaces import freedom
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.points import avoids_origin, chart, freedom
 
 _MAX_SWITCHES = 12
 _MAX_BREAKS = 6
 # The size of a cluster, and its spacing as a binary exponent relative to the distance between clusters.
 _CLUSTERS = ((2, -5), (3, -12), (6, -5), (6, -12), (4, -40), (12, -7))
-_BASE = {"positive": Fraction(1), "unit": Fraction(1, 8)}
 
 
 def at_breaks(target: Target) -> Witness | None:
-    if target.domain == "binary" or not freedom(target.domain, target.n):
+    if target.region.is_whole or not freedom(target.domain, target.n):
         return None
     found = list(itertools.islice(_breaks(target), _MAX_BREAKS))
     for (size, exponent), (first, second) in itertools.product(_CLUSTERS, found):
@@ -43,20 +42,16 @@ def at_breaks(target: Target) -> Witness | None:
     return next(filter(None, (target.confirmed(pair, undefined=True) for pair in pairs)), None)
 
 
-def _point(target: Target, place: Fraction) -> Point:
+def _curve(target: Target, places: Array) -> Array:
     """A curve through the domain: a line along the first axis, an edge of the simplex, or a great circle."""
-    rest = Fraction(target.domain == "positive")
-    head = {"sphere": [(1 - place**2) / (1 + place**2), 2 * place / (1 + place**2)], "simplex": [place, 1 - place]}
-    start = head.get(target.domain, [place])
-    return (*start, *[rest] * (target.n - len(start)))
+    rest = 1 if target.region.sign == ">" else 0
+    coordinates = np.full((len(places), freedom(target.domain, target.n)), rest, dtype=places.dtype)
+    coordinates[:, 0] = places
+    return chart(target.domain, coordinates)
 
 
-def _points(target: Target, places: Array) -> Array:
-    points = np.full((len(places), target.n), float(target.domain == "positive"))
-    points[:, 0] = (1 - places**2) / (1 + places**2) if target.domain == "sphere" else places
-    if target.domain in ("sphere", "simplex"):
-        points[:, 1] = 2 * places / (1 + places**2) if target.domain == "sphere" else 1 - places
-    return points
+def _point(target: Target, place: Fraction) -> Point:
+    return tuple(map(Fraction, _curve(target, np.array([place]))[0]))
 
 
 def _switches(tree: Node) -> Iterator[Node]:
@@ -73,8 +68,9 @@ def _switches(tree: Node) -> Iterator[Node]:
 
 def _breaks(target: Target) -> Iterator[tuple[Fraction, Fraction]]:
     """Pairs of places on the curve at which some switch changes sign."""
-    base = _BASE.get(target.domain, Fraction(0))
-    if target.domain == "sphere":
+    # A cluster about the base must have room on both sides.
+    base = Fraction(1, 8) if target.region.norm == math.inf else Fraction(1 if avoids_origin(target.domain) else 0)
+    if target.region.is_sphere:
         yield Fraction(-1), Fraction(1)  # antipodes, where the geodesic distance has a kink
     parts = [part for part in _switches(target.instance.kernel.tree) if part.shape == SCALAR and part.names & {*POINTS}]
     seen = set()
@@ -90,8 +86,8 @@ def _roots(target: Target, part: Node, anchor: float | None) -> Iterator[Fractio
     """The first sign changes as z moves along the curve, with x at the anchor or moving too."""
 
     def changes(places: Array) -> Array:
-        z = _points(target, places)
-        signs = np.sign(target.raw(z if anchor is None else _points(target, np.array([anchor])), z, part=part))
+        z = _curve(target, places)
+        signs = np.sign(target.raw(z if anchor is None else _curve(target, np.array([anchor])), z, part=part))
         return np.flatnonzero((signs[:-1] != 0) & (signs[:-1] * signs[1:] <= 0))
 
     for side in (1,) if target.is_stationary else (1, -1):

@@ -20,8 +20,8 @@ from kernelproofs.psd.witnesses import spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
-from kernelproofs.psd.witnesses.spaces import FLAT, placed
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.points import placed
 from kernelproofs_solvers.lazy import cached_property
 
 # "signed" is the lattice of odd coordinates, with the product of their signs in each weight.
@@ -118,10 +118,10 @@ def _orbit(pattern: tuple[int, ...]) -> list[list[int]]:
 
 def on_lattices(target: Target, most: int, each: int) -> Witness | None:
     """Tries each lattice with up to `most` points, at `each` spacings to an octave."""
-    if target.domain not in FLAT:
+    if not target.region.has_interior:
         return None
     radial = target.is_radial
-    if not radial and (target.domain not in ("real", "ball") or most * target.n > 2500):
+    if not radial and (target.region.sign or target.region.is_nonzero or most * target.n > 2500):
         return None
     for design in designs(min(target.n, _MAX_DIMENSION), most):
         spacings = _spacings(target, design, each if radial else 2)
@@ -136,8 +136,9 @@ def _spacings(target: Target, design: Design, each: int) -> Array:
     each = max(2, each * 24 // max(24, len(design.sizes)))
     fine = octaves(centre - 2 - math.log2(1 + abs(design.points).max()), centre + 2, 2 ** int(math.log2(each)))
     spacings = np.unique([*fine, *octaves(centre - 9, centre + 6 * target.is_radial)])
-    reach = {"unit": np.ptp(design.points), "ball": np.linalg.norm(design.points[-1])}.get(target.domain, 0)
-    fitting: Array = spacings[spacings * reach < 1]
+    # In a cube the design starts at a corner, and in a ball it lies about the centre.
+    reach = np.ptp(design.points) if target.region.sign else np.linalg.norm(design.points[-1])
+    fitting: Array = spacings[spacings * reach < 1] if target.region.norm else spacings
     return fitting
 
 

@@ -8,21 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.psd.witnesses.floats import Array
-from kernelproofs.psd.witnesses.spaces import BOUNDED, freedom, placed, scattered
+from kernelproofs.sampling.points import fits, freedom, placed, scattered
 
 # In more dimensions than this, shapes use the first few.
 _WIDEST = 12
-_LENGTHS = {
-    "real": (1, 0, -1, 2, -2, 0.5, -0.5, 3, 4),
-    "positive": (1, 2, 0.5, 3, 4),
-    "nonnegative": (1, 0, 2, 0.5, 3, 4),
-    "unit": (1, 0, 0.5, 0.25),
-    "ball": (0.5, 0, -0.5, 0.75, -0.75),
-    "sphere": (1, -1),
-    "simplex": (1,),
-    "binary": (1, 0),
-}
+_LENGTHS, _SHORT_LENGTHS = (1, 0, -1, 2, -2, 0.5, -0.5, 3, 4), (1, 0.5, 0, -0.5, 0.75, -0.75, 0.25)
 
 
 def octaves(low: float, high: float, each: int = 1) -> Array:
@@ -75,15 +67,17 @@ def packing(d: int, size: int) -> Array:
 @lru_cache(maxsize=64)
 def landmarks(domain: str, n: int) -> Array:
     """Points where formulas tend to break: the origin, and simple points on the axes and the diagonal."""
-    directions = np.eye(min(n, 2), n) + (domain == "positive" and n > 1)
-    if n > 1 and domain not in ("ball", "sphere"):
-        directions = np.concatenate([directions, np.ones((1, n)) / (n if domain == "simplex" else 1)])
-    points = [length * direction for length in _LENGTHS[domain] for direction in directions[: None if length else 1]]
-    return np.array(points)
+    region = DOMAINS[domain]
+    directions = np.eye(min(n, 2), n) + (1 if region.sign == ">" and n > 1 else 0)
+    if n > 1 and region.norm != 2:
+        directions = np.concatenate([directions, np.ones((1, n)) / (n if region.norm == 1 else 1)])
+    lengths = region.values or (_SHORT_LENGTHS if region.norm else _LENGTHS)
+    points = np.array([length * direction for length in lengths for direction in directions[: None if length else 1]])
+    return np.asarray(points[fits(domain, points)])
 
 
 def _copies(domain: str, n: int, shape: Array, spacings: Array, centre: float = 0) -> Array:
-    if domain in BOUNDED:
+    if DOMAINS[domain].norm:
         spacings = np.append(spacings, 1 / max(1.0, float(np.ptp(shape, axis=0).max())))
     return placed(domain, n, shape, spacings, centre)
 
@@ -97,9 +91,9 @@ def small(domain: str, n: int) -> Iterator[Array]:
         yield _copies(domain, n, line(9), octaves(-9, 5))
     elif d:
         yield _copies(domain, n, grid(4, 2) if d == 2 else star(d), octaves(-5, 2))
-    if domain == "sphere" and n > 1:
+    if DOMAINS[domain].is_sphere and n > 1:
         yield polygon(n, 12)[None]
-    if domain == "binary":
+    if DOMAINS[domain].is_whole:
         yield placed(domain, n, grid(2, min(n, 4)), np.ones(1))
 
 
@@ -111,28 +105,28 @@ def medium(domain: str, n: int) -> Iterator[Array]:
     d = min(freedom(domain, n), _WIDEST)
     if d == 1 or d == _WIDEST:
         yield _copies(domain, n, line(8), octaves(-40, 40))
-        for centre in (0, 0.5) if domain in BOUNDED else (0, 1, -4, 32):
+        for centre in (0, 0.5) if DOMAINS[domain].norm else (0, 1, -4, 32):
             yield _copies(domain, n, line(24), octaves(-9, 6, 1 if centre else 4), centre)
     if d > 1:
         yield _copies(domain, n, star(d), octaves(-12, 8, 2))
         yield _copies(domain, n, grid(3, d) if d <= 3 else grid(2, d) if d <= 5 else jet(d, 1), octaves(-5, 2))
         yield _copies(domain, n, packing(d, 37), octaves(-4, 2, 2))
-    if domain == "sphere" and n > 1:
+    if DOMAINS[domain].is_sphere and n > 1:
         yield from (polygon(n, size)[None] for size in (4, 6, 10, 16, 26, 40, 64))
-    if domain in ("binary", "simplex", "sphere", "nonnegative", "unit"):
+    if DOMAINS[domain].sign == ">=" or DOMAINS[domain].on_surface:
         yield _subsets(domain, n, 64)
 
 
 def large(domain: str, n: int) -> Iterator[Array]:
     """Hundreds of points, one set at a time."""
     d = min(freedom(domain, n), _WIDEST)
-    if domain in ("binary", "simplex", "sphere"):
+    if not DOMAINS[domain].has_interior:
         yield _subsets(domain, n, 256)
-    if domain == "sphere" and n > 1:
+    if DOMAINS[domain].is_sphere and n > 1:
         yield polygon(n, 256)[None] if n == 2 else _spread(n, 300)[None]
-    if d and domain != "binary":
+    if d and not DOMAINS[domain].is_whole:
         side = int(260 ** (1 / d))
-        shapes = [packing(d, 200), grid(side, d) if side > 1 else jet(d, 2)][: 1 + (d > 1)]
+        shapes = [packing(d, 200), grid(side, d) if side > 1 else jet(d, 2)][: 2 if d > 1 else 1]
         spacings = octaves(-9, 5) if d == 1 else octaves(-4, 1, 2)
         for spacing in sorted(spacings, key=lambda value: abs(np.log(2.5 * value))):
             yield from (placed(domain, n, shape, np.array([spacing])) for shape in shapes)
@@ -141,12 +135,12 @@ def large(domain: str, n: int) -> Iterator[Array]:
 
 def _subsets(domain: str, n: int, most: int) -> Array:
     """Indicator vectors of the smallest subsets, scaled into the domain."""
-    sizes = range(domain in ("simplex", "sphere"), n + 1)
+    region = DOMAINS[domain]
+    sizes = range(1 if region.is_nonzero else 0, n + 1)
     subsets = itertools.chain.from_iterable(itertools.combinations(range(min(n, _WIDEST)), size) for size in sizes)
     points = np.array([np.bincount(np.array(s, dtype=int), minlength=n) for s in itertools.islice(subsets, most)])
-    counts = points.sum(axis=1, keepdims=True)
-    scaled: Array = points / counts ** {"simplex": 1, "sphere": 0.5}.get(domain, 0)
-    return scaled[None]
+    lengths = np.linalg.norm(points, region.norm, axis=1, keepdims=True) if region.on_surface else 1.0
+    return np.asarray(points / lengths)[None]
 
 
 @lru_cache(maxsize=16)

@@ -22,8 +22,8 @@ from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.orbits import designs, spread_out
 from kernelproofs.psd.witnesses.pointsets import jet, line, polygon
 from kernelproofs.psd.witnesses.sampled import weighted
-from kernelproofs.psd.witnesses.spaces import BOUNDED, FLAT, exact_points, freedom, placed
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.points import exact_points, freedom, placed
 
 _BITS = 640
 _MAX_ORBITS = 14
@@ -32,7 +32,7 @@ _MAX_ORBITS = 14
 def on_fine_sets(target: Target) -> Witness | None:
     """Short progressions and small simplices of points, down to very small spacings."""
     d = freedom(target.domain, target.n)
-    if target.domain == "binary" or not d:
+    if target.region.is_whole or not d:
         return None
     shape = line(10) if d == 1 else jet(d, {2: 4, 3: 3}.get(d, 2)) if d <= 6 else jet(min(d, 20), 1)
     exponents = (-3, -10, -24, -70) if d == 1 else (-4, -16)
@@ -42,15 +42,15 @@ def on_fine_sets(target: Target) -> Witness | None:
 def on_long_sets(target: Target) -> Witness | None:
     """Long progressions and great circles, for a spectrum that is negative only where it is tiny."""
     d = freedom(target.domain, target.n)
-    if target.domain == "binary" or not d or (d > 1 and target.instance.kernel.dim == "n"):
+    if target.region.is_whole or not d or (d > 1 and target.instance.kernel.dim == "n"):
         return None
-    circles = [polygon(target.n, size) for size in (40, 96)] if target.domain == "sphere" else []
+    circles = [polygon(target.n, size) for size in (40, 96)] if target.region.is_sphere else []
     return _first(target, itertools.chain(circles, _copies(target, line(40), (-2, -6, 0, -4, -1, -3))))
 
 
 def on_fine_lattices(target: Target) -> Witness | None:
     """Symmetric sets, for a radial kernel whose fault in this dimension is too small for floating point."""
-    if target.domain not in FLAT or target.n == 1 or not target.is_radial:
+    if not target.region.has_interior or target.n == 1 or not target.is_radial:
         return None
     for design in itertools.islice(designs(min(target.n, 24), 400), 2):
         counts = design.distances[1][:, :_MAX_ORBITS, :_MAX_ORBITS]
@@ -76,7 +76,7 @@ def _reduced(target: Target, points: list[Point], counts: Array) -> arb_mat:
 
 
 def _copies(target: Target, shape: Array, exponents: tuple[int, ...]) -> Iterator[Array]:
-    centres = (0,) if target.is_radial else (0, 0.25) if target.domain in BOUNDED else (0, 1)
+    centres = (0,) if target.is_radial else (0, 0.25) if target.region.norm else (0, 1)
     for exponent, centre in itertools.product(exponents, centres):
         if not centre or exponent > -45:
             yield from placed(target.domain, target.n, shape, np.array([2.0**exponent]), centre)
@@ -85,7 +85,7 @@ def _copies(target: Target, shape: Array, exponents: tuple[int, ...]) -> Iterato
 def _first(target: Target, sets: Iterator[Array]) -> Witness | None:
     for floats in sets:
         gap = float(abs(floats[0] - floats[1]).max())
-        grid = Fraction(2) ** (math.frexp(gap)[1] - (8 if target.domain == "sphere" else 90))
+        grid = Fraction(2) ** (math.frexp(gap)[1] - (8 if target.region.is_sphere else 90))
         if (points := exact_points(target.domain, floats, grid)) and (witness := on_points(target, points)):
             return witness
     return None

@@ -15,7 +15,6 @@ import numpy as np
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import grid, octaves
 from kernelproofs.psd.witnesses.sampled import in_place
-from kernelproofs.psd.witnesses.spaces import FLAT
 from kernelproofs.psd.witnesses.target import Target, Witness
 
 MAX_DIMENSION = 200
@@ -24,7 +23,7 @@ _MAX_WORK = 20_000_000  # squared points times dimension
 
 
 def on_prisms(target: Target) -> Witness | None:
-    if target.domain not in FLAT or not target.is_radial:
+    if not target.region.has_interior or not target.is_radial:
         return None
     lengths = octaves(target.scale - 5, target.scale + 4, 8)
     prisms = [prism for k in range(min(target.n, 10) + 1) if (prism := _smallest(target, lengths, k))]

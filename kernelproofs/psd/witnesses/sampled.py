@@ -11,11 +11,12 @@ import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.instance import Point
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.psd.witnesses import spectra
 from kernelproofs.psd.witnesses.floats import Array
-from kernelproofs.psd.witnesses.spaces import BOUNDED, exact_points, placed
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.psd.witnesses.undefined import undefined_among
+from kernelproofs.sampling.points import avoids_origin, exact_points, placed
 
 _CANDIDATES = 4
 _ASYMMETRY = 1e-12
@@ -106,15 +107,15 @@ def weighted(target: Target, points: list[Point], weights: list[int]) -> Witness
 
 def in_place(target: Target, shape: Array, weights: list[int]) -> Witness | None:
     """The confirmed witness on a shape whose coordinates are exact, moved into a flat domain if it fits."""
-    sets = placed(target.domain, target.n, shape, np.ones(1), centre=target.domain == "positive")
+    sets = placed(target.domain, target.n, shape, np.ones(1), centre=1 if avoids_origin(target.domain) else 0)
     return weighted(target, [tuple(map(Fraction, point)) for point in sets[0].tolist()], weights) if len(sets) else None
 
 
 def roundings(domain: str, points: Array) -> Iterator[list[Point]]:
     """The points on ever finer binary grids. Where the domain allows, each grid also tries them moved to the origin."""
     extent = float(np.ptp(points, axis=0).max()) or float(abs(points).max()) or 1.0
-    top = min(math.ceil(math.log2(extent)), 0 if domain in BOUNDED else 2000)
-    places = [points - points[np.lexsort(points.T[::-1])[0]], points] if domain == "real" else [points]
+    top = min(math.ceil(math.log2(extent)), 0 if DOMAINS[domain].norm else 2000)
+    places = [points] if DOMAINS[domain].conditions else [points - points[np.lexsort(points.T[::-1])[0]], points]
     fine = (top - bits for bits in (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 24, 34, 52, 100))
     seen = []
     for exponent in (*([0] if top > 0 else []), *fine):

@@ -15,10 +15,11 @@ from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
 from kernelproofs.formula import balls
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.witnesses.floats import Array, Floats
-from kernelproofs.psd.witnesses.spaces import exact_point, scattered
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.points import exact_points, scattered
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
@@ -29,7 +30,7 @@ class Target:
 
     def __init__(self, instance: Instance) -> None:
         self.instance, self.n, self.domain = instance, instance.n, instance.kernel.domain
-        self.most_points = MAX_POINTS
+        self.region, self.most_points = DOMAINS[self.domain], MAX_POINTS
         self._params = {name: _floats(value) for name, value in instance.params.items()}
 
     def raw(self, x: Array, z: Array, noisy: bool = False, part: Node | None = None) -> Array:
@@ -118,10 +119,10 @@ class Target:
 
     @cached_property
     def _diagonal(self) -> float:
-        point = exact_point(self.domain, scattered(self.domain, self.n, 1, 1)[0, 0], Fraction(1, 16))
+        points = exact_points(self.domain, scattered(self.domain, self.n, 1, 1)[0], Fraction(1, 16))
         try:
             with balls.precision(128):
-                return float(EnclosedGram(self.instance, [point]).entry(0, 0)) if point else math.nan
+                return float(EnclosedGram(self.instance, points).entry(0, 0)) if points else math.nan
         except ArithmeticError:
             return math.nan
 

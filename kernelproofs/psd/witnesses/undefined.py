@@ -9,8 +9,8 @@ import numpy as np
 
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import landmarks
-from kernelproofs.psd.witnesses.spaces import exact_points
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.points import exact_points
 
 
 def _singular_landmarks(target: Target) -> tuple[Array, Array]:

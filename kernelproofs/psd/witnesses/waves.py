@@ -18,7 +18,6 @@ from kernelproofs.psd.witnesses import spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
-from kernelproofs.psd.witnesses.spaces import FLAT
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs_solvers.lazy import cached_property
 
@@ -58,7 +57,7 @@ def _patch(d: int, which: int, size: int) -> _Patch:
 
 
 def on_waves(target: Target) -> Witness | None:
-    if target.domain not in FLAT or not target.is_stationary:
+    if not target.region.has_interior or not target.is_stationary:
         return None
     d = min(target.n, 3)
     spacings = (
