@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from kernelproofs.checker import records
-from kernelproofs.checker.features import size
+from kernelproofs.checker.features import problem
 from kernelproofs.checker.identity import points
 from kernelproofs.checker.kernel import witness
 from kernelproofs.checker.shattering import sample
@@ -34,8 +34,8 @@ LIMITS = {
     "Digits of a numerator about shattering": sample.MAX_DIGITS,
     "Characters in a file": reader.MAX_CHARACTERS,
     "Declarations and assumptions that hold at once": reader.MAX_DECLARATIONS,
-    "Features, and the `dim` of a map": size.MAX_FEATURES,
-    "`order`": size.MAX_ORDER,
+    "Features, and the `dim` of a map": problem.MAX_FEATURES,
+    "`order`": problem.MAX_ORDER,
     "Functions that need the ball-arithmetic test of independence": independence.MAX_COMPARED,
 }
 

@@ -19,6 +19,7 @@ from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Size
 from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers.parameters import values_by_name
 
 MAX_POINTS = 1_000_000
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?0*[1-9][0-9_]{4}")
@@ -57,18 +58,13 @@ def read_count(name: str, value: object, least: int = 0) -> int:
 def read_instance(claim: str, dim: Size, domain: str, params: Params) -> Instance:
     """A name takes `SVC`'s degree and coef0, and gamma = 1/dim, unless `params` has them."""
     kernel, n = read_kernel(claim, dim, domain), 1 if dim == "n" else dim
-    if params is not None and not isinstance(params, Mapping):
-        raise InputError(f"params must map each parameter's name to its value, not {quoted(params)}")
     indexed = parameters_of(kernel)
-    given = {"gamma" if name == "γ" else name: value for name, value in (params or {}).items()}
-    if stray := [name for name in given if name not in indexed]:
-        known = f"its parameters are {', '.join(indexed)}" if indexed else "it has none"
-        raise InputError(f"params names {quoted(stray[0])}, which is not a parameter of the kernel; {known}")
+    given = values_by_name(params, indexed)
     if claim in NAMED_KERNELS:
         given = {"gamma": Fraction(1, n), "degree": 3, "coef0": 0, **given}
     if missing := [name for name in indexed if name not in given]:
         raise InputError(f"the kernel's parameter {missing[0]} has no value; give it in params")
-    return Instance(kernel, n, {name: _parameter(name, given[name], n * indexed[name]) for name in indexed})
+    return Instance(kernel, n, {name: _parameter(name, given[name], n if indexed[name] else 0) for name in indexed})
 
 
 def _parameter(name: str, value: object, length: int) -> Parameter:
@@ -86,7 +82,7 @@ def read_points(points: Any) -> tuple[Point, ...]:
     read = tuple(_point(row, f"point {index + 1}") for index, row in enumerate(rows))
     for index, point in enumerate(read):
         if not point or len(point) != len(read[0]):
-            sizes = f"point {index + 1} has {len(point)}" + f" and point 1 has {len(read[0])}" * bool(index)
+            sizes = f"point {index + 1} has {len(point)}" + (f" and point 1 has {len(read[0])}" if index else "")
             raise InputError(f"the points need one number of coordinates, at least 1, but {sizes}")
     return read
 

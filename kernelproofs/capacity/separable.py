@@ -14,8 +14,10 @@ from flint import fmpq_mat
 from kernelproofs import budget
 from kernelproofs.algebra import conditions, display, trigonometry, zero
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.terms import IMAGINARY, ONE, Atom, Monomial, Scalar, Stuck, monomial, total
+from kernelproofs.algebra.separation import BOTH, Separator
+from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
+from kernelproofs.checker.features.coordinates import names
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
 from kernelproofs.checker.shattering.sample import with_values
@@ -37,7 +39,7 @@ class Symbolic:
     def __init__(self, instance: Instance) -> None:
         n, kernel = instance.n, instance.kernel
         self.formula = _in_numbers(instance)
-        self.names = {point: [f"{point}{i + 1}" if n > 1 else point for i in range(n)] for point in POINTS}
+        self.names = {point: names(point, n) for point in POINTS}
         self.points = {point: as_vector([Name(name) for name in own]) for point, own in self.names.items()}
         inside = [c for point in POINTS for c in membership(kernel.domain, point, kernel.setting)]
         self.translator = conditions.scope(n, {}, [part for c in inside for part in _spelled(c, self.points, n)])
@@ -53,8 +55,10 @@ def spanning_functions(instance: Instance, bias: bool) -> list[str] | None:
         return None
     with budget.within(steps=_STEPS), suppress(Stuck):
         kernel = Symbolic(instance)
-        facts, (x, z) = kernel.translator.facts, kernel.names.values()
-        bases = [basis for form in _forms(kernel.value(), facts) if (basis := _basis(form, x, z, bias)) is not None]
+        facts, separator = kernel.translator.facts, Separator(*kernel.names.values())
+        bases = [
+            basis for form in _forms(kernel.value(), facts) if (basis := _basis(form, separator, bias)) is not None
+        ]
         if bases:
             return _written(min(bases, key=len), facts)
     return None
@@ -71,7 +75,9 @@ def functions_centred_at(instance: Instance, points: Sequence[Point], bias: bool
         kernel = Symbolic(instance)
         functions = [kernel.value(z=point) + int(bias) for point in points]
         weights = cofactors([*([kernel.value(x=p, z=q) + int(bias) for q in points] for p in points), functions])
-        borders = [[*(kernel.value(x=point) for point in points), kernel.value()], *[[ONE] * len(weights)] * bias]
+        borders = [[*(kernel.value(x=point) for point in points), kernel.value()]]
+        if bias:
+            borders.append([ONE] * len(weights))
         if all(zero.is_zero(total(map(operator.mul, weights, border)), kernel.translator.facts) for border in borders):
             return [display.as_text(function) for function in functions]
     return None
@@ -122,26 +128,17 @@ def _forms(value: Scalar, facts: Facts) -> Iterator[Scalar]:
     yield trigonometry.exponential(standard)
 
 
-def _basis(value: Scalar, x: list[str], z: list[str], bias: bool) -> list[Scalar] | None:
+def _basis(value: Scalar, separator: Separator, bias: bool) -> list[Scalar] | None:
     """Collect the terms by their factor without x. The factors with x, so combined, span the functions."""
     rows = defaultdict[Monomial, list[Scalar]](list)
-    for term in value.split():
-        fixed, varying = _separated(term, x)
-        if not (varying.free.isdisjoint(z) and fixed.free.isdisjoint(x)):
+    for factors, coefficient in value.terms.items():
+        parts = separator.parts(factors)
+        # b^(x + z) is b^x b^z only for a positive b.
+        if parts.both or any(separator.side(e.free) == BOTH and not is_positive_constant(b) for b, e in factors):
             return None
-        for factors, coefficient in fixed.terms.items():
-            rows[factors].append(varying * coefficient)
-    return _echelon([*map(total, rows.values()), *[ONE] * bias])
-
-
-def _separated(term: Scalar, x: list[str]) -> tuple[Scalar, Scalar]:
-    """One term as its factors without x and with it. A power of e or of a prime splits with its exponent."""
-    ((factors, coefficient),) = term.terms.items()
-    fixed, varying = list[tuple[Atom, Scalar]](), list[tuple[Atom, Scalar]]()
-    for base, exponent in factors:
-        for part in exponent.split() if is_positive_constant(base) else [exponent]:
-            (fixed if (base.free | part.free).isdisjoint(x) else varying).append((base, part))
-    return monomial(fixed, coefficient), monomial(varying)
+        for fixed, scale in monomial(parts.constant + parts.second, coefficient).terms.items():
+            rows[fixed].append(monomial(parts.first, scale))
+    return _echelon([*map(total, rows.values()), *([ONE] if bias else [])])
 
 
 def _echelon(functions: list[Scalar]) -> list[Scalar]:

@@ -5,7 +5,7 @@ It uses ball arithmetic alone. So it shares neither the normal forms nor the ser
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache
@@ -17,17 +17,19 @@ from flint import arb
 from kernelproofs.checker.features.coordinates import factors_of, names
 from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.features.record import Map
-from kernelproofs.checker.features.region import sample
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.rejection import require
+from kernelproofs.sampling.points import random_points
 
 _BITS = 256
 _MIN_POINTS, _MAX_POINTS = 3, 8
+_DRAWS = 12
 _NODES = 4_000  # above this size of the features together, there are fewer points
 
 
@@ -41,7 +43,7 @@ def confirm_map(found: Map) -> None:
     with balls.precision(_BITS):
         rows: dict[Point, list[Real]] = {}
         undefined = []
-        for point in sample(problem, radius):
+        for point in _sample(instance, radius):
             if len(rows) < count and point not in rows:
                 try:
                     rows[point] = _values(features, instance, point)
@@ -55,6 +57,28 @@ def confirm_map(found: Map) -> None:
                 if error_there > bound:
                     what = f"the map errs by {error_there.str(4, radius=False)}, above {bound:.4g},"
                     raise Disagreement(what, f"x = {_shown(x)}, z = {_shown(z)}")
+
+
+def _sample(instance: Instance, radius: Fraction | None) -> Iterator[Point]:
+    """Seeded points of the domain within the radius, some of them on it. One may come more than once."""
+    n, domain, length = instance.n, instance.kernel.domain, radius or Fraction(1)
+    if DOMAINS[domain].norm == 2 and not DOMAINS[domain].on_surface:
+        length = min(length, 1 - Fraction(1, 2**20))  # the ball is open
+    directions, inner = random_points("sphere", n, _DRAWS), random_points(domain, n, _DRAWS)
+    for draw, direction in enumerate(directions):
+        candidates = [
+            # A series is usually worst on the radius, at z = x or at z = -x.
+            tuple(length * abs(entry) for entry in direction),
+            inner[draw],
+            tuple(-length * abs(entry) for entry in direction),
+            tuple(length * entry * Fraction(_DRAWS - draw, _DRAWS) for entry in direction),
+            # Binary points with as many ones as fit, and the simplex's centre, may be all that a small radius admits.
+            tuple(Fraction((k + draw) % n + 1 <= length**2) for k in range(n)),
+            (Fraction(1, n),) * n,
+        ]
+        for point in candidates:
+            if (radius is None or sum(entry * entry for entry in point) <= radius**2) and instance.contains(point):
+                yield point
 
 
 def _parameters(problem: MapQuestion, example: Mapping[str, Fraction]) -> dict[str, Parameter]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kernelproofs.algebra import display
-from kernelproofs.checker.features.separation import term
+from kernelproofs.algebra.separation import term
 from kernelproofs.checker.features.shells import ball
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls

@@ -13,25 +13,30 @@ from kernelproofs import budget
 from kernelproofs.algebra import display
 from kernelproofs.algebra.terms import Scalar, Stuck
 from kernelproofs.ambiguity.resolution import kernel_as_meant
-from kernelproofs.checker.features.problem import MapQuestion, NoMap, read_order, read_radius
-from kernelproofs.checker.features.record import Map, multiplies_out, with_example
-from kernelproofs.checker.features.region import THIN_DOMAINS, covering_radius, require_points_within
-from kernelproofs.checker.features.separation import FactorSorter
+from kernelproofs.checker.features.coordinates import in_small_powers
+from kernelproofs.checker.features.problem import MapQuestion, NoMap
+from kernelproofs.checker.features.profile import SeriesProfile
+from kernelproofs.checker.features.record import Map, is_empty_within, multiplies_out, with_example
+from kernelproofs.checker.features.separation import FactorSorter, NoNormalForm
 from kernelproofs.checker.features.series import Truncation
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Apply, Node
+from kernelproofs.formula.tree import Apply, Node, substitute
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.opinion.features import confirm_map
 from kernelproofs.psd.features.identity import proved_identity
 from kernelproofs.psd.features.independence import independent
+from kernelproofs.psd.features.inputs import read_order, read_question, read_radius
 from kernelproofs.psd.features.result import FeatureMap
-from kernelproofs.psd.features.squares import Indefinite, Square, squares
+from kernelproofs.psd.features.squares import Indefinite, Square, coefficients, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
 from kernelproofs.psd.witnesses.parameters import instances
 from kernelproofs.rejection import Rejected
+from kernelproofs.search.map_size import require_small_kernel, require_small_series
 from kernelproofs.verdicts import Verdict
 
 _EXAMPLES = 30
@@ -58,7 +63,8 @@ def feature_map(
     seconds, order, reach = budget.read_timeout(timeout), read_order(order), read_radius(radius)
     with budget.within(seconds):
         text, given = kernel_as_meant(kernel, dim, domain, assume, params)
-        problem = MapQuestion(text, dim, domain, given, params)
+        problem = read_question(read_kernel(text, dim, domain, given), params)
+        require_small_kernel(problem)
         separator = FactorSorter(problem)
         try:
             value = separator.normal_form(problem.flat)
@@ -70,13 +76,28 @@ def feature_map(
         except (NoMap, Stuck) as failure:
             if not separator.provisos:
                 refuse_invalid(problem)
-            raise InputError(str(failure)) from None
+            reason = _unmet(failure, separator) if isinstance(failure, NoNormalForm) else str(failure)
+            raise InputError(reason) from None
     raise InputError(f"no feature map was proved in {seconds:g} seconds; raise the timeout, or ask for a smaller map")
 
 
+def _unmet(failure: NoNormalForm, separator: FactorSorter) -> str:
+    if (about := failure.about) is None:
+        return f"the kernel has no normal form: {failure}"
+    sign = "integer" if failure.relation == "integer" else f"{failure.relation} 0"
+    need, domain = f"{failure} needs {display.as_text(about)[:200]} {sign}", separator.problem.domain
+    if separator.side(about.free):
+        return f"{need}, which does not follow on the domain {domain}; choose a domain, or give values in params"
+    return f"{need}; add that to assume, or give values in params"
+
+
 def _exact(separator: FactorSorter, value: Scalar) -> FeatureMap:
-    separator.require_only_divisors()
-    form = separator.bilinear(value)
+    """An exact map may leave out the zeros of a divisor, but no larger part of the domain."""
+    for about, relation in separator.provisos:
+        if relation != "!=":
+            need = f"{display.as_text(about)} {relation} 0"
+            raise NoMap(f"the kernel needs {need} to be defined; choose a domain where it is")
+    form = coefficients(value, separator)
     failure = NoMap("no parameter values were found that meet the assumptions and keep every feature nonzero")
     for example in islice(_examples(separator.problem), _EXAMPLES):
         try:
@@ -139,27 +160,43 @@ def _refuse_symbolic_degree(separator: FactorSorter) -> None:
 def _truncated(separator: FactorSorter, order: int | None, radius: Fraction | None) -> FeatureMap:
     if order is None or not separator.provisos:
         _refuse_symbolic_degree(separator)
-    if radius is not None:
-        require_points_within(separator.problem, radius)
+    if radius is not None and is_empty_within(problem := separator.problem, radius):
+        raise InputError(
+            f"a bound for the radius {str(radius)[:40]} covers no nonzero point of the domain {problem.domain}"
+            + (f"; the radius {whole} covers them all" if (whole := _covering_radius(problem)) else "")
+        )
     series, found = _cut_off(separator, order)
     if not separator.provisos:
         refuse_invalid(separator.problem)
     bound, radius = (None, radius) if separator.problem.symbolic else _bound(series, radius)
     if separator.provisos and bound is not None and radius is not None:
         refuse_invalid_within(separator.problem, radius)
-    proof = proved_identity(separator, series.tree, found)
+    proof = proved_identity(separator, _written(series), found)
     truncated = Map(separator, _features(found, separator), order, radius, bound)
     _check(truncated, series.value, proof)
     return FeatureMap(truncated, found, proof)
 
 
+def _written(series: Truncation) -> Node:
+    """The terms up to the order, as a formula in the coordinates."""
+    pieces = {name: display.as_tree(piece.value) for name, piece in series.profile.pieces.items()}
+    return in_small_powers(substitute(display.as_tree(series.kept), pieces))
+
+
+def _covering_radius(problem: MapQuestion) -> Fraction | None:
+    """A radius that takes in the whole domain, if that is bounded: at most the root of dim, rounded up to tenths."""
+    if (norm := DOMAINS[problem.domain].norm) is None:
+        return None
+    return Fraction(1) if norm <= 2 else Fraction(math.isqrt(100 * problem.dim - 1) + 1, 10)
+
+
 def _bound(series: Truncation, radius: Fraction | None) -> tuple[float, Fraction]:
     """The default radius covers a bounded domain. Near the origin of a solid one, a smaller radius is of use too."""
     problem = series.profile.separator.problem
-    whole = covering_radius(problem)
+    whole = _covering_radius(problem)
     if radius is not None:
         radii, advice = [radius], "try a smaller one"
-    elif whole is not None and problem.domain in THIN_DOMAINS:
+    elif whole is not None and not DOMAINS[problem.domain].has_interior:
         radii, advice = [whole], f"a smaller one does not cover the domain {problem.domain}, so scale the kernel"
     else:
         radii, advice = list(dict.fromkeys([whole or Fraction(1), *_DEFAULT_RADII])), "try a smaller one"
@@ -172,13 +209,20 @@ def _bound(series: Truncation, radius: Fraction | None) -> tuple[float, Fraction
 def _cut_off(separator: FactorSorter, order: int | None) -> tuple[Truncation, list[Square]]:
     """Cutting through a polynomial factor with cross terms can break definiteness; then it is kept whole."""
     with suppress(Indefinite):
-        return (series := Truncation(separator, order)), _squares(series)
+        return _with_squares(SeriesProfile(separator), order)
     try:
-        return (series := Truncation(separator, order, whole_factors=True)), _squares(series)
+        return _with_squares(SeriesProfile(separator, whole_factors=True), order)
     except Indefinite as indefinite:
         raise NoMap(f"the series up to order {order} is not positive semidefinite: {indefinite}") from None
 
 
-def _squares(series: Truncation) -> list[Square]:
-    separator = series.profile.separator
-    return squares(separator.bilinear(series.value), separator.facts)
+def _with_squares(profile: SeriesProfile, order: int | None) -> tuple[Truncation, list[Square]]:
+    finite = "a finite sum of products f(x)*g(z)"
+    try:
+        series = Truncation(profile, order or 0)
+    except Stuck:
+        raise NoMap(f"the kernel is not {finite}, and was not shown to be analytic at 0") from None
+    if order is None:
+        raise NoMap(f"the kernel is a power series, not {finite}; give an order to cut it off at")
+    require_small_series(series)
+    return series, squares(coefficients(series.value, profile.separator), profile.separator.facts)

@@ -5,7 +5,6 @@ Then the kernel is positive semidefinite exactly if the matrix is, and no map is
 
 from __future__ import annotations
 
-import random
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -15,13 +14,16 @@ from flint import arb, arb_mat
 
 from kernelproofs import budget
 from kernelproofs.algebra import display, zero
+from kernelproofs.algebra.separation import term
 from kernelproofs.algebra.terms import ZERO, Scalar, total
 from kernelproofs.checker.features.problem import NoMap
-from kernelproofs.checker.features.region import THIN_DOMAINS, random_point
-from kernelproofs.checker.features.separation import Bilinear, FactorSorter, Rows, term
+from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.sampling.points import random_points
+from kernelproofs.search.bilinear import Bilinear, Rows
 
 MAX_COMPARED = 400
 
@@ -41,15 +43,14 @@ def independent(form: Bilinear, separator: FactorSorter, example: Mapping[str, A
         if gap and not zero.is_zero(gap, separator.facts):
             function = display.as_text(form.basis[k])
             raise NoMap(f"whether {function} depends linearly on the kernel's other functions was not decided")
-    return Bilinear(
-        form.basis, _rewritten(form.rows, combinations)
-    ), "a matrix of values is nonsingular in ball arithmetic"
+    reduced = Bilinear(form.basis, _rewritten(form.rows, combinations))
+    return reduced, "a matrix of values is nonsingular in ball arithmetic"
 
 
 def _are_monomials(form: Bilinear, separator: FactorSorter, example: Mapping[str, Any]) -> bool:
     """The common factor must be nonzero on an open set: it is continuous, and nonzero at an inner point."""
     others = {separator.monomial_part(factors)[1] for function in form.basis for factors in function.terms}
-    if len(others) > 1 or separator.problem.domain in THIN_DOMAINS:
+    if len(others) > 1 or not DOMAINS[separator.problem.domain].has_interior:
         return False
     common = term(next(iter(others), ()))
     if any(atom.kind == "sign" for atom in common.atoms()) or any(e.free for b, e in common.factors() if b.free):
@@ -62,10 +63,10 @@ def _values(
     functions: list[Scalar], separator: FactorSorter, example: Mapping[str, Any], count: int
 ) -> list[list[Any]]:
     """A row for each function, at points of the domain where all are defined."""
-    problem, source, columns = separator.problem, random.Random(0), []
+    problem, columns = separator.problem, []
     trees = list(map(display.as_tree, functions))
-    for _ in range(count):
-        point = dict(zip(problem.xs, random_point(problem.domain, problem.dim, source), strict=True))
+    for entries in random_points(problem.domain, problem.dim, count):
+        point = dict(zip(problem.xs, map(balls.exact, entries), strict=True))
         with suppress(ArithmeticError):
             columns.append(list(map(Evaluator(problem.dim, {**example, **point}), trees)))
     return [[arb(column[k]) for column in columns] for k in range(len(trees))]

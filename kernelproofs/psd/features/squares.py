@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 
-from kernelproofs import budget
-from kernelproofs.algebra import conditions, display, factoring, powers, zero
+from kernelproofs.algebra import conditions, display, powers, rebuild
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.terms import HALF, ONE, ZERO, E, Scalar, collect, monomial, total
+from kernelproofs.algebra.separation import term
+from kernelproofs.algebra.terms import HALF, ZERO, E, Monomial, Scalar, collect, monomial, symbol, total
 from kernelproofs.checker.features.coordinates import factors_of, joined
 from kernelproofs.checker.features.problem import NoMap
-from kernelproofs.checker.features.separation import Bilinear, Rows
+from kernelproofs.checker.features.separation import FactorSorter, degree
 from kernelproofs.formula.tree import Node, apply, number
+from kernelproofs.search.bilinear import Bilinear, Rows, is_zero, ldl, quotient
 from kernelproofs_solvers.lazy import cached_property
 
 
@@ -53,30 +54,41 @@ def _exponential(exponent: Scalar) -> Node:
     return display.as_tree(monomial([(E, exponent)]))
 
 
+def coefficients(value: Scalar, separator: FactorSorter) -> Bilinear:
+    """With the simplest functions first, as the features then are."""
+    problem = separator.problem
+    to_first = rebuild.Rebuilder(separator.facts, dict(zip(problem.zs, map(symbol, problem.xs), strict=True)))
+    places = {name: k for k, name in enumerate(problem.xs)}
+
+    def simplicity(factors: Monomial) -> tuple[object, ...]:
+        plain, others = separator.monomial_part(factors)
+        exponents = sorted((places[base.args[0]], -(exponent.whole or 0)) for base, exponent in plain)
+        return len(others), term(others).key, degree(plain), exponents
+
+    return Bilinear.of(value, separator, to_first.scalar, simplicity)
+
+
 def squares(form: Bilinear, facts: Facts) -> list[Square]:
     """As many as the matrix has rank. The columns of L are independent, as L is triangular up to order."""
-    rows = {i: {j: entry for j, entry in row.items() if not _is_zero(entry, facts)} for i, row in form.rows.items()}
+
+    def pivot_of(rows: Rows) -> int:
+        for i, row in rows.items():
+            if _can_pivot(i, row, facts):
+                return i
+        raise _obstacle(form, rows, facts)
+
+    rows = {i: {j: entry for j, entry in row.items() if not is_zero(entry, facts)} for i, row in form.rows.items()}
     _require_symmetric(rows, facts)
-    rows, found = {i: row for i, row in rows.items() if row}, []
-    while rows:
-        pivot = next((i for i in rows if _can_pivot(i, rows[i], facts)), None)
-        if pivot is None:
-            raise _obstacle(form, rows, facts)
-        weight, column = rows[pivot][pivot], _eliminate(rows, pivot, facts)
-        found.append(Square(weight, tuple((column[i], form.basis[i]) for i in sorted(column))))
-    return found
+    found = ldl(rows, facts, pivot_of)
+    return [Square(weight, tuple((column[i], form.basis[i]) for i in sorted(column))) for weight, column in found]
 
 
 def _require_symmetric(rows: Rows, facts: Facts) -> None:
     for gap in (entry - rows[j].get(i, ZERO) for i, row in rows.items() for j, entry in row.items()):
-        if not _is_zero(gap, facts):
+        if not is_zero(gap, facts):
             if conditions.has_sign(gap, "!=", facts):
                 raise Indefinite("it is not symmetric in x and z")
             raise NoMap(f"the kernel is symmetric only if {display.as_text(gap)} == 0, which was not shown")
-
-
-def _is_zero(value: Scalar, facts: Facts) -> bool:
-    return not value or (value.value is None and zero.is_zero(value, facts))
 
 
 def _has_sign(value: Scalar, relation: str, facts: Facts) -> bool:
@@ -91,36 +103,11 @@ def _can_pivot(i: int, row: dict[int, Scalar], facts: Facts) -> bool:
         return False
     if len(row) > 1 and _has_sign(row[i], ">", facts):
         return True
-    return _has_sign(row[i], ">=", facts) and all(_is_entire(_ratio(row[j], row[i], facts)) for j in row if j != i)
+    return _has_sign(row[i], ">=", facts) and all(_is_entire(quotient(row[j], row[i], facts)) for j in row if j != i)
 
 
 def _is_entire(value: Scalar) -> bool:
     return all(not base.free or (power.value or -1) > 0 for base, power in value.factors())
-
-
-def _ratio(top: Scalar, bottom: Scalar, facts: Facts) -> Scalar:
-    return top / bottom.value if bottom.value else _tidy(top * powers.reciprocal(bottom, facts))
-
-
-def _tidy(value: Scalar) -> Scalar:
-    return value if value.value is not None else factoring.simplified(value)
-
-
-def _eliminate(rows: Rows, pivot: int, facts: Facts) -> dict[int, Scalar]:
-    """Leaves the Schur complement in `rows`, and returns the pivot's column of L."""
-    row = rows.pop(pivot)
-    weight = row.pop(pivot)
-    column = {i: _ratio(entry, weight, facts) for i, entry in row.items()}
-    for i, ratio in column.items():
-        budget.tick(len(row))
-        del rows[i][pivot]
-        for j, entry in row.items():
-            rows[i][j] = _tidy(rows[i].get(j, ZERO) - ratio * entry)
-            if _is_zero(rows[i][j], facts):
-                del rows[i][j]
-        if not rows[i]:
-            del rows[i]
-    return {pivot: ONE, **column}
 
 
 def _obstacle(form: Bilinear, rows: Rows, facts: Facts) -> Exception:

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from kernelproofs.algebra import factoring, powers, terms
+from kernelproofs.algebra import factoring, terms
 from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.separation import Separator
 from kernelproofs.algebra.terms import HALF, Atom, Scalar, monomial, total
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.kernel_trees import has_points, is_mixed, multiplied, negated
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply
 from kernelproofs.psd.proofs.prover import Prover
+from kernelproofs.search import bilinear
 
 MINUS_ONE = negated(ONE)
 
@@ -127,13 +129,13 @@ class Split:
     mixed: Scalar
 
 
+def separator() -> Separator:
+    return Separator(["x"], ["z"])
+
+
 def split(term: Scalar) -> Split:
     ((factors, coefficient),) = term.terms.items()
-    groups: dict[frozenset[str], list[tuple[Atom, Scalar]]] = {}
-    for base, exponent in factors:
-        for piece in exponent.split() if points_in(exponent) and not points_in(base) else [exponent]:
-            groups.setdefault(points_in(base) | points_in(piece), []).append((base, piece))
-    constant, left, right, mixed = (monomial(groups.get(frozenset(names), [])) for names in ("", "x", "z", "xz"))
+    constant, left, right, mixed = map(monomial, separator().parts(factors))
     return Split(constant * coefficient, left, right, mixed)
 
 
@@ -146,7 +148,7 @@ def by_mixed_part(value: Scalar) -> dict[Scalar, Scalar]:
 
 
 def is_separable(value: Scalar) -> bool:
-    return set(by_mixed_part(value)) <= {terms.ONE}
+    return separator().is_finite(value)
 
 
 def feature_of(value: Scalar) -> Scalar:
@@ -155,8 +157,7 @@ def feature_of(value: Scalar) -> Scalar:
 
 
 def quotient(p: Prover, top: Scalar, bottom: Scalar) -> Scalar:
-    """In lowest terms, wherever the divisor is not zero."""
-    return factoring.simplified(top * powers.reciprocal(bottom, p.facts))
+    return bilinear.quotient(top, bottom, p.facts)
 
 
 def factored(value: Scalar) -> Node:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from kernelproofs.algebra import factoring, trigonometry, zero
 from kernelproofs.algebra.display import as_tree
+from kernelproofs.algebra.separation import term
 from kernelproofs.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, monomial, product, total
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.formula import tree
@@ -16,23 +18,22 @@ from kernelproofs.psd.proofs.closure import scaled
 from kernelproofs.psd.proofs.parts import (
     by_mixed_part,
     factored,
-    feature_of,
     is_separable,
     mixes,
     points_in,
     quotient,
+    separator,
     split,
 )
 from kernelproofs.psd.proofs.prover import Candidates, Prover
+from kernelproofs.search.bilinear import Bilinear, Rows, ldl
 
 
 def _angle_sum(p: Prover, base: Atom, exponent: Scalar) -> Scalar:
     """cos(a(x) + b(z)) and sin(a(x) + b(z)) by the addition theorems."""
     if base.kind not in ("sin", "cos") or exponent != ONE or not mixes(base) or any(map(mixes, base.args[0].split())):
         return monomial([(base, exponent)])
-    left = feature_of(base.args[0])
-    (c, s), (other_c, other_s) = (trigonometry.wave(angle, p.facts) for angle in (left, base.args[0] - left))
-    return c * other_c - s * other_s if base.kind == "cos" else s * other_c + c * other_s
+    return separator().wave(base.kind, base.args[0], p.facts)
 
 
 def _unsigned(node: Node, in_wave: bool = False) -> Node:
@@ -54,29 +55,18 @@ def separated(p: Prover, node: Node) -> Scalar:
 
 def squares(p: Prover, value: Scalar) -> list[tuple[Node, Node]]:
     """Pairs (c, f) with value = sum c f(x) f(z), and every c but those of isolated features shown positive."""
-    rows: dict[Scalar, dict[Scalar, Scalar]] = {}
-    for part in map(split, value.split()):
-        for image in map(split, p.value(mirrored(as_tree(part.right))).split()):
-            row = rows.setdefault(part.left, {})
-            row[image.left] = row.get(image.left, ZERO) + part.constant * image.constant
-    found = []
-    while rows := {f: kept for f, row in rows.items() if (kept := {g: c for g, c in row.items() if c})}:
-        pivot = _pivot(p, rows)
-        row = rows.pop(pivot)
-        ratios = {f: quotient(p, c, row[pivot]) for f, c in row.items()}
-        found.append((as_tree(row[pivot]), as_tree(total(f * ratio for f, ratio in ratios.items()))))
-        for other in rows.values():
-            if weight := other.pop(pivot, None):
-                for f in ratios.keys() - {pivot}:
-                    other[f] = factoring.simplified(other.get(f, ZERO) - weight * ratios[f])
-    return found
+    form = Bilinear.of(value, separator(), lambda g: p.value(mirrored(as_tree(g))), lambda f: term(f).key)
+    return [
+        (as_tree(weight), as_tree(total(form.basis[i] * ratio for i, ratio in column.items())))
+        for weight, column in ldl(form.rows, p.facts, partial(_pivot, p))
+    ]
 
 
-def _pivot(p: Prover, rows: dict[Scalar, dict[Scalar, Scalar]]) -> Scalar:
-    diagonal = sorted((f for f, row in rows.items() if f in row), key=lambda f: (len(rows[f][f].key), f.key))
-    for f in diagonal:
-        if len(rows[f]) == 1 or p.facts.shows(rows[f][f], ">"):
-            return f
+def _pivot(p: Prover, rows: Rows) -> int:
+    """The shortest diagonal entry that will do."""
+    for i in sorted((i for i, row in rows.items() if i in row), key=lambda i: len(rows[i][i].key)):
+        if len(rows[i]) == 1 or p.facts.shows(rows[i][i], ">"):
+            return i
     raise Stuck("the coefficient matrix has no positive pivot")
 
 

@@ -3,19 +3,65 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 
+from kernelproofs import budget
+from kernelproofs.algebra.terms import Scalar, Stuck
+from kernelproofs.checker.features.problem import MAX_FEATURES, MapQuestion, NoMap
+from kernelproofs.checker.features.profile import SeriesProfile
+from kernelproofs.checker.features.record import read_map
+from kernelproofs.checker.features.series import Truncation
+from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, number
 
-MAX_FEATURES = 5_000
-MAX_ORDER = 200
 _COUNTLESS = 10**1000
 
 
-def require_small(size: int, advice: str) -> None:
+def require_small_kernel(problem: MapQuestion) -> None:
+    _require_small(products(problem.tree, problem.dim), "lower the degree or the dimension")
+
+
+def require_small_series(series: Truncation) -> None:
+    features = 0
+    for degree in range(series.order + 1):
+        features += _features(series.profile, coefficient := series.coefficient(degree), degree)
+        if len(coefficient.terms) > MAX_FEATURES:
+            raise InputError(
+                f"the map is too large to write down: {features:,} features by order {degree}; lower the order"
+            )
+    _require_small(features, "lower the order or the dimension")
+
+
+def require_small_record(record: Record) -> None:
+    """Spares the checker from multiplying out, until its time is up, what no list of features could equal."""
+    found = read_map(record)
+    require_small_kernel(found.separator.problem)
+    if found.order is not None:
+        with suppress(NoMap, Stuck):  # the checker says what is wrong
+            require_small_series(Truncation(SeriesProfile(found.separator), found.order))
+
+
+def _features(profile: SeriesProfile, coefficient: Scalar, degree: int) -> int:
+    """At most how many features one degree of a series has. Polynomial pieces share the monomials of that degree."""
+    counts, pieces, separator = Counter[tuple[str, ...]](), profile.pieces, profile.separator
+    parts = {name: list(map(separator.parts, piece.value.terms)) for name, piece in pieces.items()}
+    ranks = {name: min(len({p.first for p in own}), len({p.second for p in own})) for name, own in parts.items()}
+    for factors in {tuple(f for f in factors if f[0].free & pieces.keys()) for factors in coefficient.terms}:
+        budget.tick()
+        scaling = tuple(base.args[0] for base, _ in factors if not pieces[base.args[0]].degree)
+        counts[scaling] += math.prod(multisets(ranks[base.args[0]], power.whole or 0) for base, power in factors)
+    if any(separator.monomial_part(part.first)[1] for name in pieces if pieces[name].degree for part in parts[name]):
+        return counts.total()
+    monomials = multisets(separator.problem.dim, degree)
+    return sum(min(count, monomials * math.prod(ranks[name] for name in names)) for names, count in counts.items())
+
+
+def _require_small(size: int, advice: str) -> None:
     if size > MAX_FEATURES:
         count = f"up to {size:,}" if size < 10**24 else f"up to {Decimal(size):.2e}"
         count = count if size < _COUNTLESS else "perhaps over 1e+1000"
