@@ -26,7 +26,7 @@ def term(factors: Monomial, coefficient: Fraction | int = 1) -> Scalar:
     return Scalar({factors: Fraction(coefficient)})
 
 
-class Separator:
+class Splitter:
     """`xs` and `zs` are the names that make up each point."""
 
     def __init__(self, xs: Iterable[str], zs: Iterable[str]) -> None:

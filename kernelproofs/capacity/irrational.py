@@ -41,8 +41,9 @@ def rational_rows(span: Span, *, rescale: bool) -> Value | None:
     gram, count = ExactGram(span.sample), len(span.sample)
     with budget.within(steps=_PROOF_STEPS), suppress(Rejected):
         columns = [[gram.entry(point, centre) for centre in range(count)] for point in range(count)]
-        columns = [[*column, *[ONE] * span.sample.bias] for column in columns]
-        for scaled in (columns, *[map(_rescaled, columns)] * rescale):
+        if span.sample.bias:
+            columns = [[*column, ONE] for column in columns]
+        for scaled in (columns, map(_rescaled, columns)) if rescale else (columns,):
             rows = defaultdict[tuple[int, Monomial], list[Fraction]](lambda: [Fraction(0)] * count)
             for point, column in enumerate(scaled):
                 for function, entry in enumerate(column):
@@ -151,6 +152,6 @@ def _regions(vectors: Vectors, pivots: list[int], suspects: list[list[int]]) -> 
         if twin is not None:
             suspects.append([*pivots, twin, point])
             continue
-        regions += _regions(projected, [*pivots, point], suspects) if len(vector) > 2 else 1 + bool(kept)
+        regions += _regions(projected, [*pivots, point], suspects) if len(vector) > 2 else 2 if kept else 1
         kept[point] = vector
     return regions

@@ -45,7 +45,7 @@ def _extensions(span: Span) -> Iterator[tuple[int, ...]]:
                 continue
             with balls.precision(span.bits):
                 values = (type(span.rows)([found.weights]) * span.rows).entries()
-                signs = [(value > 0) - (value < 0) for value in values]
+                signs = [1 if value > 0 else -1 if value < 0 else 0 for value in values]
         if len(labels) == count:
             yield labels
         else:

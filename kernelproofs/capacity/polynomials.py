@@ -86,8 +86,8 @@ class Expansion:
         terms = []
         for a, coefficient in feature.items():
             names = ["x"] if len(self.monomials[a]) == 1 else [f"x{i + 1}" for i in range(len(self.monomials[a]))]
-            powers = [name + f"^{p}" * (p > 1) for name, p in zip(names, self.monomials[a], strict=True) if p]
-            terms.append("*".join([str(coefficient)] * (coefficient != 1 or not powers) + powers))
+            powers = [f"{name}^{p}" if p > 1 else name for name, p in zip(names, self.monomials[a], strict=True) if p]
+            terms.append("*".join(powers if powers and coefficient == 1 else [str(coefficient), *powers]))
         return " + ".join(terms).replace("+ -1*", "- ").replace("+ -", "- ")
 
     def at(self, points: Sequence[Point]) -> Value:

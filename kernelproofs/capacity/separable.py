@@ -14,7 +14,7 @@ from flint import fmpq_mat
 from kernelproofs import budget
 from kernelproofs.algebra import conditions, display, trigonometry, zero
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.separation import BOTH, Separator
+from kernelproofs.algebra.separation import BOTH, Splitter
 from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
 from kernelproofs.checker.features.coordinates import names
@@ -55,11 +55,9 @@ def spanning_functions(instance: Instance, bias: bool) -> list[str] | None:
         return None
     with budget.within(steps=_STEPS), suppress(Stuck):
         kernel = Symbolic(instance)
-        facts, separator = kernel.translator.facts, Separator(*kernel.names.values())
-        bases = [
-            basis for form in _forms(kernel.value(), facts) if (basis := _basis(form, separator, bias)) is not None
-        ]
-        if bases:
+        facts, splitter = kernel.translator.facts, Splitter(*kernel.names.values())
+        found = (_basis(form, splitter, bias) for form in _forms(kernel.value(), facts))
+        if bases := [basis for basis in found if basis is not None]:
             return _written(min(bases, key=len), facts)
     return None
 
@@ -128,13 +126,13 @@ def _forms(value: Scalar, facts: Facts) -> Iterator[Scalar]:
     yield trigonometry.exponential(standard)
 
 
-def _basis(value: Scalar, separator: Separator, bias: bool) -> list[Scalar] | None:
+def _basis(value: Scalar, splitter: Splitter, bias: bool) -> list[Scalar] | None:
     """Collect the terms by their factor without x. The factors with x, so combined, span the functions."""
     rows = defaultdict[Monomial, list[Scalar]](list)
     for factors, coefficient in value.terms.items():
-        parts = separator.parts(factors)
+        parts = splitter.parts(factors)
         # b^(x + z) is b^x b^z only for a positive b.
-        if parts.both or any(separator.side(e.free) == BOTH and not is_positive_constant(b) for b, e in factors):
+        if parts.both or any(splitter.side(e.free) == BOTH and not is_positive_constant(b) for b, e in factors):
             return None
         for fixed, scale in monomial(parts.constant + parts.second, coefficient).terms.items():
             rows[fixed].append(monomial(parts.first, scale))

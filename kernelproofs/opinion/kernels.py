@@ -60,7 +60,7 @@ def confirm_proof(checked: CheckedKernel) -> None:
     numbering = Numbering(node for statement in statements for node in statement.formulas)
     is_radial = any(statement.is_radial for statement in statements)
     if excluded:
-        apart(_INSTANCE_STEPS, kernels_instances.confirm_thin, kernel, example, excluded)
+        apart(_INSTANCE_STEPS, kernels_instances.confirm_thin, example, excluded)
     chosen: list[kernels_instances.Trial] = []
     apart(_INSTANCE_STEPS, chosen.extend, kernels_instances.trials(example, is_radial))
     for seed, trial in enumerate(chosen):

@@ -19,7 +19,7 @@ from kernelproofs.sampling.floats import Array
 
 CONFIRMING_STEPS = 200_000
 
-# Of an eigenvalue, when the diagonal is scaled to 1. A false alarm on a large set would cost much more.
+# How negative an eigenvalue must be, with the diagonal scaled to 1, before balls test it. That is slow on a large set.
 _TOLERANCE, _LARGE_TOLERANCE = 1e-10, 1e-6
 _MAX_LIMITS = 14
 _NAMES = {"psd": "positive semidefinite", "cnd": "conditionally negative definite"}

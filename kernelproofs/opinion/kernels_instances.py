@@ -13,12 +13,11 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Node, Number
+from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.kernels_points import ORDINARY, point_sets
 from kernelproofs.opinion.kernels_sites import objection, unless_undecided
-from kernelproofs.sampling.parameters import Chooser, Values, is_allowed
+from kernelproofs.sampling.parameters import Chooser, Values, is_allowed, named_dimensions
 
 # Each parameter takes the first value that it may. Fractions come first, as whole numbers are special.
 _HIGH = [Fraction(text) for text in ("7/2", "3", "3/2", "3/4")]
@@ -28,7 +27,7 @@ _FAR = [[Fraction(text) for text in texts] for texts in (("1000", "30"), ("-1000
 _ANY = [Fraction(text) for text in ("-3", "-2", "-1", "-1/2", "-1/10", "0", "1/10", "1/2", "1", "3/2", "2", "3", "7")]
 _LARGE, _LARGE_IF_RADIAL, _HUGE = 9, 12, 100
 _FURTHER = (2, 4, 5, 17)
-_MAX_DIMENSION = 1_000  # for points and families
+_MAX_DIMENSION = 1_000  # beyond this, no points or indexed parameters are written out
 _MAX_WITH_SETS, _MAX_MIXTURES = 8, 14
 
 Start = tuple[Chooser, Values]
@@ -73,7 +72,7 @@ def _trials(example: Instance, starts: list[Start], is_radial: bool) -> Iterator
         yield Trial(instance, "pair")
     huge = _start(example, _HUGE) if is_any_size else None
     if huge and any(chooser.indexed.values()):
-        yield Trial(huge[0].instance(huge[1]), "none")  # long families cost too much to move
+        yield Trial(huge[0].instance(huge[1]), "none")  # varying an indexed parameter this long is slow
     elif huge:
         chooser, values = huge
     for ladder in _FAR if values else _FAR[:1]:
@@ -94,14 +93,14 @@ def _mixtures(starts: list[Start], ends: dict[str, list[Fraction]]) -> Iterator[
     for turn, (chooser, values) in enumerate(islice(cycle(starts), count)):
         for name, own in ends.items():
             first = own[::-1] if turn == 1 else own if turn == 0 or seeded.random() < 0.2 else []
-            values = next(chooser.allowed(values, name, [*first[:1], *seeded.sample(_ANY, 3)]), values)
+            values = chooser.moved(values, name, [*first[:1], *seeded.sample(_ANY, 3)])
         yield chooser.instance(values)
 
 
 def _each_moved(chooser: Chooser, values: Values, ladder: list[Fraction]) -> Values:
     """The first value that is tried differs among the parameters, so that they do not hide each other's faults."""
     for position, name in enumerate(list(values)):
-        values = next(chooser.allowed(values, name, [ladder[0] * (1 - Fraction(position % 5, 7)), *ladder[1:]]), values)
+        values = chooser.moved(values, name, [ladder[0] * (1 - Fraction(position % 5, 7)), *ladder[1:]])
     return values
 
 
@@ -113,12 +112,8 @@ def _is_usable(instance: Instance) -> bool:
 
 def _start(example: Instance, n: int) -> Start | None:
     chooser = Chooser(example.kernel, n)
-    base = chooser.base(_evened(example))
+    base = chooser.base({name: v[0] if isinstance(v, tuple) else v for name, v in example.params.items()})
     return None if base is None else (chooser, base)
-
-
-def _evened(example: Instance) -> Values:
-    return {name: value[0] if isinstance(value, tuple) else value for name, value in example.params.items()}
 
 
 def _dimensions(example: Instance, large: int) -> list[int]:
@@ -127,29 +122,24 @@ def _dimensions(example: Instance, large: int) -> list[int]:
     if kernel.dim != "n":
         return [kernel.dim]
     own = tuple(condition for condition in kernel.setting.conditions if condition.names == {"n"})
-    named = {
-        int(part.value) + step for c in own for part in c.walk() if isinstance(part, Number) for step in (-1, 0, 1)
-    }
     alone = replace(kernel, setting=replace(kernel.setting, conditions=own))
-    tried = sorted(n for n in {*range(1, large + 1), *named, example.n} if 1 <= n <= _MAX_DIMENSION)
+    tried = sorted(n for n in {*range(1, large + 1), *named_dimensions(own), example.n} if 1 <= n <= _MAX_DIMENSION)
     allowed = [n for n in tried if not own or is_allowed(Instance(alone, n, {}))]
     small = [n for n in allowed if n <= large]
     between = [n for n in ((2, 4, 6) if large == _LARGE_IF_RADIAL else (3,)) if n in allowed]
     return list(dict.fromkeys([*allowed[-1:], *allowed[:1], *small[-1:], *between]))
 
 
-def confirm_thin(kernel: Kernel, example: Instance, excluded: Sequence[Node]) -> None:
+def confirm_thin(example: Instance, excluded: Sequence[Node]) -> None:
     """Objects if a divisor that is left out is 0 on more than a thin set, or where the kernel has a value."""
-    for n in dict.fromkeys([1, example.n]) if kernel.dim == "n" else [example.n]:
-        chooser = Chooser(kernel, n)
-        if (base := chooser.base(_evened(example))) is None:
-            continue
+    dimensions = dict.fromkeys([1, example.n]) if example.kernel.dim == "n" else [example.n]
+    for chooser, base in filter(None, (_start(example, n) for n in dimensions)):
         for divisor in excluded:
             names = sorted(divisor.names & base.keys())
             moved = [each for name in names for each in chooser.allowed(base, name, map(Fraction, (0, 1, 2, -1)))]
             for instance in map(chooser.instance, [base, *moved]):
                 with unless_undecided(), balls.precision(128):
-                    if Evaluator(n, instance.values)(divisor) == 0:
+                    if Evaluator(instance.n, instance.values)(divisor) == 0:
                         _confirm_left_out(divisor, instance)
 
 

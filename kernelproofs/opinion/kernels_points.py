@@ -17,7 +17,7 @@ LANDMARKS, ORDINARY, LINE = 0, 1, 2  # positions among the sets
 
 _SIZE, _LARGE_SIZE = 12, 56
 _UNIT = 256
-_WIDE = 24  # beyond this dimension there are only the first sets
+_WIDE = 24  # beyond this dimension, only the three sets named above are made
 
 
 @dataclass(frozen=True)

@@ -103,8 +103,8 @@ class Numbering:
     """Gives equal parts of the formulas one number, so that the steps of a proof share their values."""
 
     def __init__(self, formulas: Iterable[Node]) -> None:
-        self.of: dict[int, int] = {}  # by each part's identity
-        self._parts: list[Node] = []  # while they are kept, no other object takes their identities
+        self.of: dict[int, int] = {}  # the number of each part, by its id()
+        self._parts: list[Node] = []  # kept alive, so that no id() is used again
         self._numbers: dict[Hashable, int] = {}
         for node in formulas:
             self.number(node)

@@ -28,7 +28,7 @@ from kernelproofs.sampling.floats import Array
 
 _REACH = 48
 _WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
-_EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # of the lattice, in units of the distance at which f has halved
+_EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # the lattice's reach, in distances over which f halves
 _FREQUENCIES = np.linspace(0, math.pi, 513)
 _SQUARES = np.arange(_REACH**2 + 1)
 _MAX_DIMENSION = 12

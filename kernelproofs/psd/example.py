@@ -8,8 +8,8 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Apply, Node, Number, apply
-from kernelproofs.psd.witnesses.parameters import instances
+from kernelproofs.formula.tree import Apply, Node, apply
+from kernelproofs.sampling.parameters import instances, named_dimensions
 
 
 def find_example(kernel: Kernel) -> Instance | None:
@@ -22,16 +22,17 @@ def find_example(kernel: Kernel) -> Instance | None:
         for condition in list(given):
             if _contradict(kernel, others := [other for other in given if other != condition]):
                 given = others
-        raise InputError(f"no values meet the assumption{'s' * (len(given) > 1)} {' and '.join(map(show, given))}")
+        noun = "assumptions" if len(given) > 1 else "assumption"
+        raise InputError(f"no values meet the {noun} {' and '.join(map(show, given))}")
     return None
 
 
 def _dimensions(kernel: Kernel) -> list[int]:
     if kernel.dim != "n":
         return [kernel.dim]
-    about_n = [part for condition in kernel.setting.conditions if "n" in condition.names for part in condition.walk()]
-    named = [int(part.value) + step for part in about_n if isinstance(part, Number) for step in (0, 1)]
-    return list(dict.fromkeys([2, *([1, 3, 4] if about_n else []), *filter(None, named)]))
+    given = kernel.setting.conditions
+    usual = [2, 1, 3, 4] if any("n" in condition.names for condition in given) else [2]
+    return list(dict.fromkeys([*usual, *named_dimensions(given)]))
 
 
 def _contradict(kernel: Kernel, given: list[Node]) -> bool:

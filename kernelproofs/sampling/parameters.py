@@ -10,24 +10,27 @@ from fractions import Fraction
 from flint import arb
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
+from kernelproofs.checker.kernel.witness import MAX_COORDINATES
 from kernelproofs.formula import balls, families
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.ranges import stays_within
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, Number
 from kernelproofs.rejection import Rejected
 
 Values = dict[str, Fraction]  # one number stands for every member of a family
 
 _ORDINARY = [Fraction(text) for text in ("1", "2", "1/2", "3", "-1", "0", "-2", "-1/2")]
 _OFFSETS = [Fraction(text) for text in ("1", "1/10", "1/1000", "1/1000000")]
-_REPAIRS = 50
+_OTHERS = [Fraction(text) for text in ("4", "1/8", "-1", "16", "3", "1/2", "0", "2", "1/100", "3/2", "-4", "100")]
+_EXTREMES = [Fraction(text) for text in ("5/2", "8", "-1/100", "1/10000", "10000", "-100", "1/1000000000")]
+_REPAIRS, _MIXTURES = 50, 150
 # Indexed parameters are at least this long, for sums such as sum(w[k], k, 1, 3).
 _SPARE_LENGTH = 12
 
 
 class Chooser:
-    """For one dimension."""
+    """Finds allowed values in one dimension, and moves one parameter at a time among them."""
 
     def __init__(self, kernel: Kernel, n: int) -> None:
         self.kernel, self.n = kernel, n
@@ -114,6 +117,10 @@ class Chooser:
             if is_allowed(self.instance(moved)):
                 yield moved
 
+    def moved(self, values: Values, name: str, trials: Iterable[Fraction]) -> Values:
+        """With the first of these values that the parameter may take, or unchanged."""
+        return next(self.allowed(values, name, trials), values)
+
     def boundaries(self, values: Values, name: str) -> list[Fraction]:
         relations = [relation for relation in self.relations if name in relation.names]
         roots = (self._root(relation, values, name, side) for relation in relations for side in _sides(relation, name))
@@ -154,3 +161,53 @@ def is_allowed(instance: Instance) -> bool:
             return instance.is_allowed()
     except (ArithmeticError, Rejected):
         return False
+
+
+def named_dimensions(conditions: Iterable[Node]) -> list[int]:
+    """The dimensions at and beside each number in the assumptions that involve n."""
+    parts = [part for condition in conditions if "n" in condition.names for part in condition.walk()]
+    near = (int(part.value) + step for part in parts if isinstance(part, Number) for step in (0, 1, -1))
+    return [n for n in near if n > 0]
+
+
+def instances(kernel: Kernel, n: int) -> Iterator[Instance]:
+    """Distinct allowed choices: ordinary ones first, then boundaries and extremes. There may be none."""
+    chooser, seen = Chooser(kernel, n), []
+    if n > MAX_COORDINATES and any(chooser.indexed.values()):
+        return
+    for instance in _choices(chooser):
+        if instance.params not in seen:
+            seen.append(instance.params)
+            yield instance
+
+
+def _choices(chooser: Chooser) -> Iterator[Instance]:
+    base = chooser.base()
+    if base is None:
+        return
+    yield chooser.instance(base)
+    changes = itertools.zip_longest(*(_changes(chooser, base, name) for name in base))
+    singles = (values for row in changes for values in row if values)
+    mixtures = _mixtures(chooser, base) if len(base) > 1 else iter(())
+    yield from map(chooser.instance, itertools.islice(singles, 2 * len(base)))
+    yield from chooser.uneven(base)
+    for pair in itertools.zip_longest(singles, mixtures):
+        yield from (chooser.instance(values) for values in pair if values)
+
+
+def _changes(chooser: Chooser, values: Values, name: str) -> Iterator[Values]:
+    """One parameter moved: to its boundaries, and then through the usual values."""
+    yield from chooser.at_ends(values, name)
+    yield from chooser.allowed(values, name, [*_OTHERS, *chooser.interior(values, name), *_EXTREMES])
+
+
+def _mixtures(chooser: Chooser, base: Values) -> Iterator[Values]:
+    random = chooser.random
+    for _ in range(_MIXTURES):
+        values = base
+        for name in random.sample(sorted(base), min(len(base), 6)):
+            if random.random() < 0.4:
+                values = random.choice(list(itertools.islice(_changes(chooser, values, name), 2)) or [values])
+            else:
+                values = chooser.moved(values, name, random.sample([*_OTHERS, *_EXTREMES[:2]], 4))
+        yield values

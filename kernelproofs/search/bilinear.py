@@ -11,7 +11,7 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.algebra import factoring, powers, zero
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.separation import Separator, term
+from kernelproofs.algebra.separation import Splitter, term
 from kernelproofs.algebra.terms import ONE, ZERO, Monomial, Scalar, monomial, product, total
 
 Row = dict[int, Scalar]
@@ -27,15 +27,15 @@ class Bilinear:
 
     @classmethod
     def of(
-        cls, value: Scalar, separator: Separator, in_x: Callable[[Scalar], Scalar], key: Callable[[Monomial], Any]
+        cls, value: Scalar, splitter: Splitter, in_x: Callable[[Scalar], Scalar], key: Callable[[Monomial], Any]
     ) -> Bilinear:
         """Of a sum of products f(x) g(z). `in_x` writes a function of z in x, and `key` sorts the basis."""
         entries: defaultdict[tuple[Monomial, Monomial], list[Scalar]] = defaultdict(list)
         mirrored = cache(lambda factor: in_x(term((factor,))))
         for factors, coefficient in value.terms.items():
-            parts = separator.parts(factors)
+            parts = splitter.parts(factors)
             for renamed, scale in product(map(mirrored, parts.second)).terms.items():
-                image = separator.parts(renamed)
+                image = splitter.parts(renamed)
                 entries[parts.first, image.first].append(monomial(parts.constant + image.constant, coefficient * scale))
         sums = {pair: entry for pair, parts in entries.items() if (entry := total(parts))}
         basis = sorted({function for pair in sums for function in pair}, key=key)

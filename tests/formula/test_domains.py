@@ -14,9 +14,7 @@ from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.witnesses import pointsets
 from kernelproofs.sampling import points as sampling
 
-ENTRIES = [
-    Fraction(text) for text in ["0", "1", "-1", "1/2", "-1/2", "3/5", "4/5", "-4/5", "1/5", "2", "-3", "11/10", "100"]
-]
+ENTRIES = [Fraction(tenths, 10) for tenths in (0, 10, -10, 5, -5, 6, 8, -8, 2, 20, -30, 11, 1000)]
 each_domain = pytest.mark.parametrize(("name", "n"), list(itertools.product(DOMAINS, (1, 2, 3))))
 
 

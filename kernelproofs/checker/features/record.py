@@ -52,9 +52,7 @@ def check_record(record: Record) -> Map:
         value = separator.normal_form(separator.problem.flat)
         if found.order is None:
             require(found.radius is None and found.error_bound == 0, "an exact map has no radius, and the bound 0")
-            require(
-                all(sign == "!=" for _, sign in separator.provisos), "the kernel is undefined on part of the domain"
-            )
+            require(all(sign == "!=" for _, sign in separator.provisos), "the kernel is not defined on the domain")
             require(multiplies_out(found, value), "the features do not multiply out to the kernel")
         else:
             require(not separator.is_finite(value), "a kernel of finite rank has no order")

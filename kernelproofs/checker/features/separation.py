@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from kernelproofs.algebra import conditions, factoring, rebuild, trigonometry
 from kernelproofs.algebra.matrices import Matrix
-from kernelproofs.algebra.separation import BOTH, Separator, term
+from kernelproofs.algebra.separation import BOTH, Splitter, term
 from kernelproofs.algebra.terms import ZERO, Atom, Monomial, Scalar, Stuck
 from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.formula.tree import Node
@@ -20,7 +20,7 @@ class NoNormalForm(Stuck):
     """The kernel needs something that is neither shown nor allowed as a proviso."""
 
 
-class FactorSorter(Separator):
+class FactorSorter(Splitter):
     """`provisos` are the signs that the kernel needs to be defined, and that its domain does not give."""
 
     def __init__(self, problem: MapQuestion) -> None:
@@ -77,6 +77,6 @@ class _AnglesApart(rebuild.Rebuilder):
         return super().power(base, linear)
 
     def function(self, kind: str, args: list[Scalar]) -> Scalar:
-        return (
-            self.separator.wave(kind, args[0], self.facts) if kind in ("sin", "cos") else super().function(kind, args)
-        )
+        if kind in ("sin", "cos"):
+            return self.separator.wave(kind, args[0], self.facts)
+        return super().function(kind, args)

@@ -30,10 +30,8 @@ class Truncation:
 
         @cache
         def power(base: Atom, exponent: Scalar) -> Scalar:
-            if base.kind != "name" or base.args[0] not in self.profile.pieces:
-                return monomial([(base, exponent)])
-            assert exponent.whole and exponent.whole > 0
-            return self.profile.pieces[base.args[0]].value ** exponent.whole
+            piece, count = self.profile.pieces.get(base.args[0]) if base.kind == "name" else None, exponent.whole or 0
+            return piece.value**count if piece and count > 0 else monomial([(base, exponent)])
 
         return total(product(power(*factor) for factor in factors) * c for factors, c in self.kept.terms.items())
 

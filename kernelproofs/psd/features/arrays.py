@@ -110,7 +110,7 @@ class ArrayMap:
         """For each point, a bound on any term, and on any product of some of its factors."""
         sizes = np.maximum(abs(values), 1.0)
         bound = self.scale * sizes.max(axis=0) ** len(self.table)
-        # The largest factor seldom meets its like, so a large bound is taken again, term by term.
+        # That assumes a term made only of the largest factor. Where it is too large, bound each term by itself.
         large = np.flatnonzero(bound > _MAX_AMPLIFICATION)
         terms = math.prod(sizes[:, large][places] for places in self.table)
         bound[large] = self.scale * np.max(terms, axis=0, initial=1.0)

@@ -34,8 +34,8 @@ from kernelproofs.psd.features.inputs import read_order, read_question, read_rad
 from kernelproofs.psd.features.result import FeatureMap
 from kernelproofs.psd.features.squares import Indefinite, Square, coefficients, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
-from kernelproofs.psd.witnesses.parameters import instances
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.parameters import instances
 from kernelproofs.search.map_size import require_small_kernel, require_small_series
 from kernelproofs.verdicts import Verdict
 

@@ -44,13 +44,19 @@ def by_terms(wanted: str, p: Prover, node: Node) -> Candidates:
     parts = terms_of(node)
     if len(parts) < 2 or not has_points(node):
         return
-    # Terms in one point are of no use alone, and terms of finite rank often are not.
-    simple = [part for part in parts if not is_mixed(part)]
-    if len(rest := [part for part in parts if part not in simple]) + bool(simple) > 1:
-        yield p.apply("sum", (p.prove(wanted, part) for part in [added(simple)] * bool(simple) + rest))
-    simple = [part for part in parts if is_separable(p.value(part))]
-    if len(rest := [part for part in parts if part not in simple] + [added(simple)] * bool(simple)) > 1:
-        yield from _in_groups(p, wanted, "sum", added, rest)
+    # A term in one point is seldom valid alone, so those are proved together; failing that, all terms of finite rank.
+    simple, rest = _gathered(parts, lambda part: not is_mixed(part))
+    if len(simple + rest) > 1:
+        yield p.apply("sum", (p.prove(wanted, part) for part in simple + rest))
+    simple, rest = _gathered(parts, lambda part: is_separable(p.value(part)))
+    if len(rest + simple) > 1:
+        yield from _in_groups(p, wanted, "sum", added, rest + simple)
+
+
+def _gathered(parts: list[Node], is_simple: Callable[[Node], bool]) -> tuple[list[Node], list[Node]]:
+    """The sum of the simple parts, if there are any, and the other parts."""
+    simple = list(filter(is_simple, parts))
+    return [added(simple)] if simple else [], [part for part in parts if part not in simple]
 
 
 def by_constant(wanted: str, p: Prover, node: Node) -> Candidates:

@@ -51,7 +51,8 @@ def by_symmetric_sums(wanted: str, p: Prover, node: Node) -> Candidates:
     for f in dict.fromkeys(body for body in bodies if "z" not in body.names):
         yield peeled(wanted, p, node, p.apply("centring", f=f, index=INDEX))
     mixed = sorted((body for body in bodies if body.names >= {"x", "z"}), key=lambda body: body.size)
-    for k in [multiplied([own, mirrored(own)])] * node.uses("dot") + mixed[:1] if mixed else ():
+    products = [multiplied([own, mirrored(own)])] if node.uses("dot") else []
+    for k in products + mixed[:1] if mixed else ():
         for m in (4, 3, 2):
             premise = p.inside("anova", 0, **limits).psd(k)
             yield peeled(wanted, p, node, p.apply("anova", [premise], None, m=number(m), **limits))

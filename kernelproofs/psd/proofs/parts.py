@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from kernelproofs.algebra import factoring, terms
 from kernelproofs.algebra.display import as_tree
-from kernelproofs.algebra.separation import Separator
+from kernelproofs.algebra.separation import Splitter
 from kernelproofs.algebra.terms import HALF, Atom, Scalar, monomial, total
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.kernel_trees import has_points, is_mixed, multiplied, negated
@@ -28,7 +28,7 @@ def calls(node: Node, *ops: str) -> list[Apply]:
 def unclipped(node: Node) -> Node:
     """f, from max(f, 0)."""
     if isinstance(node, Apply) and node.op == "max" and len(node.args) == 2 and ZERO in node.args:
-        return node.args[node.args[0] == ZERO]
+        return node.args[1] if node.args[0] == ZERO else node.args[0]
     return node
 
 
@@ -129,13 +129,13 @@ class Split:
     mixed: Scalar
 
 
-def separator() -> Separator:
-    return Separator(["x"], ["z"])
+def splitter() -> Splitter:
+    return Splitter(["x"], ["z"])
 
 
 def split(term: Scalar) -> Split:
     ((factors, coefficient),) = term.terms.items()
-    constant, left, right, mixed = map(monomial, separator().parts(factors))
+    constant, left, right, mixed = map(monomial, splitter().parts(factors))
     return Split(constant * coefficient, left, right, mixed)
 
 
@@ -148,7 +148,7 @@ def by_mixed_part(value: Scalar) -> dict[Scalar, Scalar]:
 
 
 def is_separable(value: Scalar) -> bool:
-    return separator().is_finite(value)
+    return splitter().is_finite(value)
 
 
 def feature_of(value: Scalar) -> Scalar:

@@ -40,7 +40,7 @@ class SharedSearch:
     depth: int = 0
     refusals: int = 0  # how often a limit on detours has cut the search short
     detours: list[Hashable] = field(default_factory=list)
-    reach: int = 0  # the most detours on one path
+    reach: int = 0  # how many detours one path may take
 
 
 class Prover:
@@ -52,7 +52,7 @@ class Prover:
         self.scope = space.translator()
         self.facts = self.scope.facts
         self._proved: dict[tuple[str, Node], Theorem] = {}
-        self._failed: dict[tuple[str, Node], float] = {}  # with the detours that were allowed
+        self._failed: dict[tuple[str, Node], float] = {}  # how many detours each goal had left when it failed
         self._values: dict[Node, Scalar] = {}
         self._nested: dict[Hashable, Prover] = {}
 
@@ -67,10 +67,11 @@ class Prover:
         search = self.search
         freedom = search.reach - len(search.detours)
         if goal in self._proved or self._failed.get(goal, -1) >= freedom or search.depth >= _MAX_DEPTH:
-            search.refusals += goal not in self._proved and self._failed.get(goal) != math.inf
+            if goal not in self._proved and self._failed.get(goal) != math.inf:
+                search.refusals += 1
             return self._proved.get(goal)
         refusals = search.refusals
-        self._failed[goal] = _MAX_DEPTH  # a goal that comes back to itself fails there
+        self._failed[goal] = _MAX_DEPTH  # so that a goal cannot be used in its own proof
         search.depth += 1
         try:
             if not self.sample.refutes(wanted, node) and (theorem := self._first_proof(wanted, node)):

@@ -22,8 +22,8 @@ from kernelproofs.psd.proofs.parts import (
     mixes,
     points_in,
     quotient,
-    separator,
     split,
+    splitter,
 )
 from kernelproofs.psd.proofs.prover import Candidates, Prover
 from kernelproofs.search.bilinear import Bilinear, Rows, ldl
@@ -33,7 +33,7 @@ def _angle_sum(p: Prover, base: Atom, exponent: Scalar) -> Scalar:
     """cos(a(x) + b(z)) and sin(a(x) + b(z)) by the addition theorems."""
     if base.kind not in ("sin", "cos") or exponent != ONE or not mixes(base) or any(map(mixes, base.args[0].split())):
         return monomial([(base, exponent)])
-    return separator().wave(base.kind, base.args[0], p.facts)
+    return splitter().wave(base.kind, base.args[0], p.facts)
 
 
 def _unsigned(node: Node, in_wave: bool = False) -> Node:
@@ -55,7 +55,7 @@ def separated(p: Prover, node: Node) -> Scalar:
 
 def squares(p: Prover, value: Scalar) -> list[tuple[Node, Node]]:
     """Pairs (c, f) with value = sum c f(x) f(z), and every c but those of isolated features shown positive."""
-    form = Bilinear.of(value, separator(), lambda g: p.value(mirrored(as_tree(g))), lambda f: term(f).key)
+    form = Bilinear.of(value, splitter(), lambda g: p.value(mirrored(as_tree(g))), lambda f: term(f).key)
     return [
         (as_tree(weight), as_tree(total(form.basis[i] * ratio for i, ratio in column.items())))
         for weight, column in ldl(form.rows, p.facts, partial(_pivot, p))

@@ -34,7 +34,7 @@ def by_spectrum(p: Prover, node: Node) -> Candidates:
             continue
         d, present = as_tree(p.value(g.says.rank)), families(f, p.space.t.name)
         if "exp" in present and present <= {"exp", "wave"}:
-            for dimension in [d, *[formula("d + 1", d=d)] * ("wave" in present)]:
+            for dimension in [d, formula("d + 1", d=d)] if "wave" in present else [d]:
                 yield p.apply("bochner", [g], f=f, d=dimension)
         yield p.apply("polya", [g], f=unclipped(f))
 
@@ -67,7 +67,7 @@ def by_simpler_profile(p: Prover, node: Node) -> Candidates:
     """The profile in factors and multiplied out, with the inner kernel left as it is written."""
     t = p.space.t
     for profile in islice(profiles(p, node), 1):
-        positive = [formula("t > 0", t=t)] * (profile.inner in lengths(p, node))
+        positive = [formula("t > 0", t=t)] if profile.inner in lengths(p, node) else []
         value = admitted(profile.outer, p.space.translator(positive))
         if not profile.outer.uses("min", "max", "abs"):
             yield from (p.psd(substitute(form, {t.name: profile.inner})) for form in (factored(value), as_tree(value)))

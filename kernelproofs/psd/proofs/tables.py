@@ -131,7 +131,7 @@ def _instances(
         return
     top = degree(value, p.space.t.name)
     choices = {
-        "matern-half-integer": [{"p": top}] * ("exp" in present),
+        "matern-half-integer": [{"p": top}] if "exp" in present else [],
         "b-spline": [{"m": (top + 1) // 2}],
         "wu": [{"l": l, "j": j} for l in range(7) for j in range(l + 1) if 4 * l + 1 - 2 * j == top],
     }

@@ -135,7 +135,7 @@ def _spacings(target: Target, design: Design, each: int) -> Array:
     centre = target.scale if target.is_radial else 0
     each = max(2, each * 24 // max(24, len(design.sizes)))
     fine = octaves(centre - 2 - math.log2(1 + abs(design.points).max()), centre + 2, 2 ** int(math.log2(each)))
-    spacings = np.unique([*fine, *octaves(centre - 9, centre + 6 * target.is_radial)])
+    spacings = np.unique([*fine, *octaves(centre - 9, centre + 6 if target.is_radial else centre)])
     # In a cube the design starts at a corner, and in a ball it lies about the centre.
     reach = np.ptp(design.points) if target.region.sign else np.linalg.norm(design.points[-1])
     fitting: Array = spacings[spacings * reach < 1] if target.region.norm else spacings

@@ -108,7 +108,7 @@ def _gram(target: Target, points: list[Point]) -> arb_mat:
     for row, column in itertools.combinations_with_replacement(range(size), 2):
         known = len(gram.known)
         matrix[row, column] = matrix[column, row] = gram.entry(row, column)
-        budget.tick(2 + surcharge * (len(gram.known) > known or not target.is_radial))
+        budget.tick(2 + surcharge if len(gram.known) > known or not target.is_radial else 2)
     return matrix
 
 

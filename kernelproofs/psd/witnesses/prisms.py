@@ -46,7 +46,7 @@ def _smallest(target: Target, lengths: Array, k: int) -> tuple[int, int, int, fl
     corners[differences[:, 0] < 0] = 1
     side, arm = np.unravel_index(np.argmin(np.nan_to_num(corners, nan=np.inf)), corners.shape)
     q = corners[side, arm]
-    size, n = 2**k * q, k + q * (q > 1)
+    size, n = 2**k * q, k + q if q > 1 else k
     if not (0 < n <= target.n and size <= _MAX_POINTS and size * size * n <= _MAX_WORK):
         return None
     return int(size), k, int(q), lengths[side], arms[arm]

@@ -97,7 +97,7 @@ def weighted(target: Target, points: list[Point], weights: list[int]) -> Witness
     kept = sorted((point, weight) for point, weight in zip(points, weights, strict=True) if weight)
     floats = np.array([point for point, _ in kept[:30]], dtype=float)
     rows, columns = np.nonzero(~np.isfinite(target.raw(floats[:, None], floats[None])))
-    # A witness should not lean on a limit that does not exist; that is a fault of its own.
+    # If the kernel has no limit at one of these pairs, report that and not the weights.
     suspects = target.jumps(floats[rows], floats[columns])
     if witness := undefined_among(target, floats[rows[suspects]], floats[columns[suspects]], tries=2):
         return witness

@@ -22,11 +22,11 @@ from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
 from kernelproofs.psd.witnesses.floats import Array
-from kernelproofs.psd.witnesses.parameters import instances
 from kernelproofs.psd.witnesses.sampled import in_batches
 from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.parameters import instances
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ _FULL = (
 )
 # For each effort: its stages, the steps for lowering a witness's dimension, and the most steps in all.
 _EFFORTS = {"quick": (_QUICK, 4_000, 40_000), "full": (_FULL, 400_000, 1_900_000)}
-# A lower dimension is not worth more points than this.
+# A witness in a lower dimension may have this many points, or as many as the one that it replaces.
 _MANY_POINTS = 300
 _MAX_CHOICES = 200
 

@@ -109,7 +109,7 @@ class Target:
         return first[0] if self.instance.kernel.dim == 1 else first[:, None]
 
     def _limits(self, x: Array, z: Array, noisy: bool) -> Array:
-        # A tiny step moves zero coordinates alone, and costs no accuracy.
+        # A step this tiny changes only the coordinates that are 0, so nothing cancels.
         limits = self.nearby(x, z, 1e-40, 1, noisy)
         limits[abs(limits) < 1e-30] = 0
         same = (x == z).all(axis=-1)
