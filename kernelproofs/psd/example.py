@@ -9,7 +9,8 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node, apply
-from kernelproofs.sampling.parameters import instances, named_dimensions
+from kernelproofs.sampling.instances import instances
+from kernelproofs.sampling.parameters import named_dimensions
 
 
 def find_example(kernel: Kernel) -> Instance | None:

@@ -10,7 +10,6 @@ from fractions import Fraction
 from flint import arb
 
 from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
-from kernelproofs.checker.kernel.witness import MAX_COORDINATES
 from kernelproofs.formula import balls, families
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import Kernel
@@ -22,9 +21,7 @@ Values = dict[str, Fraction]  # one number stands for every member of a family
 
 _ORDINARY = [Fraction(text) for text in ("1", "2", "1/2", "3", "-1", "0", "-2", "-1/2")]
 _OFFSETS = [Fraction(text) for text in ("1", "1/10", "1/1000", "1/1000000")]
-_OTHERS = [Fraction(text) for text in ("4", "1/8", "-1", "16", "3", "1/2", "0", "2", "1/100", "3/2", "-4", "100")]
-_EXTREMES = [Fraction(text) for text in ("5/2", "8", "-1/100", "1/10000", "10000", "-100", "1/1000000000")]
-_REPAIRS, _MIXTURES = 50, 150
+_REPAIRS = 50
 # Indexed parameters are at least this long, for sums such as sum(w[k], k, 1, 3).
 _SPARE_LENGTH = 12
 
@@ -168,46 +165,3 @@ def named_dimensions(conditions: Iterable[Node]) -> list[int]:
     parts = [part for condition in conditions if "n" in condition.names for part in condition.walk()]
     near = (int(part.value) + step for part in parts if isinstance(part, Number) for step in (0, 1, -1))
     return [n for n in near if n > 0]
-
-
-def instances(kernel: Kernel, n: int) -> Iterator[Instance]:
-    """Distinct allowed choices: ordinary ones first, then boundaries and extremes. There may be none."""
-    chooser, seen = Chooser(kernel, n), []
-    if n > MAX_COORDINATES and any(chooser.indexed.values()):
-        return
-    for instance in _choices(chooser):
-        if instance.params not in seen:
-            seen.append(instance.params)
-            yield instance
-
-
-def _choices(chooser: Chooser) -> Iterator[Instance]:
-    base = chooser.base()
-    if base is None:
-        return
-    yield chooser.instance(base)
-    changes = itertools.zip_longest(*(_changes(chooser, base, name) for name in base))
-    singles = (values for row in changes for values in row if values)
-    mixtures = _mixtures(chooser, base) if len(base) > 1 else iter(())
-    yield from map(chooser.instance, itertools.islice(singles, 2 * len(base)))
-    yield from chooser.uneven(base)
-    for pair in itertools.zip_longest(singles, mixtures):
-        yield from (chooser.instance(values) for values in pair if values)
-
-
-def _changes(chooser: Chooser, values: Values, name: str) -> Iterator[Values]:
-    """One parameter moved: to its boundaries, and then through the usual values."""
-    yield from chooser.at_ends(values, name)
-    yield from chooser.allowed(values, name, [*_OTHERS, *chooser.interior(values, name), *_EXTREMES])
-
-
-def _mixtures(chooser: Chooser, base: Values) -> Iterator[Values]:
-    random = chooser.random
-    for _ in range(_MIXTURES):
-        values = base
-        for name in random.sample(sorted(base), min(len(base), 6)):
-            if random.random() < 0.4:
-                values = random.choice(list(itertools.islice(_changes(chooser, values, name), 2)) or [values])
-            else:
-                values = chooser.moved(values, name, random.sample([*_OTHERS, *_EXTREMES[:2]], 4))
-        yield values

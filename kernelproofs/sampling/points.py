@@ -136,7 +136,7 @@ def _shrunk(domain: Domain, sets: Array) -> Array:
         return np.asarray(sets / np.sqrt(1 + np.minimum(lengths, 1e6) ** 2) / np.maximum(1, lengths / 1e6))
     sets = sets / np.maximum(1, lengths.max(axis=-2, keepdims=True))
     sets[1::3] = 1 - sets[1::3]  # these lie at the cube's far corner
-    return sets
+    return np.asarray(sets)
 
 
 def placed(name: str, n: int, shape: Array, spacings: Array, centre: float = 0) -> Array:

@@ -181,5 +181,5 @@ def test_the_second_opinion_takes_no_steps_from_the_search(monkeypatch):
 def test_the_second_opinion_loads_no_normal_forms():
     script = "import sys, kernelproofs.opinion.kernels; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "kernelproofs.opinion.kernels_gram" in loaded
+    assert "kernelproofs.opinion.kernels.gram" in loaded
     assert not [name for name in loaded if name.startswith("kernelproofs.algebra")]

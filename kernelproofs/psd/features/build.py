@@ -35,7 +35,7 @@ from kernelproofs.psd.features.result import FeatureMap
 from kernelproofs.psd.features.squares import Indefinite, Square, coefficients, squares
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
 from kernelproofs.rejection import Rejected
-from kernelproofs.sampling.parameters import instances
+from kernelproofs.sampling.instances import instances
 from kernelproofs.search.map_size import require_small_kernel, require_small_series
 from kernelproofs.verdicts import Verdict
 

@@ -26,7 +26,7 @@ from kernelproofs.psd.witnesses.sampled import in_batches
 from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.rejection import Rejected
-from kernelproofs.sampling.parameters import instances
+from kernelproofs.sampling.instances import instances
 
 
 @dataclass(frozen=True)

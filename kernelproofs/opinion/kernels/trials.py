@@ -13,10 +13,11 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs.opinion.kernels_points import ORDINARY, point_sets
-from kernelproofs.opinion.kernels_sites import objection, unless_undecided
+from kernelproofs.opinion.kernels.points import ORDINARY, point_sets
+from kernelproofs.opinion.kernels.sites import objection, unless_undecided
 from kernelproofs.sampling.parameters import Chooser, Values, is_allowed, named_dimensions
 
 # Each parameter takes the first value that it may. Fractions come first, as whole numbers are special.
@@ -130,9 +131,10 @@ def _dimensions(example: Instance, large: int) -> list[int]:
     return list(dict.fromkeys([*allowed[-1:], *allowed[:1], *small[-1:], *between]))
 
 
-def confirm_thin(example: Instance, excluded: Sequence[Node]) -> None:
+def confirm_thin(kernel: Kernel, example: Instance, excluded: Sequence[Node]) -> None:
     """Objects if a divisor that is left out is 0 on more than a thin set, or where the kernel has a value."""
-    dimensions = dict.fromkeys([1, example.n]) if example.kernel.dim == "n" else [example.n]
+    example = replace(example, kernel=kernel)  # its own kernel assumes that no such divisor is 0
+    dimensions = dict.fromkeys([1, example.n]) if kernel.dim == "n" else [example.n]
     for chooser, base in filter(None, (_start(example, n) for n in dimensions)):
         for divisor in excluded:
             names = sorted(divisor.names & base.keys())

@@ -1,7 +1,6 @@
-"""The second opinion on a proof that a kernel is valid.
+"""Evaluates a claim about a kernel, and each step of its proof, at some allowed dimensions, parameters and points.
 
-The claim as read, and each step, is evaluated at some allowed dimensions, parameters and points. Floating point
-looks at many pairs of points and proposes the doubtful ones. Only ball arithmetic can object.
+Floating point looks at many pairs of points and proposes the doubtful ones. Only ball arithmetic can object.
 """
 
 from __future__ import annotations
@@ -23,8 +22,8 @@ from kernelproofs.formula.kernel_trees import has_points, is_continuous, negated
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import BINDERS, Apply, Node, apply, conjuncts
-from kernelproofs.opinion import kernels_gram, kernels_instances, kernels_spectrum
-from kernelproofs.opinion.kernels_sites import (
+from kernelproofs.opinion.kernels.gram import confirm_property
+from kernelproofs.opinion.kernels.sites import (
     KernelStatement,
     Numbering,
     Pair,
@@ -34,6 +33,8 @@ from kernelproofs.opinion.kernels_sites import (
     sites,
     unless_undecided,
 )
+from kernelproofs.opinion.kernels.spectrum import confirm_spectrum
+from kernelproofs.opinion.kernels.trials import Trial, confirm_thin, trials
 from kernelproofs.sampling.floats import Array
 
 if TYPE_CHECKING:
@@ -60,9 +61,9 @@ def confirm_proof(checked: CheckedKernel) -> None:
     numbering = Numbering(node for statement in statements for node in statement.formulas)
     is_radial = any(statement.is_radial for statement in statements)
     if excluded:
-        apart(_INSTANCE_STEPS, kernels_instances.confirm_thin, example, excluded)
-    chosen: list[kernels_instances.Trial] = []
-    apart(_INSTANCE_STEPS, chosen.extend, kernels_instances.trials(example, is_radial))
+        apart(_INSTANCE_STEPS, confirm_thin, kernel, example, excluded)
+    chosen: list[Trial] = []
+    apart(_INSTANCE_STEPS, chosen.extend, trials(example, is_radial))
     for seed, trial in enumerate(chosen):
         budget.tick(0)
         steps = _PAIR_STEPS if trial.points == "pair" else _INSTANCE_STEPS
@@ -87,9 +88,7 @@ def _steps(theorem: Theorem, strictly: bool) -> Iterator[KernelStatement]:
     )
 
 
-def _confirm_at(
-    statements: list[KernelStatement], trial: kernels_instances.Trial, seed: int, numbering: Numbering
-) -> None:
+def _confirm_at(statements: list[KernelStatement], trial: Trial, seed: int, numbering: Numbering) -> None:
     found: dict[tuple[object, ...], list[Site]] = {}
     with balls.precision(_BITS), np.errstate(all="ignore"):
         for statement in statements:
@@ -147,10 +146,10 @@ def _confirm_on_sets(statement: KernelStatement, site: Site, *, is_claim: bool) 
                 _confirm_limit(statement, site, pair)
     if statement.property in ("psd", "cnd"):
         with unless_undecided():
-            kernels_gram.confirm_property(statement, site)
+            confirm_property(statement, site)
         if statement.is_radial and not site.is_large:
             with unless_undecided():
-                kernels_spectrum.confirm_spectrum(statement, site)
+                confirm_spectrum(statement, site)
 
 
 def _doubtful_pairs(statement: KernelStatement, site: Site, regular: Array) -> Iterator[Pair]:

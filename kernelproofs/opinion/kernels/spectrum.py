@@ -21,9 +21,9 @@ from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator, matrix
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs.opinion.kernels_gram import CONFIRMING_STEPS
-from kernelproofs.opinion.kernels_points import ORDINARY
-from kernelproofs.opinion.kernels_sites import KernelStatement, Site, apart, unless_undecided
+from kernelproofs.opinion.kernels.gram import CONFIRMING_STEPS
+from kernelproofs.opinion.kernels.points import ORDINARY
+from kernelproofs.opinion.kernels.sites import KernelStatement, Site, apart, unless_undecided
 from kernelproofs.sampling.floats import Array
 
 _REACH = 48

@@ -13,8 +13,8 @@ from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs.opinion.kernels_points import LANDMARKS, LINE
-from kernelproofs.opinion.kernels_sites import KernelStatement, Site, apart, unless_undecided
+from kernelproofs.opinion.kernels.points import LANDMARKS, LINE
+from kernelproofs.opinion.kernels.sites import KernelStatement, Site, apart, unless_undecided
 from kernelproofs.sampling.floats import Array
 
 CONFIRMING_STEPS = 200_000

@@ -23,7 +23,7 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.opinion.disagreement import Disagreement
-from kernelproofs.opinion.kernels_points import ORDINARY, PointSets, point_sets
+from kernelproofs.opinion.kernels.points import ORDINARY, PointSets, point_sets
 from kernelproofs.rejection import ATTEMPT_FAILURES
 from kernelproofs.sampling.floats import Array, FloatEvaluator
 from kernelproofs_solvers.lazy import cached_property
