@@ -6,6 +6,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
@@ -17,15 +18,15 @@ from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.separation import BOTH, Splitter
 from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
-from kernelproofs.checker.features.coordinates import names
+from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
-from kernelproofs.checker.shattering.sample import with_values
+from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
-from kernelproofs.formula.domains import DOMAINS, membership
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Name, Node
+from kernelproofs.formula.tree import Name
 
 _STEPS = 1_500_000
 _MAX_DIMENSION = 64
@@ -33,30 +34,26 @@ _MAX_CENTRES = 6
 _LINES = 4
 
 
-class Symbolic:
-    """A kernel in the coordinates of two points of its domain."""
+def _in_coordinates(instance: Instance) -> MapQuestion:
+    """Without the assumptions of a named kernel, which the values need not meet."""
+    kernel = replace(instance.kernel, setting=replace(instance.kernel.setting, conditions=()))
+    return MapQuestion(kernel, {name: list(v) if isinstance(v, tuple) else v for name, v in instance.params.items()})
 
-    def __init__(self, instance: Instance) -> None:
-        n, kernel = instance.n, instance.kernel
-        self.formula = _in_numbers(instance)
-        self.names = {point: names(point, n) for point in POINTS}
-        self.points = {point: as_vector([Name(name) for name in own]) for point, own in self.names.items()}
-        inside = [c for point in POINTS for c in membership(kernel.domain, point, kernel.setting)]
-        self.translator = conditions.scope(n, {}, [part for c in inside for part in _spelled(c, self.points, n)])
 
-    def value(self, **fixed: Point) -> Scalar:
-        numbers = {name: as_vector([tree.number(entry) for entry in point]) for name, point in fixed.items()}
-        return self.translator.scalar(tree.substitute(self.formula, {**self.points, **numbers}))
+def _value(kernel: MapQuestion, x: Point = (), z: Point = ()) -> Scalar:
+    """The normal form, at the points that are given."""
+    fixed = [*zip(kernel.xs, x, strict=False), *zip(kernel.zs, z, strict=False)]
+    return kernel.translator.scalar(tree.substitute(kernel.flat, {name: tree.number(entry) for name, entry in fixed}))
 
 
 def spanning_functions(instance: Instance, bias: bool) -> list[str] | None:
     """Functions of x whose span holds each k(., z), and the constant with a bias; None if no such list is found."""
     if instance.n > _MAX_DIMENSION:
         return None
-    with budget.within(steps=_STEPS), suppress(Stuck):
-        kernel = Symbolic(instance)
-        facts, splitter = kernel.translator.facts, Splitter(*kernel.names.values())
-        found = (_basis(form, splitter, bias) for form in _forms(kernel.value(), facts))
+    with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+        kernel = _in_coordinates(instance)
+        facts, splitter = kernel.translator.facts, Splitter(kernel.xs, kernel.zs)
+        found = (_basis(form, splitter, bias) for form in _forms(_value(kernel), facts))
         if bases := [basis for basis in found if basis is not None]:
             return _written(min(bases, key=len), facts)
     return None
@@ -69,11 +66,11 @@ def functions_centred_at(instance: Instance, points: Sequence[Point], bias: bool
     """
     if instance.n > _MAX_DIMENSION or len(points) > _MAX_CENTRES:
         return None
-    with budget.within(steps=_STEPS), suppress(Stuck):
-        kernel = Symbolic(instance)
-        functions = [kernel.value(z=point) + int(bias) for point in points]
-        weights = cofactors([*([kernel.value(x=p, z=q) + int(bias) for q in points] for p in points), functions])
-        borders = [[*(kernel.value(x=point) for point in points), kernel.value()]]
+    with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+        kernel = _in_coordinates(instance)
+        functions = [_value(kernel, z=point) + int(bias) for point in points]
+        weights = cofactors([*([_value(kernel, x=p, z=q) + int(bias) for q in points] for p in points), functions])
+        borders = [[*(_value(kernel, x=point) for point in points), _value(kernel)]]
         if bias:
             borders.append([ONE] * len(weights))
         if all(zero.is_zero(total(map(operator.mul, weights, border)), kernel.translator.facts) for border in borders):
@@ -87,35 +84,17 @@ def on_lines(instance: Instance) -> Iterator[tuple[str, str]]:
     if n > _MAX_DIMENSION or not domain.has_orthant:
         return
     axes = [tuple(Fraction(i == axis) for i in range(n)) for axis in range(min(n, _LINES) if n > 1 else 0)]
+    kernel = _in_coordinates(instance)
     for is_root, direction in product((False, True), (*filter(instance.contains, axes), [1] * n)):
-        along = {point: tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS}
-        points = {point: as_vector([along[point] if step else tree.ZERO for step in direction]) for point in POINTS}
+        along = [tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS]
+        entries = [length if step else tree.ZERO for length in along for step in direction]
         formula = None
-        with budget.within(steps=_STEPS), suppress(Stuck):
+        with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+            on_ray = tree.substitute(kernel.flat, dict(zip(kernel.xs + kernel.zs, entries, strict=True)))
             translator = conditions.scope(n, {}, [tree.apply(">", Name(point), tree.ZERO) for point in POINTS])
-            formula = display.as_text(translator.scalar(tree.substitute(_in_numbers(instance), points)))
+            formula = display.as_text(translator.scalar(on_ray))
         if formula is not None:
-            yield show(points["x"]), formula
-
-
-def _in_numbers(instance: Instance) -> Node:
-    """The kernel with every parameter's value written in, those with an index as a list."""
-
-    def written(node: Node) -> Node:
-        match node:
-            case tree.Apply("member", (Name(name), index)) if isinstance(values := instance.params[name], tuple):
-                listed = as_vector([tree.number(value) for value in values])
-                return tree.apply("coordinate", listed, written(index)) if len(values) > 1 else listed
-        return tree.map_children(node, written)
-
-    return written(with_values(instance))
-
-
-def _spelled(condition: Node, points: dict[str, Node], n: int) -> list[Node]:
-    match condition:
-        case tree.Apply("forall", (part, Name(index))):
-            return [tree.substitute(part, {**points, index: tree.number(i + 1)}) for i in range(n)]
-    return [tree.substitute(condition, points)]
+            yield show(as_vector(entries[:n])), formula
 
 
 def _forms(value: Scalar, facts: Facts) -> Iterator[Scalar]:

@@ -15,6 +15,7 @@ from kernelproofs.algebra import zero
 from kernelproofs.checker.features import series
 from kernelproofs.cli.main import app
 from kernelproofs.search.acceptance import objection
+from kernelproofs.search.map_size import require_small_record
 
 MAPS = {
     "exact": ("(dot(x,z)+1)^2", 2, {}),
@@ -60,6 +61,12 @@ def test_a_map_replays_and_no_feature_may_change(name):
         ("exact", {"kernel": "x1^2*z1^2", "features": ["x1*z1"]}, "of x alone"),
         ("exact", {"kernel": "-1", "features": ["sqrt(-1)"]}, "root|power|>"),
         ("exact", {"kernel": "1", "features": ["x1/x1"]}, "zero|!=|divi"),
+        ("exact", {"kernel": "sqrt(1-x1)*sqrt(1-z1)", "features": ["sqrt(1-x1)"]}, "not defined on the domain"),
+        ("exact", {"params": {"x": "1"}}, "no parameter"),
+        ("exact", {"dim": "n"}, "dim is no number"),
+        ("per feature", {"params": {"l": ["2", "3", "4"]}}, "each coordinate"),
+        ("series", {"order": -1}, "out of range"),
+        ("series", {"radius": "-1"}, "not positive"),
         ("series", {"order": 1}, "do not multiply out"),
         ("series", {"order": 3}, "do not multiply out"),
         ("series", {"order": None, "radius": None, "error_bound": 0}, "do not multiply out"),
@@ -78,6 +85,13 @@ def test_a_map_replays_and_no_feature_may_change(name):
 )
 def test_a_changed_record_is_rejected(name, changes, reason):
     assert re.search(reason, objection({**made(name), **changes}))
+
+
+@pytest.mark.parametrize(("name", "changes"), [("exact", {"kernel": "(dot(x,z)+1)^10"}), ("series", {"order": 10})])
+def test_a_record_of_a_vast_map_is_refused_by_counting(name, changes):
+    require_small_record(made(name))
+    with pytest.raises(kp.InputError, match="too large"):
+        require_small_record({**made(name), "dim": 50, **changes})
 
 
 def test_a_bound_may_be_raised_but_not_lowered():

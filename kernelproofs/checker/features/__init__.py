@@ -1,1 +1,1 @@
-"""What the record of a feature map trusts: the kernel in coordinates, its series, and the bound on the rest."""
+"""Checks the record of a feature map: the kernel in coordinates, its series, and the bound on the rest."""

@@ -55,7 +55,7 @@ class Coordinates:
             case Apply("coordinate", (vector, index)):
                 return self._entry(vector, _whole(index))
             case Apply("member", (Name(name), index)):
-                if not 1 <= (place := _whole(index)) <= self.dim:
+                if not 1 <= (place := _whole(index)) <= (len(self.members.get(name, ())) or self.dim):
                     raise InputError(f"{name} has one value for each coordinate, so there is no {name}[{place}]")
                 return self.members[name][place - 1] if name in self.members else Name(f"{name}_{place}")
             case Apply("dot", (left, right)) if _is_plain(left) and _is_plain(right):
