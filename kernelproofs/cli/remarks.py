@@ -14,7 +14,7 @@ from kernelproofs.datafiles.columns import Array, Column, Origin
 from kernelproofs.datafiles.encoding import ColumnEncoder
 from kernelproofs.datafiles.text import listed
 from kernelproofs.errors import InputError
-from kernelproofs.estimators.validity.numerical import name_rows
+from kernelproofs.estimators.messages import name_rows
 
 _DISTANT = 10  # standard deviations
 
@@ -32,7 +32,7 @@ def warn_of_rows(origin: Origin, *, can_fill: bool) -> None:
 
 
 def warn_of_distant_values(encoder: Any, estimator: Any, examples: Examples) -> None:
-    """Other units, or an id that was taken for a feature, put most rows where the model has seen nothing."""
+    """Warn if most values of a feature are far from the training data, as when its units differ or it is an id."""
     if not isinstance(encoder, ColumnEncoder) or encoder.scales_ is None or is_outlier_detector(estimator):
         return
     features = examples.features
