@@ -87,7 +87,7 @@ def on_lines(instance: Instance) -> Iterator[tuple[str, str]]:
     kernel = _in_coordinates(instance)
     for is_root, direction in product((False, True), (*filter(instance.contains, axes), [1] * n)):
         along = [tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS]
-        entries = [length if step else tree.ZERO for length in along for step in direction]
+        entries: list[Node] = [length if step else tree.ZERO for length in along for step in direction]
         formula = None
         with budget.within(steps=_STEPS), suppress(Stuck, InputError):
             on_ray = tree.substitute(kernel.flat, dict(zip(kernel.xs + kernel.zs, entries, strict=True)))
