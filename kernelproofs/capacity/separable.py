@@ -26,7 +26,7 @@ from kernelproofs.formula import balls, tree
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Name
+from kernelproofs.formula.tree import Name, Node
 
 _STEPS = 1_500_000
 _MAX_DIMENSION = 64
