@@ -6,6 +6,8 @@ import operator
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 
 from flint import fmpq_mat
@@ -13,13 +15,15 @@ from flint import fmpq_mat
 from kernelproofs import budget
 from kernelproofs.algebra import conditions, display, trigonometry, zero
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.terms import IMAGINARY, ONE, Atom, Monomial, Scalar, Stuck, monomial, total
+from kernelproofs.algebra.separation import BOTH, Splitter
+from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
+from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
-from kernelproofs.checker.shattering.sample import with_values
+from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
-from kernelproofs.formula.domains import membership
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Name, Node
@@ -30,31 +34,27 @@ _MAX_CENTRES = 6
 _LINES = 4
 
 
-class Symbolic:
-    """A kernel in the coordinates of two points of its domain."""
+def _in_coordinates(instance: Instance) -> MapQuestion:
+    """Without the assumptions of a named kernel, which the values need not meet."""
+    kernel = replace(instance.kernel, setting=replace(instance.kernel.setting, conditions=()))
+    return MapQuestion(kernel, {name: list(v) if isinstance(v, tuple) else v for name, v in instance.params.items()})
 
-    def __init__(self, instance: Instance) -> None:
-        n, kernel = instance.n, instance.kernel
-        self.formula = _in_numbers(instance)
-        self.names = {point: [f"{point}{i + 1}" if n > 1 else point for i in range(n)] for point in POINTS}
-        self.points = {point: as_vector([Name(name) for name in own]) for point, own in self.names.items()}
-        inside = [c for point in POINTS for c in membership(kernel.domain, point, kernel.setting)]
-        self.translator = conditions.scope(n, {}, [part for c in inside for part in _spelled(c, self.points, n)])
 
-    def value(self, **fixed: Point) -> Scalar:
-        numbers = {name: as_vector([tree.number(entry) for entry in point]) for name, point in fixed.items()}
-        return self.translator.scalar(tree.substitute(self.formula, {**self.points, **numbers}))
+def _value(kernel: MapQuestion, x: Point = (), z: Point = ()) -> Scalar:
+    """The normal form, at the points that are given."""
+    fixed = [*zip(kernel.xs, x, strict=False), *zip(kernel.zs, z, strict=False)]
+    return kernel.translator.scalar(tree.substitute(kernel.flat, {name: tree.number(entry) for name, entry in fixed}))
 
 
 def spanning_functions(instance: Instance, bias: bool) -> list[str] | None:
     """Functions of x whose span holds each k(., z), and the constant with a bias; None if no such list is found."""
     if instance.n > _MAX_DIMENSION:
         return None
-    with budget.within(steps=_STEPS), suppress(Stuck):
-        kernel = Symbolic(instance)
-        facts, (x, z) = kernel.translator.facts, kernel.names.values()
-        bases = [basis for form in _forms(kernel.value(), facts) if (basis := _basis(form, x, z, bias)) is not None]
-        if bases:
+    with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+        kernel = _in_coordinates(instance)
+        facts, splitter = kernel.translator.facts, Splitter(kernel.xs, kernel.zs)
+        found = (_basis(form, splitter, bias) for form in _forms(_value(kernel), facts))
+        if bases := [basis for basis in found if basis is not None]:
             return _written(min(bases, key=len), facts)
     return None
 
@@ -66,11 +66,13 @@ def functions_centred_at(instance: Instance, points: Sequence[Point], bias: bool
     """
     if instance.n > _MAX_DIMENSION or len(points) > _MAX_CENTRES:
         return None
-    with budget.within(steps=_STEPS), suppress(Stuck):
-        kernel = Symbolic(instance)
-        functions = [kernel.value(z=point) + int(bias) for point in points]
-        weights = cofactors([*([kernel.value(x=p, z=q) + int(bias) for q in points] for p in points), functions])
-        borders = [[*(kernel.value(x=point) for point in points), kernel.value()], *[[ONE] * len(weights)] * bias]
+    with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+        kernel = _in_coordinates(instance)
+        functions = [_value(kernel, z=point) + int(bias) for point in points]
+        weights = cofactors([*([_value(kernel, x=p, z=q) + int(bias) for q in points] for p in points), functions])
+        borders = [[*(_value(kernel, x=point) for point in points), _value(kernel)]]
+        if bias:
+            borders.append([ONE] * len(weights))
         if all(zero.is_zero(total(map(operator.mul, weights, border)), kernel.translator.facts) for border in borders):
             return [display.as_text(function) for function in functions]
     return None
@@ -78,39 +80,21 @@ def functions_centred_at(instance: Instance, points: Sequence[Point], bias: bool
 
 def on_lines(instance: Instance) -> Iterator[tuple[str, str]]:
     """Rays p(x) in the domain, each with the formula of k(p(x), p(z)) for x, z > 0."""
-    n, domain = instance.n, instance.kernel.domain
-    if n > _MAX_DIMENSION or domain not in ("real", "nonnegative", "positive"):
+    n, domain = instance.n, DOMAINS[instance.kernel.domain]
+    if n > _MAX_DIMENSION or not domain.has_orthant:
         return
-    axes = [[int(i == axis) for i in range(n)] for axis in range(min(n, _LINES) * (domain != "positive" and n > 1))]
-    for is_root, direction in product((False, True), (*axes, [1] * n)):
-        along = {point: tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS}
-        points = {point: as_vector([along[point] if step else tree.ZERO for step in direction]) for point in POINTS}
+    axes = [tuple(Fraction(i == axis) for i in range(n)) for axis in range(min(n, _LINES) if n > 1 else 0)]
+    kernel = _in_coordinates(instance)
+    for is_root, direction in product((False, True), (*filter(instance.contains, axes), [1] * n)):
+        along = [tree.apply("sqrt", Name(point)) if is_root else Name(point) for point in POINTS]
+        entries: list[Node] = [length if step else tree.ZERO for length in along for step in direction]
         formula = None
-        with budget.within(steps=_STEPS), suppress(Stuck):
+        with budget.within(steps=_STEPS), suppress(Stuck, InputError):
+            on_ray = tree.substitute(kernel.flat, dict(zip(kernel.xs + kernel.zs, entries, strict=True)))
             translator = conditions.scope(n, {}, [tree.apply(">", Name(point), tree.ZERO) for point in POINTS])
-            formula = display.as_text(translator.scalar(tree.substitute(_in_numbers(instance), points)))
+            formula = display.as_text(translator.scalar(on_ray))
         if formula is not None:
-            yield show(points["x"]), formula
-
-
-def _in_numbers(instance: Instance) -> Node:
-    """The kernel with every parameter's value written in, those with an index as a list."""
-
-    def written(node: Node) -> Node:
-        match node:
-            case tree.Apply("member", (Name(name), index)) if isinstance(values := instance.params[name], tuple):
-                listed = as_vector([tree.number(value) for value in values])
-                return tree.apply("coordinate", listed, written(index)) if len(values) > 1 else listed
-        return tree.map_children(node, written)
-
-    return written(with_values(instance))
-
-
-def _spelled(condition: Node, points: dict[str, Node], n: int) -> list[Node]:
-    match condition:
-        case tree.Apply("forall", (part, Name(index))):
-            return [tree.substitute(part, {**points, index: tree.number(i + 1)}) for i in range(n)]
-    return [tree.substitute(condition, points)]
+            yield show(as_vector(entries[:n])), formula
 
 
 def _forms(value: Scalar, facts: Facts) -> Iterator[Scalar]:
@@ -121,26 +105,17 @@ def _forms(value: Scalar, facts: Facts) -> Iterator[Scalar]:
     yield trigonometry.exponential(standard)
 
 
-def _basis(value: Scalar, x: list[str], z: list[str], bias: bool) -> list[Scalar] | None:
+def _basis(value: Scalar, splitter: Splitter, bias: bool) -> list[Scalar] | None:
     """Collect the terms by their factor without x. The factors with x, so combined, span the functions."""
     rows = defaultdict[Monomial, list[Scalar]](list)
-    for term in value.split():
-        fixed, varying = _separated(term, x)
-        if not (varying.free.isdisjoint(z) and fixed.free.isdisjoint(x)):
+    for factors, coefficient in value.terms.items():
+        parts = splitter.parts(factors)
+        # b^(x + z) is b^x b^z only for a positive b.
+        if parts.both or any(splitter.side(e.free) == BOTH and not is_positive_constant(b) for b, e in factors):
             return None
-        for factors, coefficient in fixed.terms.items():
-            rows[factors].append(varying * coefficient)
-    return _echelon([*map(total, rows.values()), *[ONE] * bias])
-
-
-def _separated(term: Scalar, x: list[str]) -> tuple[Scalar, Scalar]:
-    """One term as its factors without x and with it. A power of e or of a prime splits with its exponent."""
-    ((factors, coefficient),) = term.terms.items()
-    fixed, varying = list[tuple[Atom, Scalar]](), list[tuple[Atom, Scalar]]()
-    for base, exponent in factors:
-        for part in exponent.split() if is_positive_constant(base) else [exponent]:
-            (fixed if (base.free | part.free).isdisjoint(x) else varying).append((base, part))
-    return monomial(fixed, coefficient), monomial(varying)
+        for fixed, scale in monomial(parts.constant + parts.second, coefficient).terms.items():
+            rows[fixed].append(monomial(parts.first, scale))
+    return _echelon([*map(total, rows.values()), *([ONE] if bias else [])])
 
 
 def _echelon(functions: list[Scalar]) -> list[Scalar]:

@@ -14,7 +14,7 @@ from kernelproofs.formula import balls, families
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.ranges import stays_within
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, Number
 from kernelproofs.rejection import Rejected
 
 Values = dict[str, Fraction]  # one number stands for every member of a family
@@ -27,7 +27,7 @@ _SPARE_LENGTH = 12
 
 
 class Chooser:
-    """For one dimension."""
+    """Finds allowed values in one dimension, and moves one parameter at a time among them."""
 
     def __init__(self, kernel: Kernel, n: int) -> None:
         self.kernel, self.n = kernel, n
@@ -114,6 +114,10 @@ class Chooser:
             if is_allowed(self.instance(moved)):
                 yield moved
 
+    def moved(self, values: Values, name: str, trials: Iterable[Fraction]) -> Values:
+        """With the first of these values that the parameter may take, or unchanged."""
+        return next(self.allowed(values, name, trials), values)
+
     def boundaries(self, values: Values, name: str) -> list[Fraction]:
         relations = [relation for relation in self.relations if name in relation.names]
         roots = (self._root(relation, values, name, side) for relation in relations for side in _sides(relation, name))
@@ -154,3 +158,10 @@ def is_allowed(instance: Instance) -> bool:
             return instance.is_allowed()
     except (ArithmeticError, Rejected):
         return False
+
+
+def named_dimensions(conditions: Iterable[Node]) -> list[int]:
+    """The dimensions at and beside each number in the assumptions that involve n."""
+    parts = [part for condition in conditions if "n" in condition.names for part in condition.walk()]
+    near = (int(part.value) + step for part in parts if isinstance(part, Number) for step in (0, 1, -1))
+    return [n for n in near if n > 0]

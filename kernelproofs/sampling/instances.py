@@ -55,5 +55,5 @@ def _mixtures(chooser: Chooser, base: Values) -> Iterator[Values]:
             if random.random() < 0.4:
                 values = random.choice(list(itertools.islice(_changes(chooser, values, name), 2)) or [values])
             else:
-                values = next(chooser.allowed(values, name, random.sample([*_OTHERS, *_EXTREMES[:2]], 4)), values)
+                values = chooser.moved(values, name, random.sample([*_OTHERS, *_EXTREMES[:2]], 4))
         yield values

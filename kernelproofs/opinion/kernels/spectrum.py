@@ -17,17 +17,18 @@ from flint import arb, fmpq, fmpz_poly
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator, matrix
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
-from kernelproofs.opinion.kernels_gram import CONFIRMING_STEPS
-from kernelproofs.opinion.kernels_points import ORDINARY
-from kernelproofs.opinion.kernels_sites import KernelStatement, Site, apart, unless_undecided
+from kernelproofs.opinion.kernels.gram import CONFIRMING_STEPS
+from kernelproofs.opinion.kernels.points import ORDINARY
+from kernelproofs.opinion.kernels.sites import KernelStatement, Site, apart, unless_undecided
 from kernelproofs.sampling.floats import Array
 
 _REACH = 48
 _WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
-_EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # of the lattice, in units of the distance at which f has halved
+_EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # the lattice's reach, in distances over which f halves
 _FREQUENCIES = np.linspace(0, math.pi, 513)
 _SQUARES = np.arange(_REACH**2 + 1)
 _MAX_DIMENSION = 12
@@ -36,8 +37,8 @@ _SHELLS = 54  # each 9/8 as wide as the last
 
 def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     tree, n = statement.tree, site.instance.n
-    # Each finite set can be moved into these domains.
-    is_unbounded = site.place.domain in ("real", "nonnegative", "positive") and not site.place.excluded
+    # Each finite set can be moved into the orthant.
+    is_unbounded = DOMAINS[site.place.domain].has_orthant and not site.place.excluded
     is_of_distance = dependence(tree) == "distance" or (n == 1 and dependence(tree) == "difference")
     if statement.property != "psd" or not is_unbounded or not is_of_distance or n > _MAX_DIMENSION:
         return
