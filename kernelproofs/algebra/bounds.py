@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import operator
+from contextlib import suppress
 from fractions import Fraction
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import TYPE_CHECKING
 
 from kernelproofs import budget
 from kernelproofs.algebra.intervals import NONNEGATIVE, POSITIVE, REAL, UNIT, Interval, around
 from kernelproofs.algebra.terms import IMAGINARY, MINUS_ONE, Atom, E, Monomial, Scalar, of
-from kernelproofs.formula.balls import Undecided, Undefined
+from kernelproofs.formula import balls
+from kernelproofs.formula.functions import FUNCTIONS, Function
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
 
 _PI = around("pi")
-_ARC = Interval(-_PI.high / 2, _PI.high / 2)
-_OPEN_UNIT = Interval(Fraction(-1), Fraction(1))
-_INCREASING = {"log": REAL, "asin": _ARC, "atan": _ARC, "erf": _OPEN_UNIT}
 
 
 def standardised(value: Scalar) -> tuple[Fraction, Scalar, Fraction]:
@@ -102,24 +102,40 @@ def _own_bounds(atom: Atom, facts: Facts) -> Interval:
             return NONNEGATIVE + Interval.point(1)
         case "abs", (inner,):
             return abs(bounds(inner, facts))
-        case kind, (inner,) if kind in _INCREASING:
-            reach = bounds(inner, facts) & (UNIT if kind == "asin" else REAL)
-            return _INCREASING[kind] if reach.is_empty else reach.increasing(kind, _INCREASING[kind])
-        case "sin" | "cos" | "gamma" | "besselk" | "besselj" as kind, args if all(_is_small(arg) for arg in args):
-            try:
-                return around(kind, *(arg.value for arg in args))
-            except (Undecided, Undefined, ValueError):
-                return REAL
-        case "sin" | "cos" | "sinc" | "sign", _:
-            return UNIT
-        case "besselk", _:
-            return POSITIVE
-        case "gamma", (inner,) if bounds(inner, facts).signs == {1}:
-            return POSITIVE
+        case kind, args if kind in FUNCTIONS:
+            return _function_bounds(FUNCTIONS[kind], args, facts)
         case "trace", word if len(word) == 2 and word[0].args == word[1].args and word[0].shape[0] == 1:
             return NONNEGATIVE if word[0].kind == word[1].kind else REAL
     return REAL
 
 
-def _is_small(value: Scalar) -> bool:
-    return value.value is not None and abs(value.value) < 1000
+def _function_bounds(function: Function, args: tuple[Scalar, ...], facts: Facts) -> Interval:
+    image = _image(function)
+    if function.is_increasing and len(args) == 1:
+        reach = bounds(args[0], facts)
+        for half in (
+            Interval(low=reach.low, has_low=reach.has_low),
+            Interval(high=reach.high, has_high=reach.has_high),
+        ):
+            with suppress(ArithmeticError, ValueError):  # an end outside the domain bounds nothing
+                image = half.increasing(function.name, image)
+        return _image(function) if image.is_empty else image
+    if len(numbers := [arg.value for arg in args if arg.value is not None and abs(arg.value) < 1000]) == len(args):
+        with suppress(ArithmeticError, ValueError):
+            return around(function.name, *numbers)
+    return POSITIVE if function.name == "gamma" and bounds(args[0], facts).signs == {1} else image
+
+
+@cache
+def _image(function: Function) -> Interval:
+    """The range in the function's row, with its ends rounded outwards."""
+
+    def end(text: str | None, side: int) -> Fraction | float:
+        if text is None:
+            return side * math.inf
+        with balls.precision(128):
+            value = balls.ARITHMETIC.value(text, function, ())
+            return balls.fraction(value if balls.is_exact(value) else (value * side).upper().fmpq() * side)
+
+    low, high, is_open = function.range
+    return Interval(end(low, -1), end(high, 1), bool(low) and not is_open, bool(high) and not is_open)

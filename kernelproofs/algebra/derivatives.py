@@ -8,11 +8,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from kernelproofs.algebra import elementary, factoring, inverses, matrices, powers, sums, trigonometry
+from kernelproofs.algebra import elementary, factoring, inverses, matrices, powers, sums
 from kernelproofs.algebra.terms import (
     HALF,
     ONE,
-    PI,
     ZERO,
     Atom,
     E,
@@ -25,6 +24,7 @@ from kernelproofs.algebra.terms import (
     separate,
     total,
 )
+from kernelproofs.formula.functions import row
 from kernelproofs.formula.tree import Shape
 
 if TYPE_CHECKING:
@@ -118,31 +118,14 @@ class Derivative:
                 if atom.kind == "sum":
                     return sums.summed(change, index, first, last, self.facts)
                 return of(atom) * sums.summed(powers.divide(change, body, inner), index, first, last, self.facts)
-            case "besselj" | "besselk" as kind, (order, inner) if self.name not in order.free:
-                below, above = (elementary.apply(kind, [order + step, inner], self.facts) for step in (-1, 1))
-                return ((below if kind == "besselj" else -below) - above) / 2 * self.scalar(inner)
-            case kind, (inner,):
-                return self.rate(kind, inner) * self.scalar(inner)
-        raise Stuck(f"{atom.kind} cannot be differentiated")
-
-    def rate(self, kind: str, at: Scalar) -> Scalar:
-        facts = self.facts
-        match kind:
-            case "group":
-                return ONE
-            case "log":
-                return powers.reciprocal(at, facts)
-            case "sin":
-                return trigonometry.wave(at, facts)[0]
-            case "cos":
-                return -trigonometry.wave(at, facts)[1]
-            case "asin":
-                return powers.checked_power(1 - at * at, -HALF, facts)
-            case "atan":
-                return powers.reciprocal(1 + at * at, facts)
-            case "erf":
-                return powers.power(PI, -HALF, facts) * elementary.exp(-at * at, facts) * 2
-        raise Stuck(f"the derivative of {kind}", at if kind in ("sign", "sinc") else None, "!=")
+            case "group", (inner,):
+                return self.scalar(inner)
+        function = row(atom.kind)
+        if function.derivative is None or any(self.name in arg.free for arg in atom.args[:-1]):
+            raise Stuck(f"the derivative of {atom.kind}", atom.args[0] if atom.kind in ("sign", "sinc") else None, "!=")
+        # Where the function is analytic on all its domain, the derivative has a value because the function has.
+        arithmetic = elementary.arithmetic(self.facts, checked=function.domain != (function.analytic,))
+        return arithmetic.value(function.derivative, function, atom.args) * self.scalar(atom.args[-1])
 
     def matrix(self, matrix: Matrix) -> Matrix:
         parts = [matrices.Matrix(matrix.shape, {word: self.scalar(c)}) for word, c in matrix.terms.items()]

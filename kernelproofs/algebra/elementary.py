@@ -1,9 +1,8 @@
-"""The exponential and the logarithm, and the table of every scalar function of the language."""
+"""The exponential and the logarithm, and the normal form of any function's value."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from fractions import Fraction
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import TYPE_CHECKING
 
@@ -23,6 +22,8 @@ from kernelproofs.algebra.terms import (
     product,
     total,
 )
+from kernelproofs.formula import properties
+from kernelproofs.formula.functions import Function, row
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
@@ -52,7 +53,8 @@ def log(value: Scalar, facts: Facts) -> Scalar:
     terms += [of(Atom("log", constant(p))) * count for p, count in powers.prime_factors(abs(content.ordered[0][1]))]
     for base, exponent in content.factors():
         if base.kind == "prime":
-            terms += [of(Atom("log", constant(base.args[0]))) * exponent] * (base != MINUS_ONE)
+            if base != MINUS_ONE:
+                terms.append(of(Atom("log", constant(base.args[0]))) * exponent)
         elif base == E:
             terms.append(exponent)
         else:
@@ -92,23 +94,59 @@ def _extreme(direction: int, *args: Scalar, facts: Facts) -> Scalar:
     return reduce(lambda a, b: (a + b + powers.absolute(a - b, facts) * direction) / 2, args)
 
 
-def _hyperbolic(parity: int, value: Scalar, facts: Facts) -> Scalar:
-    return (exp(value, facts) + exp(-value, facts) * parity) * Fraction(1, 2)
-
-
-def _tanh(value: Scalar, facts: Facts) -> Scalar:
-    return 1 - powers.reciprocal(exp(value * 2, facts) + 1, facts) * 2
-
-
-def apply(function: str, args: list[Scalar], facts: Facts, *, checked: bool = True) -> Scalar:
+def apply(name: str, args: Sequence[Scalar], facts: Facts, *, checked: bool = True) -> Scalar:
     """The function's value. Unless `checked`, the caller knows that it is defined."""
-    if function == "log" and IMAGINARY in args[0].free:
+    function = row(name)
+    if name == "log" and IMAGINARY in args[0].free:
         return _principal_log(args[0], facts)
-    if checked and function in _DOMAINS:
-        _DOMAINS[function](*args, facts=facts)
-    if function != "exp" and any(IMAGINARY in arg.free for arg in args):
-        raise Stuck(f"{function} has no complex argument here")
-    return _FUNCTIONS[function](*args, facts=facts)
+    # At a number, the rule for gamma finds the poles itself.
+    if checked and function.domain and not function.is_total and not (name == "gamma" and args[0].value is not None):
+        _require_domain(function, args, facts)
+    if name != "exp" and any(IMAGINARY in arg.free for arg in args):
+        raise Stuck(f"{name} has no complex argument here")
+    if name in _RULES:
+        return _RULES[name](*args, facts=facts)
+    if function.definition is not None:
+        return arithmetic(facts, checked=checked and not function.domain).value(function.definition, function, args)
+    if function.bessel:
+        return special.bessel(function, *args, facts=facts)
+    if not function.domain:
+        raise Stuck(f"the domain of {name} is not known")
+    return odd(name, *args) if function.parity == -1 and len(args) == 1 else of(Atom(name, *args))
+
+
+def arithmetic(facts: Facts, *, checked: bool) -> properties.Arithmetic[Scalar]:
+    """For the formulas in a function's row."""
+    power = powers.checked_power if checked else powers.power
+
+    def operate(op: str, *args: Scalar) -> Scalar:
+        match op:
+            case "pi":
+                return PI
+            case "+" | "*":
+                return total(args) if op == "+" else product(args)
+            case "neg":
+                return -args[0]
+            case "/":
+                return args[0] * power(args[1], constant(-1), facts)
+            case "^":
+                return power(args[0], args[1], facts)
+        return apply(op, args, facts, checked=checked)
+
+    return properties.Arithmetic(constant, operate)
+
+
+def _require_domain(function: Function, args: Sequence[Scalar], facts: Facts) -> None:
+    """Of the first case whose conditions on the other arguments are shown, require the conditions on t."""
+    value, purpose = arithmetic(facts, checked=True).value, f"the argument of {function.name}"
+    for case in properties.domain(function):
+        others = ((value(gap, function, args), relation) for gap, relation in case if "t" not in gap.names)
+        if all(facts.is_integer(gap) if how == "integer" else facts.shows(gap, how) for gap, how in others):
+            for gap, relation in case:
+                if "t" in gap.names:
+                    facts.require(value(gap, function, args), relation, purpose)
+            return
+    raise Stuck(purpose)
 
 
 def _principal_log(value: Scalar, facts: Facts) -> Scalar:
@@ -118,43 +156,20 @@ def _principal_log(value: Scalar, facts: Facts) -> Scalar:
     return log(trigonometry.squared_modulus(value, facts), facts) / 2 + I * angle
 
 
-def _require_unit(value: Scalar, facts: Facts) -> None:
-    facts.require(1 - value, ">=", "the argument of asin or acos")
-    facts.require(1 + value, ">=", "the argument of asin or acos")
-
-
-_DOMAINS: dict[str, Callable[..., None]] = {
-    "log": lambda value, facts: facts.require(value, ">", "the argument of log"),
-    "asin": _require_unit,
-    "acos": _require_unit,
-    "gamma": lambda value, facts: facts.require(value, ">" if value.value is None else "!=", "the argument of gamma"),
-    "factorial": lambda value, facts: facts.require(value + 1, ">", "the argument of factorial"),
-    "binomial": lambda top, bottom, facts: special.require_binomial(top, bottom, facts),
-    "besselj": lambda order, value, facts: special.require_besselj(order, value, facts),
-    "besselk": lambda _, value, facts: facts.require(value, ">", "the argument of besselk"),
-}
-_FUNCTIONS: dict[str, Callable[..., Scalar]] = {
+# The functions whose values simplify in ways that their rows do not say.
+_RULES: dict[str, Callable[..., Scalar]] = {
     "exp": exp,
     "log": log,
     "sign": sign,
-    "tanh": _tanh,
-    "sinh": partial(_hyperbolic, -1),
-    "cosh": partial(_hyperbolic, 1),
     "max": partial(_extreme, 1),
     "min": partial(_extreme, -1),
-    "erf": lambda value, facts: odd("erf", value),
     "abs": lambda value, facts: powers.absolute(value, facts),
-    "sqrt": lambda value, facts: powers.sqrt(value, facts),
     "sin": lambda value, facts: trigonometry.wave(value, facts)[1],
     "cos": lambda value, facts: trigonometry.wave(value, facts)[0],
-    "tan": lambda value, facts: powers.divide(*trigonometry.wave(value, facts)[::-1], facts),
     "sinc": lambda value, facts: trigonometry.sinc(value, facts),
     "asin": lambda value, facts: trigonometry.arc("asin", value, facts),
     "atan": lambda value, facts: trigonometry.arc("atan", value, facts),
-    "acos": lambda value, facts: PI / 2 - trigonometry.arc("asin", value, facts),
     "gamma": lambda value, facts: special.gamma(value, facts),
-    "factorial": lambda value, facts: special.gamma(value + 1, facts),
     "binomial": lambda top, bottom, facts: special.binomial(top, bottom, facts),
-    "besselj": lambda order, value, facts: special.besselj(order, value, facts),
     "besselk": lambda order, value, facts: special.besselk(order, value, facts),
 }

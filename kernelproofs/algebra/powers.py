@@ -9,7 +9,6 @@ from flint import fmpz
 
 from kernelproofs.algebra import elementary, factoring, trigonometry
 from kernelproofs.algebra.terms import (
-    HALF,
     IMAGINARY,
     MAX_EXPANDED_POWER,
     MINUS_ONE,
@@ -61,10 +60,6 @@ def divide(top: Scalar, bottom: Scalar, facts: Facts) -> Scalar:
 def reciprocal(value: Scalar, facts: Facts) -> Scalar:
     """1/value, for a value that the caller knows to be nonzero."""
     return power(value, -ONE, facts)
-
-
-def sqrt(value: Scalar, facts: Facts) -> Scalar:
-    return checked_power(value, HALF, facts)
 
 
 def power(base: Scalar, exponent: Scalar, facts: Facts) -> Scalar:

@@ -6,8 +6,9 @@ import math
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from kernelproofs.algebra import elementary, powers, trigonometry
+from kernelproofs.algebra import elementary, powers
 from kernelproofs.algebra.terms import HALF, ONE, PI, ZERO, Atom, Scalar, Stuck, of, product
+from kernelproofs.formula.functions import Function
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
@@ -32,11 +33,6 @@ def gamma(value: Scalar, facts: Facts) -> Scalar:
     return base * (rising(start, shift) if shift >= 0 else powers.reciprocal(rising(value, -shift), facts))
 
 
-def require_binomial(top: Scalar, bottom: Scalar, facts: Facts) -> None:
-    if not facts.is_integer(bottom):
-        facts.require(top + 1, ">", "the top of a binomial coefficient")
-
-
 def binomial(top: Scalar, bottom: Scalar, facts: Facts) -> Scalar:
     if facts.is_integer(bottom) and facts.shows(bottom, "<"):
         return ZERO
@@ -51,31 +47,26 @@ def binomial(top: Scalar, bottom: Scalar, facts: Facts) -> Scalar:
     return of(Atom("binomial", top, bottom))
 
 
-def require_besselj(order: Scalar, value: Scalar, facts: Facts) -> None:
-    if not facts.is_integer(order):
-        facts.require(value, ">=" if facts.shows(order, ">=") else ">", "the argument of besselj")
-
-
-def besselj(order: Scalar, value: Scalar, facts: Facts) -> Scalar:
+def bessel(function: Function, order: Scalar, value: Scalar, facts: Facts) -> Scalar:
+    """A function of the first kind: J if the sign in its row is -1, and I if it is 1."""
+    sign, count = function.bessel, order.whole
+    assert sign
     if not value and (not order or facts.shows(order, ">")):
         return ZERO if order else ONE
-    if (
-        order.whole is not None
-        and value
-        and (facts.side(value) or value.ordered[0][1]) < 0
-        and facts.side(-value) != -1
-    ):
-        return besselj(order, -value, facts) * (-1 if order.whole % 2 else 1)
+    if count is not None and value and (facts.side(value) or value.ordered[0][1]) < 0 and facts.side(-value) != -1:
+        return bessel(function, order, -value, facts) * (-1 if count % 2 else 1)
     if order.value is not None and abs(order.value) <= _MAX_ORDER:
-        if order.whole is not None and order.whole < 0:
-            return besselj(-order, value, facts) * (-1 if order.whole % 2 else 1)
+        if count is not None and count < 0:
+            return bessel(function, -order, value, facts) * (sign if count % 2 else 1)
         if facts.shows(value, ">") and abs(order.value) == Fraction(1, 2):
-            return powers.power(PI * value / 2, -HALF, facts) * trigonometry.wave(value, facts)[order.value > 0]
-        if facts.shows(value, "!=") and order.value > 1:
+            even, odd = ("cos", "sin") if sign < 0 else ("cosh", "sinh")
+            wave = elementary.apply(odd if order.value > 0 else even, [value], facts)
+            return powers.power(PI * value / 2, -HALF, facts) * wave
+        if facts.shows(value, "!=") and order.value > 1 and (count or facts.shows(value, ">")):
             ratio = (order - 1) * 2 * powers.reciprocal(value, facts)
-            if order.whole or facts.shows(value, ">"):
-                return ratio * besselj(order - 1, value, facts) - besselj(order - 2, value, facts)
-    return of(Atom("besselj", order, value))
+            below, lowest = (bessel(function, order - step, value, facts) for step in (1, 2))
+            return (lowest - ratio * below) * sign
+    return of(Atom(function.name, order, value))
 
 
 def besselk(order: Scalar, value: Scalar, facts: Facts) -> Scalar:

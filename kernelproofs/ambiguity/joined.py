@@ -10,10 +10,11 @@ from functools import partial
 
 from kernelproofs.ambiguity.asked import ATTACHED, Asked, WordInText
 from kernelproofs.ambiguity.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar
-from kernelproofs.formula.functions import GREEK, SCALAR_FUNCTIONS
+from kernelproofs.formula.functions import ARITIES, GREEK, SCALAR_FUNCTIONS
 
 _LONGEST = 24
-_FUNCTIONS = sorted({*SCALAR_FUNCTIONS, "ln", "det", "tr", "trace"} - GREEK, key=lambda name: (-len(name), name))
+_RESERVED = {*SCALAR_FUNCTIONS.keys() & ARITIES, "ln", "det", "tr", "trace"}
+_FUNCTIONS = sorted(_RESERVED - GREEK, key=lambda name: (-len(name), name))
 _SPELLINGS = {"ell": "l", "eps": "epsilon", "varepsilon": "epsilon", "varphi": "phi", "lam": "lambda"}
 _SPELLINGS |= {"lamda": "lambda", "lmbda": "lambda", "sig": "sigma", "Alpha": "A", "Beta": "B", "Kappa": "K"}
 

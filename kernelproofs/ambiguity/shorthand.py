@@ -11,12 +11,12 @@ from unicodedata import normalize
 from kernelproofs.ambiguity.asked import ATTACHED, ENDS_OPERAND, Asked, WordInText
 from kernelproofs.ambiguity.calls import defined_function
 from kernelproofs.ambiguity.doubts import Doubt, Weight
-from kernelproofs.formula.functions import ALIASES, GREEK, SCALAR_FUNCTIONS
+from kernelproofs.formula.functions import ALIASES, ARITIES, GREEK, SCALAR_FUNCTIONS
 from kernelproofs.formula.parser import Word, parse, words
 from kernelproofs.formula.setting import assumptions
 from kernelproofs.formula.tree import Apply, Name, Node, conjuncts
 
-_FUNCTIONS = {*SCALAR_FUNCTIONS, *ALIASES, "det", "trace"} - GREEK
+_FUNCTIONS = {*SCALAR_FUNCTIONS.keys() & ARITIES, *ALIASES, "det", "trace"} - GREEK
 _DOTTED = re.compile(r"(?<![\w.])([A-Za-z]\w*+)\.(?=([A-Za-z]\w*+'?))")
 _SUBJECTS = (["NAME"], ["NAME", "_INDEX", "NAME", "_CLOSE_LIST"])
 _FOR_ALL = re.compile(r",?\s++for\s++(?:all|every|each)\s++([a-z])\s*+$")

@@ -5,7 +5,6 @@ It gives a program its constants, and takes the rare pairs of points whose value
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -25,7 +24,7 @@ from kernelproofs.codegen.plan import DISTANCE, DOT, Plan, Reduction
 from kernelproofs.codegen.singularities import RELATIONS, Removed
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
-from kernelproofs.formula.to_sympy import Expression, N, X, Z
+from kernelproofs.formula.to_sympy import Expression, N, X, Z, row_of
 
 # At the last, cancellation between any two float64 numbers leaves digits over.
 _BITS = 128, 512, 4096
@@ -38,15 +37,10 @@ _CERTAINLY: dict[str, Callable[[Real], bool]] = {
     ">": lambda t: t > 0,
     ">=": lambda t: t >= 0,
 }
-_ALIASES = {"Pow": "^", "Min": "min", "Max": "max", "Abs": "abs", "Absolute": "abs"}
-# By the names of SymPy's classes. Marks have checked the user's roots, and SymPy's own are defined.
-_FUNCTIONS: dict[str, Callable[..., Real]] = {
-    **balls.FUNCTIONS_IF_DEFINED,
-    **{name: balls.FUNCTIONS_IF_DEFINED[ours] for name, ours in _ALIASES.items()},
-    "Add": lambda *terms: sum(terms),
-    "Mul": lambda *factors: math.prod(factors),
-    "cot": lambda t: arb(t).cot(),
-}
+# Our names for SymPy's classes that have no row.
+_OPERATIONS = {"Add": "+", "Mul": "*", "Pow": "^", "Min": "min", "Max": "max", "Absolute": "abs"}
+# Marks have checked the user's roots, and SymPy's own are defined.
+_FUNCTIONS: dict[str, Callable[..., Real]] = {**balls.FUNCTIONS_IF_DEFINED, "cot": lambda t: arb(t).cot()}
 
 Coordinates = Mapping[int, Real]  # those that are not 0, by position
 
@@ -129,7 +123,8 @@ class _Pair:
             return self.value(e.args[1 if is_there else 0])
         if isinstance(e, Edge):
             return self.within(e)
-        return _FUNCTIONS[name](*map(self.value, e.args)) if (name := type(e).__name__) in _FUNCTIONS else _number(e)
+        name = _OPERATIONS.get(type(e).__name__, row_of(e).name)
+        return _FUNCTIONS[name](*map(self.value, e.args)) if name in _FUNCTIONS else _number(e)
 
     def certainly(self, relation: str, e: Expression) -> bool:
         with suppress(ArithmeticError):

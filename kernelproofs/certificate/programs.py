@@ -10,18 +10,15 @@ import sympy as sp
 from kernelproofs.certificate.assembler import Assembler, Block, Program
 from kernelproofs.certificate.enclosure import Formula
 from kernelproofs.certificate.loops import Zeros, inputs, zeros
-from kernelproofs.codegen.edges import Absolute, Lenient, Nonnegative, Unit
+from kernelproofs.codegen.edges import Absolute, Lenient, Nonnegative, Unit, by_definition
 from kernelproofs.codegen.plan import DISTANCE, DOT, Reduction
 from kernelproofs.codegen.singularities import RELATIONS, Removed
-from kernelproofs.formula.to_sympy import Expression, X, Z
+from kernelproofs.formula.to_sympy import Expression, X, Z, row_of
 from kernelproofs_solvers import ballmath
 from kernelproofs_solvers.enclosures import balls, ballsteps
 from kernelproofs_solvers.enclosures.balls import Op
 
 _MAX_MULTIPLIED = 1024
-_NAMED = "exp", "log", "sin", "cos", "sinc", "tanh", "atan", "erf", "sinh", "cosh", "asin", "acos", "gamma", "sign"
-_FUNCTIONS = {getattr(sp, name): getattr(ballmath, name) for name in (*_NAMED, "besselj", "besselk")}
-_FUNCTIONS |= {sp.Abs: ballmath.absolute, Absolute: ballmath.absolute}
 _FOLDED = {sp.Add: ballmath.add, sp.Mul: ballmath.multiply, sp.Max: ballmath.greatest, sp.Min: ballmath.least}
 _TESTS = {
     "==": ballsteps.if_zero,
@@ -73,13 +70,8 @@ class _Writer(Assembler):
 
     def leaf(self, e: Expression, block: Block) -> int:
         if not isinstance(e, sp.Indexed):
-            return (
-                balls.DOT
-                if e == DOT
-                else balls.DISTANCE
-                if e == DISTANCE
-                else self.loop(self.plan.used_by(e)[0], block)
-            )
+            given = {DOT: balls.DOT, DISTANCE: balls.DISTANCE}
+            return given[e] if e in given else self.loop(self.plan.used_by(e)[0], block)
         position = self.register(e.indices[0], block)
         if e.base in (X, Z):
             op = Op.Z if self.is_column(e.base) else Op.X
@@ -94,8 +86,8 @@ class _Writer(Assembler):
 
     def compound(self, e: Expression, block: Block) -> int:
         step, register = partial(self.step, block), partial(self.register, block=block)
-        if type(e) in _FUNCTIONS:
-            return step(_FUNCTIONS[type(e)], *map(register, e.args))
+        if name := "absolute" if isinstance(e, Absolute) else row_of(e).name_in("ballmath"):
+            return step(getattr(ballmath, name), *map(register, e.args))
         if type(e) in _FOLDED:
             return self.folded(e, block)
         if isinstance(e, Removed):
@@ -105,20 +97,19 @@ class _Writer(Assembler):
         if isinstance(e, Nonnegative | Lenient):
             base, exponent = register(e.args[0]), e.args[2] if isinstance(e, Lenient) else sp.S.Half
             return base if self.whole(exponent) is not None else step(ballmath.nonnegative, base, register(exponent))
-        if isinstance(e, sp.tan | sp.cot):
-            ops = (ballmath.sin, ballmath.cos) if isinstance(e, sp.tan) else (ballmath.cos, ballmath.sin)
-            top, bottom = (step(op, register(e.args[0])) for op in ops)
-            return step(ballmath.multiply, top, step(ballmath.inverse, bottom))
+        if isinstance(e, sp.cot):
+            return register(sp.cos(e.args[0]) / sp.sin(e.args[0]))
         if isinstance(e, sp.binomial):
             # The step for gamma takes positive arguments only, and there this form is the definition.
             top, one, other = (step(ballmath.gamma, register(t + 1)) for t in (*e.args, e.args[0] - e.args[1]))
             return step(ballmath.multiply, top, step(ballmath.inverse, step(ballmath.multiply, one, other)))
-        return self.power(register(e.base), e.exp, block) if e.is_Pow else self.fixed(sp.nan)
+        return self.power(register(e.base), e.exp, block) if e.is_Pow else register(by_definition(row_of(e), e.args))
 
     def folded(self, e: Expression, block: Block) -> int:
         """Constants go together, and what is the same for all columns goes before what is not."""
         fixed = [arg for arg in e.args if not inputs(self.plan, arg)]
-        parts = [e.func(*fixed)] * bool(fixed) + [arg for arg in e.args if arg not in fixed]
+        varying = [arg for arg in e.args if arg not in fixed]
+        parts = [e.func(*fixed), *varying] if fixed else varying
         parts.sort(key=lambda part: (Z in inputs(self.plan, part), e.is_Add and part.as_coeff_Mul()[0] == -1))
         value = self.register(parts[0], block)
         for part in parts[1:]:

@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from kernelproofs.codegen.edges import Absolute, Edge, Nonnegative, unmarked
-from kernelproofs.formula.to_sympy import Expression
+from kernelproofs.formula.properties import is_continuous_in
+from kernelproofs.formula.to_sympy import Expression, row_of
 
 SMALL = sp.Symbol("#small", positive=True)
 
@@ -21,6 +22,8 @@ _MAX_STEPS = 1500
 _MAX_REWRITES = 40
 _MAX_OPERATIONS = 400
 _INFINITE = (sp.oo, -sp.oo, sp.zoo, sp.nan)
+# These are continuous wherever SymPy gives them a finite value. Its rewriting brings in the first two.
+_MEROMORPHIC = sp.cot, sp.polygamma, sp.binomial
 
 
 class Unknown(ArithmeticError):
@@ -141,7 +144,7 @@ class LeadingTerms:
     def function(self, e: Expression) -> LeadingTerm:
         if isinstance(e, sp.Min | sp.Max):
             return self.extreme(e)
-        is_bessel = isinstance(e, sp.besselj | sp.besselk)
+        is_bessel = row_of(e).arguments == ("v", "t")
         if not isinstance(e, sp.Function) or (is_bessel and e.args[0].has(SMALL)):
             raise Unknown
         t = self.leading(e.args[1 if is_bessel else 0])
@@ -158,6 +161,8 @@ class LeadingTerms:
                 if e.func == sp.sign
                 else replace(t, coefficient=Absolute(t.coefficient))
             )
+        if not isinstance(e, _MEROMORPHIC) and not is_continuous_in(row_of(e).name, [a.has(SMALL) for a in e.args]):
+            raise Unknown
         order = self.compare(t, LeadingTerm(sp.S.One))
         if order and (term := self.singular(e, t, order)):
             return term
@@ -176,15 +181,15 @@ class LeadingTerms:
             if isinstance(e, sp.exp) and t.power != 0:
                 self.positive.add(-t.coefficient)
                 return LeadingTerm(sp.S.One, sp.oo)
-            if isinstance(e, sp.tanh | sp.atan | sp.erf):
+            if row_of(e).is_odd_sigmoid:
                 self.nonzero.add(t.coefficient)
                 return LeadingTerm(sp.sign(t.coefficient) * e.func(sp.oo))
-        elif isinstance(e, sp.sin | sp.tan | sp.sinh | sp.tanh | sp.asin | sp.atan):
+        elif len(e.args) == 1 and e.func(0) == 0 and e.func(SMALL).diff(SMALL).subs(SMALL, 0) == 1:
             return t
         elif isinstance(e, sp.gamma):
             return self.raised(t, sp.S.NegativeOne)
-        elif isinstance(e, sp.besselj):
-            # J(v, t) ~ (t/2)^v / Gamma(v + 1), and K(v, t) ~ Gamma(|v|) (t/2)^-|v| / 2 or -log(t).
+        elif row_of(e).bessel:
+            # J(v, t) and I(v, t) ~ (t/2)^v / Gamma(v + 1), and K(v, t) ~ Gamma(|v|) (t/2)^-|v| / 2 or -log(t).
             self.positive.add(e.order + 1)
             term = self.raised(half, e.order)
             return LeadingTerm(term.coefficient / sp.gamma(e.order + 1), term.power, term.logs)

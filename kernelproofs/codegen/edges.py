@@ -9,7 +9,9 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from kernelproofs.formula.to_sympy import Expression, N, X, Z
+from kernelproofs.formula import functions
+from kernelproofs.formula.properties import Arithmetic
+from kernelproofs.formula.to_sympy import CONSTRUCTORS, Expression, N, X, Z
 
 # The relative rounding error allowed for: (n + 32) times the machine epsilon.
 ROUNDING = sp.Symbol("#rounding", positive=True)
@@ -76,17 +78,51 @@ def is_nonnegative(e: Expression) -> bool:
     return bool(e.is_nonnegative or (e.is_Pow and is_nonnegative(e.base)))
 
 
-FUNCTIONS: dict[str, Callable[..., Expression]] = {
-    "^": lambda base, exponent: Lenient(base, 0, exponent) ** exponent,
-    "sqrt": lambda t: sp.sqrt(Nonnegative(t, 0)),
-    "log": lambda t: sp.log(Nonnegative(t, 0)),
-    "asin": lambda t: sp.asin(Unit(t, 0)),
-    "acos": lambda t: sp.acos(Unit(t, 0)),
-    "besselj": lambda order, t: sp.besselj(order, Lenient(t, 0, order)),
-    "besselk": lambda order, t: sp.besselk(order, Nonnegative(t, 0)),
-    "factorial": lambda t: sp.gamma(t + 1),
-    "abs": Absolute,
+# For each domain that has a mark, the last argument with that mark.
+_MARKS: dict[tuple[str, ...], Callable[..., Expression]] = {
+    functions.row("log").domain: lambda t: Nonnegative(t, 0),
+    functions.row("sqrt").domain: lambda t: Nonnegative(t, 0),
+    functions.row("asin").domain: lambda t: Unit(t, 0),
+    functions.row("besselj").domain: lambda order, t: Lenient(t, 0, order),
 }
+
+
+def code_of(function: functions.Function) -> str | None:
+    """What generated code calls it. The solver's functions are imported by name."""
+    prefixes = {"vectormath": "", "special": "", "math": "math.", "numpy": "np."}
+    return next((prefix + name for library, prefix in prefixes.items() if (name := function.name_in(library))), None)
+
+
+def _marked(function: functions.Function) -> Callable[..., Expression] | None:
+    """None if the function has no code, or if SymPy could lose its domain. Its definition is then used."""
+    build, mark = CONSTRUCTORS.get(function.name), _MARKS.get(function.domain)
+    if build is None or code_of(function) is None:
+        return None
+    if mark is not None:
+        return lambda *args: build(*args[:-1], mark(*args))
+    return build if function.is_total or function.is_meromorphic else None
+
+
+FUNCTIONS: dict[str, Callable[..., Expression]] = {
+    **{name: build for name, build in CONSTRUCTORS.items() if name not in functions.FUNCTIONS},
+    **{name: build for name, function in functions.FUNCTIONS.items() if (build := _marked(function))},
+    "^": lambda base, exponent: Lenient(base, 0, exponent) ** exponent,
+    "abs": Absolute,
+    "binomial": sp.binomial,
+}
+
+
+def _operate(op: str, *args: Expression) -> Expression:
+    if op in FUNCTIONS:
+        return FUNCTIONS[op](*args)
+    return by_definition(functions.row(op), args)
+
+
+def by_definition(function: functions.Function, args: tuple[Expression, ...]) -> Expression:
+    """NaN if there is none."""
+    return (
+        Arithmetic(sp.Rational, _operate).value(function.definition, function, args) if function.definition else sp.nan
+    )
 
 
 def rebuilt(e: Expression, args: list[Expression]) -> Expression:

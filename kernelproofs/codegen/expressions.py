@@ -10,19 +10,18 @@ import sympy as sp
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+from kernelproofs.codegen.edges import code_of
 from kernelproofs.codegen.singularities import RELATIONS, Removed
 from kernelproofs.errors import InputError
-from kernelproofs.formula.to_sympy import Expression
+from kernelproofs.formula.to_sympy import Expression, row_of
 
+# By the names of SymPy's classes, for what is not a function of the language or is printed otherwise.
 _FUNCTIONS = {
-    **{name: f"math.{name}" for name in ("tan", "sinh", "cosh", "asin", "acos", "atan", "erf", "gamma")},
-    **{name: name for name in ("exp", "log", "sin", "cos", "tanh", "sinc", "besselj", "besselk", "binomial")},
     "Nonnegative": "nonnegative",
     "Unit": "unit",
     "Lenient": "lenient",
     "Abs": "abs",
     "Absolute": "abs",
-    "sign": "np.sign",
     # Python's own min and max can drop a NaN.
     "Min": "np.minimum",
     "Max": "np.maximum",
@@ -50,9 +49,9 @@ class CodePrinter(StrPrinter):  # type: ignore[misc]
             return f"({self.choice(e)})"
         if isinstance(e, sp.cot):
             return f"(real(1) / math.tan({self._print(e.args[0])}))"
-        if type(e).__name__ not in _FUNCTIONS:
+        if (name := _FUNCTIONS.get(type(e).__name__) or code_of(row_of(e))) is None:
             raise InputError(f"{type(e).__name__} cannot be compiled")
-        name, args = _FUNCTIONS[type(e).__name__], [self._print(arg) for arg in e.args]
+        args = [self._print(arg) for arg in e.args]
         if isinstance(e, sp.Min | sp.Max):
             return reduce(lambda left, right: f"{name}({left}, {right})", args)
         return f"{name}({', '.join(args)})"
@@ -96,4 +95,5 @@ def value_of(e: Expression) -> float:
 
 def _literal(e: Expression) -> str:
     value = value_of(e)
-    return f"{'-' * (value < 0)}real({repr(abs(value)).removesuffix('.0') if abs(value) < 2**53 else abs(value)})"
+    digits = repr(abs(value)).removesuffix(".0") if abs(value) < 2**53 else abs(value)
+    return f"-real({digits})" if value < 0 else f"real({digits})"

@@ -15,10 +15,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
+from sympy.functions.special.bessel import BesselBase
 
 from kernelproofs.codegen.asymptotics import SMALL, LeadingTerms, Outside, Unknown
 from kernelproofs.codegen.edges import Absolute, Edge, rebuilt, unmarked
-from kernelproofs.formula.to_sympy import Expression, X, Z
+from kernelproofs.formula.to_sympy import Expression, X, Z, row_of
 from kernelproofs_solvers.lazy import cached_property
 
 RELATIONS = ("==", "!=", ">", ">=")
@@ -159,7 +160,7 @@ class _Remover:
 
 def _guesses(e: Expression) -> list[dict[Expression, Expression]]:
     """Where exponents hold parameters, the limit may be finite only if one is large, small or negative."""
-    exponents = [part.exp for part in e.atoms(sp.Pow)] + [part.order for part in e.atoms(sp.besselj, sp.besselk)]
+    exponents = [part.exp for part in e.atoms(sp.Pow)] + [part.order for part in e.atoms(BesselBase)]
     parameters = sorted(sp.Tuple(*exponents).atoms(sp.Indexed, sp.Symbol), key=str)
     return [{}, *({p: value} for value in (sp.S(17), sp.S.One / 17, -sp.S(17) / 13) for p in parameters)]
 
@@ -214,7 +215,7 @@ def _coordinates(e: Expression) -> list[Expression]:
 def _cores(e: Expression) -> list[Expression]:
     if e.is_Pow and not e.exp.is_nonnegative and (e.exp.is_number or e.exp.could_extract_minus_sign()):
         return _factors(_bare(e.base))
-    return _factors(_bare(e.args[-1])) if isinstance(e, sp.log | sp.gamma | sp.besselk) else []
+    return _factors(_bare(e.args[-1])) if row_of(e).pole == "t" else []
 
 
 def _factors(e: Expression) -> list[Expression]:

@@ -6,14 +6,17 @@ No function here guesses: it returns an enclosure, or raises `Undefined` or `Und
 from __future__ import annotations
 
 import math
+import operator
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
 
+from kernelproofs.formula import functions, properties
 from kernelproofs_solvers import forks
 from kernelproofs_solvers.changes import Change
 
@@ -161,17 +164,39 @@ def _log(value: Real) -> Real:
     return arb(value).log()
 
 
-def _inverse_trig(name: str) -> Callable[[Real], Real]:
-    def function(value: Real) -> Real:
-        if sign(1 - abs(value)) < 0:
-            raise Undefined(f"{name} outside [-1, 1]")
-        return getattr(arb(value), name)()
+def _from_row(function: functions.Function) -> Callable[..., Real]:
+    method = function.name_in("arb")
 
-    return function
+    def value(*args: Real) -> Real:
+        if method is None and function.definition is not None:
+            return ARITHMETIC.value(function.definition, function, args)
+        if method is None:
+            raise Undecided(f"{function.name} cannot be evaluated")
+        if function.bessel and not args[1] > 0 and whole(args[0]) is None:
+            return power(args[1], args[0])  # zero or undefined, as the leading term of the series is
+        if function.domain and not function.is_total:
+            _require_domain(function, args)
+        result = getattr(arb(args[-1]), method)(*map(arb, args[:-1]))
+        return fmpq(result.unique_fmpz()) if args[-1] == 0 and result.is_integer() else result
+
+    return value
 
 
-def _entire(name: str, at_zero: int) -> Callable[[Real], Real]:
-    return lambda value: fmpq(at_zero) if value == 0 else getattr(arb(value), name)()
+def _require_domain(function: functions.Function, args: tuple[Real, ...]) -> None:
+    """On the edge of a domain that leaves the edge out, a limit may still exist."""
+    failure: type[ArithmeticError] = Undefined
+    for case in properties.domain(function):
+        try:
+            gaps = [(ARITHMETIC.value(gap, function, args), relation) for gap, relation in case]
+            unmet = [gap for gap, relation in gaps if not _RELATIONS[relation](gap)]
+        except Undecided:
+            failure = Undecided
+            continue
+        if not unmet:
+            return
+        if failure is Undefined and all(gap == 0 for gap in unmet):
+            failure = Singular
+    raise failure(f"{function.name}({', '.join(function.arguments)}) without {' or '.join(function.domain)}")
 
 
 def _gamma(value: Real) -> Real:
@@ -190,12 +215,6 @@ def _binomial(top: Real, bottom: Real) -> Real:
     if count is not None and not top > -1:
         raise Undecided("the binomial coefficient has too many factors")
     return _gamma(top + 1) * arb(bottom + 1).rgamma() * arb(top - bottom + 1).rgamma()
-
-
-def _besselj(order: Real, value: Real) -> Real:
-    if not value > 0 and whole(order) is None:
-        return power(value, order)  # zero or undefined, as the leading term of the series is
-    return fmpq(1) if value == 0 and order == 0 else arb(value).bessel_j(arb(order))
 
 
 def _besselk(order: Real, value: Real) -> Real:
@@ -229,10 +248,12 @@ def _greatest(*values: Real) -> Real:
 
 
 FUNCTIONS: dict[str, Callable[..., Real]] = {
-    **{name: _entire(name, 0) for name in ("sin", "tan", "sinh", "tanh", "atan", "erf")},
-    **{name: _entire(name, 1) for name in ("exp", "cos", "cosh", "sinc")},
-    **{name: _inverse_trig(name) for name in ("asin", "acos")},
+    **{name: _from_row(function) for name, function in functions.FUNCTIONS.items()},
     "pi": arb.pi,
+    "+": lambda *terms: sum(terms),
+    "*": lambda *factors: math.prod(factors),
+    "neg": operator.neg,
+    "/": divide,
     "^": power,
     "sqrt": lambda value: power(value, fmpq(1, 2)),
     "log": _log,
@@ -241,10 +262,15 @@ FUNCTIONS: dict[str, Callable[..., Real]] = {
     "max": _greatest,
     "min": lambda *values: -_greatest(*(-value for value in values)),
     "gamma": _gamma,
-    "factorial": lambda value: _gamma(value + 1),
     "binomial": _binomial,
-    "besselj": _besselj,
     "besselk": _besselk,
+}
+ARITHMETIC = properties.Arithmetic[Real](exact, lambda op, *args: tidy(FUNCTIONS[op](*args)))
+_RELATIONS: dict[str, Callable[[Real], bool]] = {
+    ">": lambda gap: sign(gap) > 0,
+    ">=": lambda gap: sign(gap) >= 0,
+    "!=": lambda gap: sign(gap) != 0,
+    "integer": lambda value: whole(value) is not None,
 }
 
 
@@ -255,23 +281,18 @@ def _power_if_defined(base: Real, exponent: Real) -> Real:
     return arb(0).union(power(base.abs_upper(), exponent))
 
 
-def _inverse_trig_if_defined(name: str) -> Callable[[Real], Real]:
-    """Both functions are monotone, so the ends of the part of a ball inside [-1, 1] bound them."""
-
-    def function(value: Real) -> Real:
-        if is_exact(value) or abs(value) < 1 or abs(value) > 1:
-            return FUNCTIONS[name](value)
-        ends = value.lower().max(arb(-1)), value.upper().min(arb(1))
-        low, high = (getattr(end, name)() for end in ends)
-        return low.union(high)
-
-    return function
+def _arc_if_defined(name: str, value: Real) -> Real:
+    """asin and acos are monotone, so the ends of the part of a ball inside [-1, 1] bound them."""
+    if is_exact(value) or abs(value) < 1 or abs(value) > 1:
+        return FUNCTIONS[name](value)
+    low, high = (getattr(end, name)() for end in (value.lower().max(arb(-1)), value.upper().min(arb(1))))
+    return low.union(high)
 
 
 # These enclose the value if there is one, where `FUNCTIONS` would first have to decide that there is.
 FUNCTIONS_IF_DEFINED: dict[str, Callable[..., Real]] = {
     **FUNCTIONS,
-    **{name: _inverse_trig_if_defined(name) for name in ("asin", "acos")},
+    **{name: partial(_arc_if_defined, name) for name in ("asin", "acos")},
     "^": _power_if_defined,
     "sqrt": lambda value: _power_if_defined(value, fmpq(1, 2)),
 }

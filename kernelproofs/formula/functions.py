@@ -17,11 +17,14 @@ class Range(NamedTuple):
     is_open: bool = False
 
 
+_UNBOUNDED = Range()
+
+
 @dataclass(frozen=True)
 class Function:
-    """What is known of a real function. Texts are formulas in its arguments, and a default claims nothing.
+    """What is known of a real function. A field that is left out claims nothing.
 
-    A property is one of t, with any other argument held fixed.
+    Texts are formulas in the arguments, with constant exponents. A property is one of t, with any other argument fixed.
     """
 
     name: str
@@ -38,9 +41,9 @@ class Function:
     parity: int | None = None  # f(-t) = parity * f(t)
     is_increasing: bool = False  # strictly, and its domain is an interval
     sign: str | None = None  # has the function's sign, wherever that has a value
-    range: Range = Range()
+    range: Range = _UNBOUNDED
     at_infinity: str | None = None  # its limit as t grows
-    derivative: str | None = None  # wherever this and the function both have values
+    derivative: str | None = None  # wherever both have values; it must have one where the function is `analytic`
     bessel: int | None = None  # the s for which it is (t/2)^v sum (s t^2/4)^k / (k! gamma(v + k + 1))
     symbol: str | None = None  # on a page
 
@@ -51,6 +54,10 @@ class Function:
     @property
     def is_total(self) -> bool:
         return self.domain == (EVERYWHERE,)
+
+    @property
+    def is_bounded(self) -> bool:
+        return None not in (self.range.low, self.range.high)
 
     @property
     def is_odd_sigmoid(self) -> bool:
@@ -74,7 +81,7 @@ _RESERVED = [
     _entire("exp", _VECTORISED, is_increasing=True, range=_POSITIVE, derivative="exp(t)"),
     _continuous("log", _VECTORISED, domain=("t > 0",), pole="t", analytic="t > 0", is_increasing=True, sign="t - 1",
                 derivative="1/t"),
-    _continuous("sqrt", "numpy", definition="t^(1/2)", domain=("t >= 0",), analytic="t > 0", sign="t"),
+    _continuous("sqrt", "numpy sympy", definition="t^(1/2)", domain=("t >= 0",), analytic="t > 0", sign="t"),
     _entire("sin", _VECTORISED, parity=-1, range=_UNIT, derivative="cos(t)"),
     _entire("cos", _VECTORISED, parity=1, range=_UNIT, derivative="-sin(t)"),
     _meromorphic("tan", "arb numpy sympy math", definition="sin(t)/cos(t)", domain=("cos(t) != 0",), pole="cos(t)",

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 
 from kernelproofs.formula.kernel import POINTS
+from kernelproofs.formula.properties import is_continuous_in
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import (
     BINDERS,
@@ -21,6 +22,10 @@ from kernelproofs.formula.tree import (
     number,
     substitute,
 )
+
+# Besides the functions whose rows say so, these are continuous wherever they have a value.
+_CONTINUOUS = {"+", "neg", "*", "/", "min", "max", "list", "coordinate", "transpose", "dot", "norm", "norm1"}
+_CONTINUOUS |= {"inv", "det", "trace", "normal"}
 
 
 @cache
@@ -100,14 +105,14 @@ def replaced(node: Node, old: Node, new: Node) -> Node:
 def is_continuous(node: Node, variables: Iterable[str] = POINTS) -> bool:
     """Whether the form of the formula makes it continuous in the variables wherever it is defined."""
     moving = frozenset(variables)
-    for part in node.walk():
+
+    def is_harmless(part: Apply) -> bool:
+        moves = [not moving.isdisjoint(arg.names) for arg in part.args]
         match part:
-            case Apply("^", (Number(base), _)) if base > 0:
-                continue
-            case Apply("^", (_, fixed)) | Apply("besselj" | "member", (fixed, _)) if fixed.names & moving:
-                return False
-            case Apply("sum" | "prod", (_, _, first, last)) if (first.names | last.names) & moving:
-                return False
-            case Apply("sign" | "binomial" | "member" | "diff" | "integral") if part.names & moving:
-                return False
-    return True
+            case Apply("^", (base, _)):
+                return not moves[1] or (isinstance(base, Number) and base.value > 0)
+            case Apply("sum" | "prod"):
+                return not any(moves[2:])
+        return not any(moves) or part.op in _CONTINUOUS or is_continuous_in(part.op, moves)
+
+    return all(is_harmless(part) for part in node.walk() if isinstance(part, Apply))

@@ -41,13 +41,25 @@ _parsed = cache(parse)
 
 
 @cache
-def domain(function: Function) -> list[list[Apply]]:
-    """The comparisons of each case of the domain."""
-    return [[part for part in conjuncts(parse(case)) if isinstance(part, Apply)] for case in function.domain]
+def domain(function: Function) -> list[list[tuple[Node, str]]]:
+    """For each case of the domain, formulas that must be `> 0`, `>= 0`, `!= 0` or `integer`."""
+    return [list(map(_against_zero, conjuncts(parse(case)))) for case in function.domain]
+
+
+def _against_zero(condition: Node) -> tuple[Node, str]:
+    assert isinstance(condition, Apply)
+    if condition.op == "integer":
+        return condition.args[0], "integer"
+    high, low = condition.args[::-1] if "<" in condition.op else condition.args
+    return apply("+", high, apply("neg", low)), condition.op.replace("<", ">")
 
 
 def _stated(text: str | None, node: Apply) -> Node | None:
     return None if text is None else TREES.value(text, row(node.op), node.args)
+
+
+def definition(node: Apply) -> Node | None:
+    return _stated(row(node.op).definition, node)
 
 
 def pole(node: Apply) -> Node | None:
@@ -76,5 +88,5 @@ def is_continuous_in(name: str, moving: Sequence[bool]) -> bool:
 def is_continuous_on_open_domain(name: str) -> bool:
     """In all its arguments. Then it has values near each point at which it has one."""
     function = row(name)
-    is_open = all(part.op in ("<", ">", "!=") for case in domain(function) for part in case)
+    is_open = all(relation in (">", "!=") for case in domain(function) for _, relation in case)
     return function.continuous == function.arguments and (function.is_total or (is_open and bool(function.domain)))

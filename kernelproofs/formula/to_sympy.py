@@ -15,14 +15,16 @@ from typing import Any
 
 import sympy as sp
 from flint import arb
+from sympy.codegen import cfunctions
 
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
-from kernelproofs.formula.functions import SCALAR_FUNCTIONS
+from kernelproofs.formula.functions import FUNCTIONS, Function
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.limits import MAX_BITS, joins_vast_numbers
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.properties import definition
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import DIMENSION, SCALAR, Apply, Name, Node, Number, is_vector
 
@@ -34,13 +36,16 @@ MAX_UNROLLED = 200
 MAX_MATRIX = 32
 MAX_INVERTED = 5
 
-_GROWING = ("exp", "sinh", "cosh", "^", "gamma", "factorial", "binomial")
-_FUNCTIONS: dict[str, Callable[..., Expression]] = {
-    **{name: getattr(sp, name) for name in SCALAR_FUNCTIONS if name != "abs"},
-    "abs": sp.Abs,
+CONSTRUCTORS: dict[str, Callable[..., Expression]] = {
+    **{
+        function.name: getattr(sp if hasattr(sp, name) else cfunctions, name)
+        for function in FUNCTIONS.values()
+        if (name := function.name_in("sympy"))
+    },
     "min": sp.Min,
     "max": sp.Max,
     "+": sp.Add,
+    "*": sp.Mul,
     "^": sp.Pow,
     "neg": lambda value: -value,
     "/": lambda top, bottom: top / bottom,
@@ -56,6 +61,13 @@ _LINEAR_ALGEBRA: dict[str, Callable[..., Expression]] = {
     "det": lambda value: sp.Matrix([value.det("berkowitz")]),
     "trace": lambda value: sp.Matrix([value.trace()]),
 }
+_GROWING = {"^", *(name for name, function in FUNCTIONS.items() if not function.is_bounded)}
+_ROWS = {CONSTRUCTORS[name]: function for name, function in FUNCTIONS.items() if name in CONSTRUCTORS}
+
+
+def row_of(e: Expression) -> Function:
+    """The row of the function that SymPy applies here. For anything else, one that claims nothing."""
+    return _ROWS.get(type(e)) or Function(type(e).__name__)
 
 
 def parameter(name: str) -> Expression:
@@ -77,17 +89,19 @@ def to_sympy(
 ) -> Expression:
     """Coordinates count from 1. In one dimension the points are `x[1]` and `z[1]`.
 
-    `functions` replaces SymPy's constructors, by the language's names for them. A sum of more than
+    `functions` replaces `CONSTRUCTORS`; a function that it lacks is written by its definition. A sum of more than
     `unrolled` terms, or with a parameter in its limits, becomes a `Sum`; unlike SymPy's, the language's
     is empty when its limits are reversed.
     """
     dim = next((name.shape[0] for name in kernel.tree.free if name.name in POINTS), kernel.dim)
     bound = {"n": sp.Integer(dim)} if dim != "n" and _picked_by(kernel.tree) else {}
-    return _Converter({**_FUNCTIONS, **(functions or {})}, unrolled, bound).entry(kernel.tree, None)
+    return _Converter(functions or CONSTRUCTORS, unrolled, bound).entry(kernel.tree, None)
 
 
-def _is_vast(constant: Node) -> bool:
+def _is_vast(constant: Apply) -> bool:
     """SymPy would never finish with the sine of exp(10^9), or a comparison with exp(exp(10^5))."""
+    if constant.free or constant.op not in _GROWING:
+        return False
 
     def exceeds(node: Node, bits: int) -> bool | None:
         with balls.precision(64), suppress(ArithmeticError):
@@ -109,7 +123,7 @@ class _Converter:
     def entry(self, node: Node, at: Expression | None) -> Expression:
         """A scalar, the coordinate `at` of a vector or row, or the factor in a multiple of I."""
         match node:
-            case Apply(op) if joins_vast_numbers(node) or (op in _GROWING and not node.free and _is_vast(node)):
+            case Apply() if joins_vast_numbers(node) or _is_vast(node):
                 raise InputError(f"{show(node)[:80]} is too large to compute with: over {MAX_BITS:,} bits")
             case Apply(op, args) if op in _LINEAR_ALGEBRA and any(map(_is_table, (node, *args))):
                 return self.matrix(node)[0 if at is None else int(at) - 1]
@@ -153,6 +167,10 @@ class _Converter:
                 return self.normal(build("+", point, build("neg", mean)), covariance)
             case Apply(op, args) if op in self.functions:
                 return self.functions[op](*(self.entry(arg, at) for arg in args))
+            case Apply(op) if op in FUNCTIONS:
+                if (defined := definition(node)) is None:
+                    raise InputError(f"{op} cannot be compiled")
+                return self.entry(defined, at)
         raise InputError(f"{show(node)[:80]} cannot be computed coordinate by coordinate; write its closed form")
 
     def matrix(self, node: Node) -> Expression:

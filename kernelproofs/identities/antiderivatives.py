@@ -53,7 +53,9 @@ def _of_term(name: str, term: Term, facts: Facts) -> Scalar:
     if curvature and factor.get(0):
         rate = powers.checked_power(-curvature / 2, HALF, facts)
         centre = powers.divide(-slope, curvature, facts)
-        height = elementary.exp(slope * centre / 2, facts) * powers.divide(powers.sqrt(PI, facts), rate * 2, facts)
+        height = elementary.exp(slope * centre / 2, facts) * powers.divide(
+            powers.power(PI, HALF, facts), rate * 2, facts
+        )
         parts.append(factor[0] * height * elementary.apply("erf", [rate * (t - centre)], facts))
     return total(parts)
 

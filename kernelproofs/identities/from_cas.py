@@ -12,12 +12,13 @@ from kernelproofs import budget
 from kernelproofs.algebra import display
 from kernelproofs.algebra.terms import Atom, E, Scalar, Stuck, of
 from kernelproofs.errors import InputError
+from kernelproofs.formula.functions import row
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.resolve import Vocabulary
+from kernelproofs.formula.to_sympy import CONSTRUCTORS
 from kernelproofs.formula.tree import Name, Node, substitute
 from kernelproofs.readers.sympy_text import text_of
 
-_FUNCTIONS = ("log", "sin", "cos", "asin", "atan", "erf")
 _MAX_SIZE, _MAX_POWER, _MAX_STEPS = 80, 40, 100_000
 _CALLS_PER_STEP = 10
 
@@ -78,8 +79,8 @@ def _expression(value: Scalar, name: str, variable: Any, hidden: dict[Atom, Any]
             return hidden.setdefault(base, sp.Symbol(f"c{len(hidden)}", positive=True))
         if base.kind in ("name", "group"):
             return variable if base.kind == "name" else scalar(base.args[0])
-        if base.kind not in _FUNCTIONS:
+        if base.kind not in CONSTRUCTORS or row(base.kind).derivative is None or len(base.args) > 1:
             raise Stuck(f"{base.kind} has no known antiderivative")
-        return getattr(sp, base.kind)(scalar(base.args[0]))
+        return CONSTRUCTORS[base.kind](scalar(base.args[0]))
 
     return scalar(value)

@@ -118,7 +118,7 @@ class CalculusEvaluator(Evaluator):
 
         def summed(part: Node) -> Entries:
             inner, term = self._prepared(part, index)
-            is_smooth = not term.uses("abs", "sign", "min", "max")
+            is_smooth = not term.uses(*integrands.ROUGH)
 
             def at(start: float, direction: int, k: Real) -> Entries:
                 return inner._at(term, index, [int(start) + direction * k])

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.tree import BINDERS, ZERO, Apply, Node, apply
 from kernelproofs.opinion.calculus import CALCULUS
 
-_CHANGING_AT_ZERO = ("abs", "sign", "sqrt", "log", "^", "gamma", "sinc")
+_CHANGING_AT_ZERO = {"^", "sinc"} | {
+    name
+    for name, row in FUNCTIONS.items()
+    if row.arguments == ("t",) and (row.pole == "t" or row.analytic in ("t > 0", "t != 0"))
+}
 
 
 def edges(node: Node, bound: frozenset[Node] = frozenset()) -> Iterator[Node]:

@@ -9,9 +9,12 @@ from itertools import combinations, islice, product
 
 from kernelproofs.formula.balls import Undecided
 from kernelproofs.formula.degrees import degree
+from kernelproofs.formula.functions import EVERYWHERE, FUNCTIONS
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Number, apply, number, substitute
 
 _MAX_PLAIN_DEGREE, _MAX_TERMS = 8, 64
+# These may have a corner or a jump inside their domains.
+ROUGH = ("min", "max", *(name for name, row in FUNCTIONS.items() if row.is_total and row.analytic != EVERYWHERE))
 _WAVES = ("sin", "cos", "tan", "sinc", "besselj")
 # These are smooth and without poles, whatever their arguments.
 _TAME = ("+", "neg", "*", "sin", "cos", "exp")

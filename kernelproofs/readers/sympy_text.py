@@ -12,7 +12,7 @@ from typing import Any
 import sympy as sp
 
 from kernelproofs.errors import InputError
-from kernelproofs.formula.functions import SCALAR_FUNCTIONS
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.limits import MAX_DIGITS, MAX_NODES, checked
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.quoting import quoted
@@ -35,10 +35,9 @@ from kernelproofs.formula.tree import (
 from kernelproofs.readers.sympy_symbols import name_of, refuse_namesakes
 
 _OPERATORS = {
-    **{name: name for name in SCALAR_FUNCTIONS},
+    **{function.name_in("sympy") or name: name for name, function in FUNCTIONS.items()},
     "Add": "+",
     "MatAdd": "+",
-    "Abs": "abs",
     "Min": "min",
     "Max": "max",
     "DotProduct": "dot",

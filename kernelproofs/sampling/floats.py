@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from kernelproofs import budget
 from kernelproofs.formula.balls import Undecided
 from kernelproofs.formula.evaluate import MAX_TERMS
+from kernelproofs.formula.functions import FUNCTIONS, Function
+from kernelproofs.formula.properties import Arithmetic
 from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number
 from kernelproofs_solvers import tasks
 
@@ -50,7 +52,8 @@ class FloatEvaluator:
                 return np.float64(self.n) if name == "n" else self.values[name]
             case Number() | Apply("I"):
                 rows, columns = (self.n if size == "n" else size for size in node.shape)
-                return np.eye(rows, columns).reshape(rows, columns, *[1] * self.axes) * isinstance(node, Apply)
+                entries = np.eye(rows, columns) if isinstance(node, Apply) else np.zeros((rows, columns))
+                return entries.reshape(rows, columns, *[1] * self.axes)
             case Apply("member", (Name(name), index)):
                 return self.values[name][self._whole(index, len(self.values[name])) - 1]
             case Apply("coordinate", (vector, index)):
@@ -154,18 +157,26 @@ def _normal(point: Any, mean: Any, covariance: Any) -> Any:
     return np.exp(-distance / 2) / np.sqrt(np.linalg.det(2 * np.pi * _matrices(covariance)))
 
 
+def _from_row(function: Function) -> Callable[..., Any] | None:
+    """SciPy comes after Python's own functions, as it is slow to load."""
+    if name := function.name_in("numpy"):
+        return cast("Callable[..., Any]", getattr(np, name))
+    if name := function.name_in("math"):
+        return np.vectorize(getattr(math, name), otypes=[float])
+    if name := function.name_in("scipy"):
+        return _bessel(name) if function.arguments == ("v", "t") else _special(name)
+    if text := function.definition:
+        return lambda *args: _ARITHMETIC.value(text, function, args)
+    return None
+
+
+_ARITHMETIC = Arithmetic[Any](np.float64, lambda op, *args: _OPERATIONS[op](*args))
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{name: getattr(np, name) for name in ("abs", "sign", "atan")},
+    **{name: found for name, function in FUNCTIONS.items() if (found := _from_row(function))},
     "asin": lambda value: np.asin(_onto_ends(value)),
     "acos": lambda value: np.acos(_onto_ends(value)),
     "sinc": lambda value: np.sinc(value / np.pi),
-    "erf": np.vectorize(math.erf, otypes=[float]),
     "gamma": _gamma,
-    "factorial": lambda value: _gamma(value + 1),
-    "binomial": _special("binom"),
-    "besselj": _bessel("jv"),
-    "besselk": _bessel("kv"),
     "pi": lambda: np.float64(np.pi),
     "+": lambda *terms: reduce(operator.add, terms),
     "*": lambda *factors: reduce(operator.mul, factors),

@@ -16,6 +16,8 @@ from typing import TypeVar
 import numpy as np
 
 from kernelproofs_solvers import special, vectormath
+from kernelproofs_solvers.accuracy import MAX_BESSEL_ARGUMENT, MAX_BESSEL_ORDER, MIN_BESSEL_ARGUMENT
+from kernelproofs_solvers.accuracy import SPECIAL_ERROR as SPECIAL_ERROR
 
 Ball = tuple[float, float]
 _F = TypeVar("_F")
@@ -26,16 +28,11 @@ EPS = 2.0**-52
 # Far more than underflow can lose, and far enough from it to keep arithmetic on the bounds fast.
 TINY = 2.0**-960
 LIBM_ULPS = 8
-SPECIAL_ERROR = 1e-12
 GROWTH = 1 + 32 * EPS
 
 _LIBM, _SPECIAL = (LIBM_ULPS + 1) * EPS, 2 * SPECIAL_ERROR
 _EXP_IS_TINY = -750.0
 _MAX_WHOLE = 2.0**53
-# Where SciPy's Bessel functions are measured to meet SPECIAL_ERROR. Past 1e15, below 1e-304 and at orders in the
-# thousands they return wrong numbers without a warning.
-MAX_BESSEL_ORDER = 100
-MIN_BESSEL_ARGUMENT, MAX_BESSEL_ARGUMENT = 1e-290, 1e12
 
 
 @inlined

@@ -3,6 +3,7 @@
 Each function plants one bug with the `MonkeyPatch` that it is given. Its docstring says why the claim is false.
 """
 
+from dataclasses import replace
 from fractions import Fraction
 
 from kernelproofs.algebra import (
@@ -23,6 +24,7 @@ from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.intervals import Interval
 from kernelproofs.algebra.terms import HALF, ZERO, product, total
 from kernelproofs.checker.identity import goals, integrals, transforms
+from kernelproofs.formula.functions import FUNCTIONS
 from tests.opinion.planting import Bug, wrap
 
 BUGS = []
@@ -47,7 +49,7 @@ def a_root_of_a_square_loses_its_modulus(patch):
 @proves("log(s*t) == log(s) + log(t)", "s > 0", "t >= 0", refutable=False)
 def the_domain_of_log_takes_in_zero(patch):
     """Neither side is defined at t = 0."""
-    patch.setitem(elementary._DOMAINS, "log", lambda value, facts: facts.require(value, ">=", "the argument of log"))
+    patch.setitem(FUNCTIONS, "log", replace(FUNCTIONS["log"], domain=("t >= 0",)))
 
 
 @proves("asin(sin(t)) == t", "0 <= t <= 2")

@@ -15,9 +15,11 @@ from kernelproofs.checker.features.coordinates import joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import BOTH, FactorSorter, degree, term
 from kernelproofs.formula import tree
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.tree import Apply, Name, Node, apply
 
-ANALYTIC = ("log", "sin", "cos", "asin", "atan", "erf")
+# A function is expanded through its derivative.
+_ANALYTIC = [name for name, row in FUNCTIONS.items() if row.derivative and row.analytic and len(row.arguments) == 1]
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Piece:
 
 
 class SeriesProfile:
-    """`tree` is made of +, *, constant powers, exp and `ANALYTIC`. Its names are `pieces` and `constants`.
+    """`tree` is made of +, *, constant powers, abs and `_ANALYTIC`. Its names are `pieces` and `constants`.
 
     With `whole_factors`, a polynomial that multiplies a series has degree 0, and so is never cut.
     """
@@ -84,7 +86,7 @@ class SeriesProfile:
                 ONE if base == E else elementary.log(base.args[0] if base.kind == "group" else value, separator.facts)
             )
             return apply("exp", self._sum(exponent * rate, inside=True))
-        if separator.side(exponent.free) or base.kind not in (*ANALYTIC, "group", "abs"):
+        if separator.side(exponent.free) or base.kind not in (*_ANALYTIC, "group", "abs"):
             raise self._unsupported(term(((base, exponent),)))
         try:
             inner = self._sum(base.args[0], inside=True)

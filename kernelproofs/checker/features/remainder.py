@@ -23,6 +23,8 @@ from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.separation import term
 from kernelproofs.checker.features.shells import Shells, ball, enclosure
 from kernelproofs.formula import balls
+from kernelproofs.formula.functions import row
+from kernelproofs.formula.properties import Arithmetic
 from kernelproofs.formula.tree import Apply, Name, Node
 
 _SPLITS = 60
@@ -39,9 +41,6 @@ class _Majorant:
 
     def __add__(self, other: _Majorant) -> _Majorant:
         return _Majorant(self.start + other.start, self.rest + other.rest)
-
-    def __neg__(self) -> _Majorant:
-        return _Majorant(-self.start, self.rest)
 
     def __mul__(self, other: _Majorant) -> _Majorant:
         return _Majorant(self.start * other.start, self.rest * other.size + self.start.abs_upper() * other.rest)
@@ -65,7 +64,7 @@ class _Majorant:
         return _Majorant(start, abs(start) * (self.margin ** -abs(exponent) - 1))
 
     def function(self, op: str) -> _Majorant:
-        start, rest, one = arb(balls.FUNCTIONS[op](self.start)), self.rest, _Majorant(arb(1), arb(0))
+        start, rest = arb(balls.FUNCTIONS[op](self.start)), self.rest
         match op:
             case "exp":
                 return _Majorant(start, start * rest.expm1())
@@ -76,14 +75,31 @@ class _Majorant:
             case "sin" | "cos":
                 slope = self.start.cos() if op == "sin" else self.start.sin()
                 return _Majorant(start, abs(start) * (rest.cosh() - 1) + abs(slope) * rest.sinh())
-            # f(c + u) - f(c) is majorised by u times any majorant of f'(c + u).
-            case "atan":
-                rate = (one + self * self).power(arb(-1)).size
-            case "asin":
-                rate = (one + -(self * self)).power(arb(-0.5)).size
-            case _:
-                rate = (-(self * self)).function("exp").size * 2 / arb.pi().sqrt()
-        return _Majorant(start, rest * rate)
+        function = row(op)
+        if function.definition is not None:
+            return _ARITHMETIC.value(function.definition, function, [self])
+        if function.derivative is None:
+            raise balls.Undecided(f"{op} has no known series")
+        # f(c + u) - f(c) is majorised by u times any majorant of f'(c + u).
+        return _Majorant(start, rest * _ARITHMETIC.value(function.derivative, function, [self]).size)
+
+
+def _operate(op: str, *args: _Majorant) -> _Majorant:
+    match op, args:
+        case "pi", _:
+            return _Majorant(arb.pi(), arb(0))
+        case "+" | "*", _:
+            return reduce(_Majorant.__add__ if op == "+" else _Majorant.__mul__, args)
+        case "neg", (inner,):
+            return _Majorant(-inner.start, inner.rest)
+        case "/", (top, bottom):
+            return top * bottom.power(arb(-1))
+        case "^", (base, exponent):
+            return base.power(exponent.start)
+    return args[0].function(op)
+
+
+_ARITHMETIC = Arithmetic(lambda value: _Majorant(arb(balls.exact(value)), arb(0)), _operate)
 
 
 def error_bound(profile: SeriesProfile, omitted: Sequence[Scalar], order: int, radius: Fraction) -> float:
@@ -162,10 +178,7 @@ def _majorant(node: Node, leaves: Mapping[str, _Majorant]) -> _Majorant:
     if isinstance(node, Name):
         return leaves[node.name]
     assert isinstance(node, Apply)
-    args = [_majorant(arg, leaves) for arg in node.args]
-    if node.op in ("+", "*"):
-        return reduce(_Majorant.__add__ if node.op == "+" else _Majorant.__mul__, args)
-    return args[0].power(args[1].start) if node.op == "^" else args[0].function(node.op)
+    return _operate(node.op, *(_majorant(arg, leaves) for arg in node.args))
 
 
 def _rounded_up(value: Any) -> float:

@@ -7,8 +7,10 @@ from functools import cache, reduce
 
 from kernelproofs.algebra import elementary, powers
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.terms import HALF, ONE, PI, ZERO, Scalar, Stuck, symbol, total
+from kernelproofs.algebra.terms import ONE, PI, ZERO, Scalar, Stuck, constant, symbol, total
 from kernelproofs.checker.features.profile import SeriesProfile
+from kernelproofs.formula.functions import row
+from kernelproofs.formula.properties import Arithmetic
 from kernelproofs.formula.tree import Apply, Name, Node
 
 Series = Callable[[int], Scalar]  # the coefficient of each power of t; ask for them in increasing order
@@ -16,7 +18,7 @@ Series = Callable[[int], Scalar]  # the coefficient of each power of t; ask for 
 
 def taylor(profile: SeriesProfile) -> Series:
     """Raises `Stuck` where a function is not shown to be analytic at t = 0."""
-    facts = profile.separator.facts
+    operate = _Operations(profile.separator.facts)
 
     def series(node: Node) -> Series:
         match node:
@@ -24,15 +26,8 @@ def taylor(profile: SeriesProfile) -> Series:
                 return _single(profile.constants[name], 0)
             case Name(name):
                 return _single(symbol(name), profile.pieces[name].degree)
-            case Apply("+", terms):
-                parts = list(map(series, terms))
-                return cache(lambda k: total(part(k) for part in parts))
-            case Apply("*", factors):
-                return reduce(_times, map(series, factors))
-            case Apply("^", (base, Name(exponent))):
-                return _power(series(base), profile.constants[exponent], facts)
         assert isinstance(node, Apply)
-        return _function(node.op, series(node.args[0]), facts)
+        return operate(node.op, *map(series, node.args))
 
     return series(profile.tree)
 
@@ -66,27 +61,39 @@ def _power(base: Series, exponent: Scalar, facts: Facts) -> Series:
     return result
 
 
-def _function(op: str, inner: Series, facts: Facts) -> Series:
-    start, square = elementary.apply(op, [inner(0)], facts), _times(inner, inner)
-    result: Series
-    match op:
-        case "exp":
-            result = _chain(start, inner, lambda k: result(k))
-        case "sin" | "cos":
-            sine: Series = _chain(elementary.apply("sin", [inner(0)], facts), inner, lambda k: cosine(k))
-            cosine: Series = _chain(elementary.apply("cos", [inner(0)], facts), inner, lambda k: -sine(k))
-            result = sine if op == "sin" else cosine
-        case "abs":
-            if not facts.shows(inner(0), "!=") or not (side := facts.side(inner(0))):
-                raise Stuck("an absolute value has a kink at the origin")
-            result = _times(_single(ONE * side, 0), inner)
-        case "log":
-            result = _chain(start, inner, _power(inner, -ONE, facts))
-        case "atan":
-            result = _chain(start, inner, _power(lambda k: square(k) + int(k == 0), -ONE, facts))
-        case "asin":
-            result = _chain(start, inner, _power(lambda k: int(k == 0) - square(k), -HALF, facts))
-        case _:
-            bell, scale = _function("exp", lambda k: -square(k), facts), powers.power(PI, -HALF, facts) * 2
-            result = _chain(start, inner, lambda k: bell(k) * scale)
-    return result
+class _Operations:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.known: dict[tuple[str, Series], Series] = {}
+
+    def __call__(self, op: str, *args: Series) -> Series:
+        match op, args:
+            case "pi", _:
+                return _single(PI, 0)
+            case "+", _:
+                return cache(lambda k: total(part(k) for part in args))
+            case "*", _:
+                return reduce(_times, args)
+            case "neg", (inner,):
+                return lambda k: -inner(k)
+            case "/", (top, bottom):
+                return _times(top, _power(bottom, -ONE, self.facts))
+            case "^", (base, exponent):
+                return _power(base, exponent(0), self.facts)
+            case "abs", (inner,):
+                if not self.facts.shows(inner(0), "!=") or not (side := self.facts.side(inner(0))):
+                    raise Stuck("an absolute value has a kink at the origin")
+                return _times(_single(ONE * side, 0), inner)
+        return self.known.get((op, args[0])) or self.function(op, *args)
+
+    def function(self, name: str, *args: Series) -> Series:
+        """The series is stored before its derivative is expanded, since that may mention the function again."""
+        function, arithmetic = row(name), Arithmetic(lambda value: _single(constant(value), 0), self)
+        if function.definition is not None:
+            return arithmetic.value(function.definition, function, args)
+        if function.derivative is None or len(args) > 1:
+            raise Stuck(f"the Taylor series of {name}")
+        start = elementary.apply(name, [args[0](0)], self.facts)
+        self.known[name, args[0]] = _chain(start, args[0], lambda k: rate(k))
+        rate: Series = arithmetic.value(function.derivative, function, args)
+        return self.known[name, args[0]]

@@ -6,22 +6,8 @@ from dataclasses import dataclass
 
 from kernelproofs.algebra import elementary, powers, rebuild
 from kernelproofs.algebra.facts import Facts
-from kernelproofs.algebra.terms import (
-    ONE,
-    PI,
-    ZERO,
-    Atom,
-    E,
-    Scalar,
-    Stuck,
-    constant,
-    of,
-    separate,
-    symbol,
-    total,
-)
-
-_AT_INFINITY = {"atan": PI / 2, "erf": ONE}
+from kernelproofs.algebra.terms import ONE, ZERO, Atom, E, Scalar, Stuck, constant, of, separate, symbol, total
+from kernelproofs.formula.functions import row
 
 
 @dataclass(frozen=True)
@@ -148,13 +134,14 @@ class Growth:
                 return self._exact(inner)
             case "log", (inner,):
                 return Order(ONE, logs=ONE) if inner == symbol(self.name) else self._log(atom)
-            case "sin" | "cos" | "sign" | "asin" | "sinc", _:
-                return Order(None)
-            case "atan" | "erf" as kind, (inner,):
-                order = self._exact(inner)
-                if order.size is not None and self._compare(order, Order(ONE)) > 0:
-                    return Order(_AT_INFINITY[kind] * self._sign(order.size))
-                return Order(None)
+        function = row(atom.kind)
+        if function.is_odd_sigmoid and function.at_infinity:
+            order = self._exact(atom.args[0])
+            if order.size is not None and self._compare(order, Order(ONE)) > 0:
+                limit = elementary.arithmetic(self.facts, checked=True).value(function.at_infinity, function, ())
+                return Order(limit * self._sign(order.size))
+        if function.is_bounded:
+            return Order(None)
         raise Stuck(f"the growth of {atom.kind}")
 
     def _log(self, atom: Atom) -> Order:

@@ -34,6 +34,7 @@ from kernelproofs.algebra.terms import (
 from kernelproofs.algebra.translate import Translator, Value
 from kernelproofs.checker.identity import asymptotics
 from kernelproofs.checker.identity.integrands import Term, limits_of, read_integral, termwise
+from kernelproofs.formula.properties import is_continuous_in
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, substitute
 from kernelproofs.formula.tree import ZERO as ZERO_TREE
@@ -43,6 +44,8 @@ if TYPE_CHECKING:
     from kernelproofs.checker.identity.lemmas import Use
 
 _MAX_DEGREE = 200
+# The atoms, other than functions, that are continuous in their parts.
+_CONTINUOUS = ("name", "group", "sum", "prod", "trace", "det", "inverse", "unit")
 
 
 def gaussian(use: Use) -> Value:
@@ -161,7 +164,7 @@ def _continued(value: Scalar, name: str, end: Scalar | None, facts: Facts) -> Sc
 
 
 def _is_continuous(value: Scalar, name: str, facts: Facts) -> bool:
-    """On its domain. A sign jumps, as does 0^t, and nothing is known of a declared function."""
+    """On its domain. A power with a varying exponent needs a fixed positive base, as 0^t jumps."""
     for base, exponent in value.powers():
         if (
             name in exponent.free
@@ -169,7 +172,11 @@ def _is_continuous(value: Scalar, name: str, facts: Facts) -> bool:
             and (name in base.free or not facts.shows(of(base), ">"))
         ):
             return False
-    return not any(atom.kind in ("sign", "call", "binomial", "besselj") and name in atom.free for atom in value.atoms())
+    return all(
+        atom.kind != "call" and is_continuous_in(atom.kind, [name in arg.free for arg in atom.args])
+        for atom in value.atoms()
+        if name in atom.free and atom.kind not in _CONTINUOUS
+    )
 
 
 def split(use: Use) -> Value:
@@ -205,13 +212,9 @@ def reflection(use: Use) -> Value:
 
 
 def _negated(limit: Node) -> Node:
-    return (
-        limit.args[0]
-        if isinstance(limit, Apply) and limit.op == "neg"
-        else limit
-        if limit == ZERO_TREE
-        else apply("neg", limit)
-    )
+    if isinstance(limit, Apply) and limit.op == "neg":
+        return limit.args[0]
+    return limit if limit == ZERO_TREE else apply("neg", limit)
 
 
 def even_extension(use: Use) -> Value:

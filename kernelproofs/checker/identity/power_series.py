@@ -30,6 +30,7 @@ from kernelproofs.algebra.terms import (
 from kernelproofs.algebra.translate import Value
 from kernelproofs.checker.identity.integrals import polynomial
 from kernelproofs.checker.identity.series import MAX_HEAD, Summation, checked_power, evaluated, geometric_part
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.setting import declare
 from kernelproofs.formula.tree import Name, substitute
 from kernelproofs.rejection import Rejected, require
@@ -69,7 +70,11 @@ POWER_SERIES = (
     PowerSeries("1/(2*k + 1)", "atan(r)", stride=2, offset=1, sign=-1),
     PowerSeries("binomial(2*k, k)/(4^k*(2*k + 1))", "asin(r)", stride=2, offset=1),
     PowerSeries("1/(factorial(k)*(2*k + 1))", "sqrt(pi)*erf(r)/2", entire=True, stride=2, offset=1, sign=-1),
-    PowerSeries("1/factorial(k)^2", "besselj(0, 2*r)", entire=True, stride=2, sign=-1),
+    *(
+        PowerSeries("1/factorial(k)^2", f"{name}(0, 2*r)", entire=True, stride=2, sign=function.bessel)
+        for name, function in FUNCTIONS.items()
+        if function.bessel
+    ),
 )
 
 
@@ -144,12 +149,11 @@ def _formula(row: PowerSeries, text: str, values: dict[str, Scalar], facts: Fact
 @cache
 def _general(row: PowerSeries, text: str) -> Scalar:
     setting, names = declare(1), {name: Name(f"#{name}") for name in "kar"}
-    given = [
-        "k integer",
-        f"k >= {row.start}",
-        *["a > 0"] * row.coefficient.startswith("gamma"),
-        *["-1 < r < 1"] * (not row.entire),
-    ]
+    given = ["k integer", f"k >= {row.start}"]
+    if row.coefficient.startswith("gamma"):
+        given.append("a > 0")
+    if not row.entire:
+        given.append("-1 < r < 1")
     translator = conditions.scope(1, {}, [substitute(setting.read(condition), names) for condition in given])
     return translator.scalar(substitute(setting.read(text), names))
 

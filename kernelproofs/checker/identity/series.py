@@ -166,7 +166,7 @@ def split(use: Use) -> Value:
     require(
         middle.shape == SCALAR and index not in middle.free and not first.uses("oo"), "the cut must be a whole number"
     )
-    low, cut, *high = translator.whole_limits([first, middle] + [last] * (last != INFINITY))
+    low, cut, *high = translator.whole_limits([first, middle] if last == INFINITY else [first, middle, last])
     translator.facts.require(cut - low + 1, ">=", "the order of a sum's limits")
     head = build("sum", body, index, first, middle)
     if not high or translator.facts.shows(high[0] - cut, ">="):

@@ -44,7 +44,7 @@ def _lengths(node: Node) -> Iterator[Node]:
     """The innermost norms, absolute values and angles that involve both points."""
     if isinstance(node, Apply) and node.op not in (*BINDERS, "diff") and is_mixed(node):
         inner = [length for child in node.args for length in _lengths(child)]
-        yield from inner or [node] * (node.op in ("norm", "abs", "acos"))
+        yield from [node] if not inner and node.op in ("norm", "abs", "acos") else inner
 
 
 def _is_equal_by_cases(left: Node, right: Node, translator: Translator, splits: int) -> bool:

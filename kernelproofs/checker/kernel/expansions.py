@@ -10,8 +10,9 @@ from functools import partial, reduce
 from flint import arb, arb_series, fmpq
 
 from kernelproofs.checker.kernel.series import ONE, TAYLOR_TERMS, UNIT, Series
-from kernelproofs.formula import balls
+from kernelproofs.formula import balls, functions
 from kernelproofs.formula.balls import FUNCTIONS, Real, Undecided
+from kernelproofs.formula.properties import Arithmetic
 
 _HALF = fmpq(1, 2)
 # Stands for "faster than any power", of which any one is true.
@@ -39,8 +40,10 @@ def _escapes(series: Series) -> int:
 def _taylor(name: str, series: Series) -> Series:
     """For a function that Arb expands. At a point where it is not analytic the coefficients are unbounded."""
     centre, rest = _split(series)
-    value = FUNCTIONS[name](centre)
-    expansion = getattr(arb_series([arb(centre), 1], prec=TAYLOR_TERMS), name)()
+    value, method = FUNCTIONS[name](centre), functions.row(name).name_in("arb")
+    if method is None or not hasattr(arb_series, method):
+        raise Undecided(f"limits are not taken through {name}")
+    expansion = getattr(arb_series([arb(centre), 1], prec=TAYLOR_TERMS), method)()
     if expansion.prec < TAYLOR_TERMS:
         raise Undecided("FLINT's series are capped too short")
     return rest.substituted(lambda degree: expansion[degree] if degree else value)
@@ -53,14 +56,23 @@ def _exp(series: Series) -> Series:
     return rest.substituted(lambda degree: fmpq(1, math.factorial(degree))).scaled(FUNCTIONS["exp"](centre))
 
 
-def _wave(name: str, series: Series) -> Series:
-    return _taylor(name, series) if series.is_bounded else Series.of([], Fraction(0))
+def _from_row(function: functions.Function, *args: Series) -> Series:
+    if function.definition is not None:
+        return _ARITHMETIC.value(function.definition, function, args)
+    if function.bessel:
+        return _bessel(function, *args)
+    if len(args) > 1:
+        raise Undecided(f"limits are not taken through {function.name}")
+    if function.is_total and function.is_bounded and not args[0].is_bounded:
+        return Series.of([], Fraction(0))
+    return _taylor(function.name, args[0])
 
 
 def _sigmoid(name: str, series: Series) -> Series:
+    """For tanh and erf, which reach their limits faster than any power."""
     if side := _escapes(series):
         return Series.of([(UNIT, fmpq(side))], _NEGLIGIBLE)
-    return _taylor(name, series) if name == "erf" else _divide(_sinh(series), _cosh(series))
+    return _from_row(functions.row(name), series)
 
 
 def _atan(series: Series) -> Series:
@@ -83,14 +95,6 @@ def _asin(series: Series) -> Series:
     return Series.constant(arb.pi() / 2) - _acos(series) if abs(_split(series)[0]) == 1 else _taylor("asin", series)
 
 
-def _sinh(series: Series) -> Series:
-    return (_exp(series) - _exp(-series)).scaled(_HALF)
-
-
-def _cosh(series: Series) -> Series:
-    return (_exp(series) + _exp(-series)).scaled(_HALF)
-
-
 def _gamma(series: Series) -> Series:
     centre, _ = _split(series)
     at_pole = -20 < centre <= 0 and balls.whole(centre) is not None
@@ -107,26 +111,27 @@ def _power(base: Series, exponent: Series) -> Series:
     return _exp(exponent * base.log())
 
 
-def _bessel_taylor(name: str, order: Real, series: Series) -> Series:
-    """The k-th derivative is a binomial sum over the orders v - k, v - k + 2, ... (10.6.7, 10.29.5)."""
+def _bessel_taylor(name: str, down: int, up: int, order: Real, series: Series) -> Series:
+    """From 2 f'(v) = down f(v - 1) + up f(v + 1), the k-th derivative is a binomial sum (10.6.7, 10.29.5)."""
     centre, rest = _split(series)
     if not centre > 0:
         raise Undecided("a Bessel function's argument may not be positive")
 
     def coefficient(k: int) -> Real:
-        signs = [(-1) ** (j if name == "besselj" else k) for j in range(k + 1)]
+        signs = [down ** (k - j) * up**j for j in range(k + 1)]
         terms = (signs[j] * math.comb(k, j) * FUNCTIONS[name](order - k + 2 * j, centre) for j in range(k + 1))
         return sum(terms, fmpq(0)) / (2**k * math.factorial(k))
 
     return rest.substituted(coefficient)
 
 
-def _besselj(degree: Series, series: Series) -> Series:
-    """At zero, (u/2)^v sum (-u^2/4)^k / (k! Gamma(v + k + 1)) (10.2.2)."""
-    order, half = constant_of(degree), series.scaled(_HALF)
+def _bessel(function: functions.Function, degree: Series, series: Series) -> Series:
+    """Of the first kind. At zero, by the series that defines it (10.2.2, 10.25.2)."""
+    order, half, sign = constant_of(degree), series.scaled(_HALF), function.bessel
+    assert sign
     if not series.valuation > 0:
-        return _bessel_taylor("besselj", order, series)
-    tail = (half * half).substituted(lambda k: arb(order + k + 1).rgamma() * fmpq((-1) ** k, math.factorial(k)))
+        return _bessel_taylor(function.name, 1, sign, order, series)
+    tail = (half * half).substituted(lambda k: arb(order + k + 1).rgamma() * fmpq(sign**k, math.factorial(k)))
     return half.power(order) * tail
 
 
@@ -134,7 +139,7 @@ def _besselk(degree: Series, series: Series) -> Series:
     """At zero, Gamma(v)/2 (u/2)^-v (1 + O(u^min(2, 2v))), or for v = 0 a logarithm (10.27.4, 10.31.1)."""
     order, half = abs(constant_of(degree)), series.scaled(_HALF)
     if not series.valuation > 0:
-        return _bessel_taylor("besselk", order, series)
+        return _bessel_taylor("besselk", -1, -1, order, series)
     if not balls.is_exact(order) or series.sign() <= 0:
         raise Undecided("besselk at zero needs a rational order and a positive argument")
     if order == 0:
@@ -152,20 +157,17 @@ def _extreme(side: int, *values: Series) -> Series:
 
 
 EXPANSIONS: dict[str, Callable[..., Series]] = {
-    **{name: partial(_wave, name) for name in ("sin", "cos")},
+    **{name: partial(_from_row, function) for name, function in functions.FUNCTIONS.items()},
     **{name: partial(_sigmoid, name) for name in ("tanh", "erf")},
     "+": lambda *terms: reduce(Series.__add__, terms),
     "*": lambda *factors: reduce(Series.__mul__, factors),
     "neg": Series.__neg__,
     "/": _divide,
     "^": _power,
-    "sqrt": lambda series: series.power(_HALF),
+    "pi": lambda: Series.constant(arb.pi()),
     "exp": _exp,
     "log": Series.log,
-    "tan": lambda series: _divide(_taylor("sin", series), _taylor("cos", series)),
-    "sinc": lambda series: ONE if series.is_zero else _divide(_wave("sin", series), series),
-    "sinh": _sinh,
-    "cosh": _cosh,
+    "sinc": lambda series: ONE if series.is_zero else _divide(EXPANSIONS["sin"](series), series),
     "asin": _asin,
     "acos": _acos,
     "atan": _atan,
@@ -174,7 +176,6 @@ EXPANSIONS: dict[str, Callable[..., Series]] = {
     "max": partial(_extreme, 1),
     "min": partial(_extreme, -1),
     "gamma": _gamma,
-    "factorial": lambda series: _gamma(series + ONE),
-    "besselj": _besselj,
     "besselk": _besselk,
 }
+_ARITHMETIC = Arithmetic(lambda value: Series.constant(balls.exact(value)), lambda op, *args: EXPANSIONS[op](*args))

@@ -152,7 +152,7 @@ class _Sharing(Evaluator):
         try:
             return super().operate(op, *args)
         except Undecided:
-            if op not in balls.FUNCTIONS_IF_DEFINED:
+            if balls.FUNCTIONS_IF_DEFINED.get(op) is balls.FUNCTIONS.get(op):
                 raise
         self.gram.assumed_real = True
         return balls.FUNCTIONS_IF_DEFINED[op](*args)

@@ -22,7 +22,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
 from kernelproofs.formula.kernel import POINTS
-from kernelproofs.formula.kernel_trees import has_points
+from kernelproofs.formula.kernel_trees import has_points, is_continuous
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import ONE, SCALAR, Apply, Node, apply
 from kernelproofs.rejection import Outdated, Rejected
@@ -208,13 +208,10 @@ class _Along(Evaluator):
         return not node.names.isdisjoint(self.ends)
 
     def _tends_to_zero(self, node: Node) -> bool:
-        """Apart from sign and 0^0, each function is continuous where it is defined, so a limit is a value."""
-        exponents = [part.args[1] for part in node.walk() if isinstance(part, Apply) and part.op == "^"]
-        try:
-            is_zero = Evaluator(self.n, {**self.values, **self.ends})(node) == 0
-        except ArithmeticError:
-            return False
-        return is_zero and not node.uses("sign") and not any(map(self._moves, exponents))
+        """Where the formula is continuous, its limit is its value."""
+        with suppress(ArithmeticError):
+            return is_continuous(node, self.ends) and Evaluator(self.n, {**self.values, **self.ends})(node) == 0
+        return False
 
     def operate(self, op: str, *args: Value) -> Value:
         match op, [_lifted(arg) for arg in args]:

@@ -55,7 +55,7 @@ class Transform:
 
     def rule(self, frame: str) -> Rule:
         conditions = f" for {' and '.join(self.needs)}" if self.needs else ""
-        limit = " It has a finite limit at 0, which is its value there." * self.singular
+        limit = " It has a finite limit at 0, which is its value there." if self.singular else ""
         return Rule(self.name, frame.format(f"{self.described or self.text}", conditions) + limit, self.source)
 
 
@@ -131,7 +131,7 @@ def _of_cnd(transform: Transform, gives: str) -> Law:
         return Conclusion("psd", tree, strict=varies and ALL in g.separates)
 
     subject = "If g is CND" if transform.name == "schoenberg" else "If g >= 0 is CND and r = sqrt(g)"
-    strictly = ", strictly if it is not constant and g separates points" * (gives == "psd")
+    strictly = ", strictly if it is not constant and g separates points" if gives == "psd" else ""
     return Law(transform.rule(f"{subject}, then {{}} is {gives.upper()}{{}}{strictly}."), check)
 
 
@@ -164,8 +164,8 @@ def _of_psd(transform: Transform, bound: str) -> Law:
             tree = added([tree, negated(substitute(head, {t.name: k.tree}))])
         return Conclusion("psd", tree, k.strict and transform.name == "power" and step.shows("m > 0", m=step.data["m"]))
 
-    subject = f"If k is PSD{f' and k(x, x) {bound}' * bool(bound)}"
-    tail = ", and stays so without the first terms of its Taylor series" * (transform.name != "power")
+    subject = f"If k is PSD and k(x, x) {bound}" if bound else "If k is PSD"
+    tail = ", and stays so without the first terms of its Taylor series" if transform.name != "power" else ""
     return Law(transform.rule(f"{subject}, then {{}} is PSD{{}}{tail}."), check)
 
 

@@ -17,15 +17,18 @@ from scipy import special
 
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.functions import FUNCTIONS, Function
+from kernelproofs.formula.properties import definition
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
+from kernelproofs_solvers.accuracy import MAX_BESSEL_ORDER, MIN_BESSEL_ARGUMENT, SPECIAL_ERROR
 
 EPS = 2.0**-52
 UNDERFLOW = 2.0**-1070  # more than one operation loses to it
 CONSTANT_BITS = 2200  # enough for terms that span all of float64's range
 
 _MAX_WHOLE = 2.0**53
-_ELEMENTARY_ERROR, _SPECIAL_ERROR = 4 * EPS, 1e-12
-_MAX_BESSEL_ORDER, _MIN_BESSEL_ARGUMENT, _MAX_BESSEL_ARGUMENT = 100, 1e-290, 600
+_ELEMENTARY_ERROR = 4 * EPS
+_BESSEL_UNDERFLOWS = 600  # SciPy's besselk gives 0 too early, a little past this argument
 
 
 class Rounded(NamedTuple):
@@ -41,7 +44,7 @@ def rounded(node: Node, coordinates: Mapping[str, Any]) -> Rounded:
         return Rounded(coordinates[node.name], 0.0)
     assert isinstance(node, Apply)
     if node.op not in (*_FOLDED, "/", "neg", *_ELEMENTARY, *_SPECIAL) or any(a.shape != SCALAR for a in node.args):
-        return Rounded(np.nan, np.nan)
+        return Rounded(np.nan, np.nan) if (defined := definition(node)) is None else rounded(defined, coordinates)
     args = [rounded(arg, coordinates) for arg in node.args]
     match node.op, args:
         case "neg", [(value, error)]:
@@ -56,8 +59,8 @@ def rounded(node: Node, coordinates: Mapping[str, Any]) -> Rounded:
             return _function(_ELEMENTARY[op], args, _ELEMENTARY_ERROR)
     # Beside a zero, SciPy's error is like that of a slightly moved argument.
     *others, (value, error) = args
-    moved = Rounded(value, error + _SPECIAL_ERROR / 100 * abs(value))
-    return _function(_SPECIAL[node.op], [*others, moved], _SPECIAL_ERROR)
+    moved = Rounded(value, error + SPECIAL_ERROR / 100 * abs(value))
+    return _function(_SPECIAL[node.op], [*others, moved], SPECIAL_ERROR)
 
 
 @lru_cache(maxsize=4096)
@@ -120,14 +123,15 @@ def _function(function: Callable[..., Any], args: list[Rounded], relative_error:
     return Rounded(value, error)
 
 
-def _bessel(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    """SciPy's, where it is accurate and does not underflow early."""
+def _special(row: Function, name: str) -> Any:
+    """SciPy's function. A Bessel function is NaN except where SciPy is accurate and does not underflow early."""
+    function = getattr(special, name)
 
     def within_range(order: Any, t: Any) -> Any:
-        is_moderate = (t == 0) | ((abs(t) >= _MIN_BESSEL_ARGUMENT) & (abs(t) <= _MAX_BESSEL_ARGUMENT))
-        return np.where(is_moderate & (order >= 0) & (order <= _MAX_BESSEL_ORDER), function(order, t), np.nan)
+        is_moderate = (t == 0) | ((abs(t) >= MIN_BESSEL_ARGUMENT) & (abs(t) <= _BESSEL_UNDERFLOWS))
+        return np.where(is_moderate & (order >= 0) & (order <= MAX_BESSEL_ORDER), function(order, t), np.nan)
 
-    return within_range
+    return within_range if row.arguments == ("v", "t") else function
 
 
 def _extreme(choose: Callable[[Any, Any], Any]) -> Callable[[Rounded, Rounded], Rounded]:
@@ -136,15 +140,14 @@ def _extreme(choose: Callable[[Any, Any], Any]) -> Callable[[Rounded, Rounded], 
 
 _FOLDED = {"+": _add, "*": _multiply, "max": _extreme(np.maximum), "min": _extreme(np.minimum)}
 _ELEMENTARY: dict[str, Callable[..., Any]] = {
-    **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{name: getattr(np, name) for name in ("asin", "acos", "atan", "abs", "sign")},
+    **{row.name: getattr(np, name) for row in FUNCTIONS.values() if (name := row.name_in("numpy"))},
     "^": operator.pow,
     "sinc": lambda t: np.where(t == 0, 1.0, np.sin(t) / t),
     "erf": special.erf,
 }
-_SPECIAL: dict[str, Callable[..., Any]] = {
-    "gamma": special.gamma,
-    "factorial": lambda t: special.gamma(t + 1),
-    "besselj": _bessel(special.jv),
-    "besselk": _bessel(special.kv),
+# The accuracy of SciPy's function is measured if the solver's `ballmath` relies on it.
+_SPECIAL = {
+    row.name: _special(row, name)
+    for row in FUNCTIONS.values()
+    if (name := row.name_in("scipy")) and row.name_in("ballmath")
 }

@@ -75,7 +75,7 @@ def _compiled(step: Step) -> Any:
     loop = {2: unary, 4: binary, 6: whole}[len(inspect.signature(step).parameters)]
     # Numba names machine code after the function.
     loop.__qualname__ = f"step_{step.__name__}"
-    content = cache.sources("ballmath", "ballsteps", "special", "vectormath")
+    content = cache.sources("accuracy", "ballmath", "ballsteps", "special", "vectormath")
     return cache.cfunc(loop, _SIGNATURE, content, "the certificate", error_model="numpy", fastmath={"contract"})
 
 
