@@ -111,6 +111,7 @@ _RESERVED = [
 ]
 # A new function goes here. Its name is not reserved: a question that defines or declares it keeps its own meaning.
 _UNRESERVED: list[Function] = [
+    _entire("expm1", "arb numpy sympy math", definition="exp(t) - 1", is_increasing=True, sign="t"),
 ]
 # fmt: on
 
