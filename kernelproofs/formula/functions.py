@@ -112,6 +112,8 @@ _RESERVED = [
 # A new function goes here. Its name is not reserved: a question that defines or declares it keeps its own meaning.
 _UNRESERVED: list[Function] = [
     _entire("expm1", "arb numpy sympy math", definition="exp(t) - 1", is_increasing=True, sign="t"),
+    _first_kind("besseli", "arb=bessel_i scipy=iv sympy special ballmath", bessel=1, symbol="I",
+                derivative="(besseli(v - 1, t) + besseli(v + 1, t))/2"),
 ]
 # fmt: on
 

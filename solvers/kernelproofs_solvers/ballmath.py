@@ -256,6 +256,18 @@ def besselk(m: float, r: float, n: float, s: float) -> Ball:
 
 
 @inlined
+def besseli(m: float, r: float, n: float, s: float) -> Ball:
+    """For an exact order v >= 0, |I(v, u)| grows with |u|. It keeps its sign, unless u passes 0 and v is odd."""
+    near, far = _ends(abs(n), s)
+    is_measured = n == 0 or abs(n) >= MIN_BESSEL_ARGUMENT
+    if not (is_measured and r == 0 and 0 <= m <= MAX_BESSEL_ORDER and far <= MAX_BESSEL_ARGUMENT):
+        return np.nan, np.nan
+    top = special.besseli(m, max(far, MIN_BESSEL_ARGUMENT) if far else 0.0)
+    bottom = special.besseli(m, near) if near >= MIN_BESSEL_ARGUMENT else 1.0 if m == 0 else -top
+    return _ball(special.besseli(m, n), abs(top - bottom) + 2 * _SPECIAL * top + TINY, EPS)
+
+
+@inlined
 def _envelope(order: float, size: float) -> float:
     """For v >= 0, |J(v, u)| <= min(1, |u/2|^v / Gamma(v + 1)). The factor of 2 covers rounding."""
     return 2 * min(1.0, math.pow(size, order) / (math.pow(2.0, order) * math.gamma(order + 1)) + TINY)

@@ -44,7 +44,7 @@ def _linked(name: str) -> Callable[[Any, Any], Any]:
     return function
 
 
-besselj, besselk, _binom = map(_linked, ("jv", "kv", "binom"))
+besseli, besselj, besselk, _binom = map(_linked, ("iv", "jv", "kv", "binom"))
 
 
 @inlined

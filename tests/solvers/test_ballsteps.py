@@ -66,7 +66,7 @@ BINARY = {
     ballmath.least: min,
     ballmath.power: defined(operator.pow, lambda t, u: (t >= 0 or mp.isint(u)) and abs(u) < 1e20),
 }
-BESSEL = {ballmath.besselj: mp.besselj, ballmath.besselk: mp.besselk}
+BESSEL = {ballmath.besseli: mp.besseli, ballmath.besselj: mp.besselj, ballmath.besselk: mp.besselk}
 
 
 def hostile(rng):

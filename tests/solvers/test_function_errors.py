@@ -69,8 +69,9 @@ def test_powers(rng):
     assert_all_hold(arb.__pow__, enclosed(ballmath.power, bases, rng.permutation(arguments(rng))))
 
 
-@pytest.mark.parametrize(("step", "function"), [(ballmath.besselj, arb.bessel_j), (ballmath.besselk, arb.bessel_k)])
-def test_a_bessel_function(step, function, rng):
+@pytest.mark.parametrize("letter", "ijk")
+def test_a_bessel_function(letter, rng):
+    step, function = getattr(ballmath, f"bessel{letter}"), getattr(arb, f"bessel_{letter}")
     sizes = arguments(rng)
     # The methods change where the argument passes the order, and half its square.
     turning = orders(rng, 2 * COUNT)

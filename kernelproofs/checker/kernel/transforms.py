@@ -103,6 +103,7 @@ SERIES = (
     (Transform("exp-series", "exp(k)", _SERIES), ""),
     (Transform("sinh-series", "sinh(k)", _SERIES), ""),
     (Transform("cosh-series", "cosh(k)", _SERIES), ""),
+    (Transform("bessel-series", "besseli(nu, k)", _SERIES, ("nu integer", "nu >= 0")), ""),
     (Transform("binomial-series", "(1 - k)^(-a)", _SERIES, ("a >= 0",)), "< 1"),
     (Transform("root-series", "1 - (1 - k)^a", _SERIES, ("0 < a <= 1",)), "<= 1"),
     (Transform("atanh-series", "log(1 + k) - log(1 - k)", _SERIES), "< 1"),

@@ -74,6 +74,7 @@ ROWS = [
     Row("fractional-power", [SQUARE], {"a": "1"}, [{"a": "1.001"}, {"a": "-1/1000"}, BELOW]),
     Row("power", [INNER], {"m": "3"}, [{"m": "2.5"}, {"m": "-1"}]),
     *(Row(f"{f}-series", [INNER], {"terms": "3"}, [{"premises": [SQUARE]}]) for f in ("exp", "sinh", "cosh")),
+    Row("bessel-series", [INNER], {"nu": "1", "terms": "3"}, [{"nu": "1/2"}, {"premises": [SQUARE]}]),
     Row("binomial-series", [INNER], {"a": "1/2", "terms": "2"}, [{"a": "-1/1000"}, CLOSED], domain="ball"),
     Row("root-series", [INNER], {"a": "1/2"}, [{"a": "1.001"}, {"a": "0"}, BEYOND], **CLOSED),
     *(Row(f"{f}-series", [INNER], {}, [CLOSED], domain="ball") for f in ("atanh", "log")),
