@@ -31,7 +31,7 @@ _FAILURES = Unknown, TypeError, ValueError
 # Differentiation can bring in these, which have no code.
 _FOREIGN = sp.Derivative, sp.DiracDelta, sp.Heaviside, sp.polygamma, sp.Piecewise, sp.re, sp.im, sp.I
 
-# For each of `_events`, the sums that vanish there, each with the power of the distance that it falls by.
+# For each place that `_events` lists: the sums that vanish there, each with its order of vanishing.
 Orders = list[dict[Expression, Expression]]
 
 

@@ -44,7 +44,7 @@ def _of_term(name: str, term: Term, facts: Facts) -> Scalar:
     wave, parts = elementary.exp(term.exponent, facts), []
     # Integrate by parts from the top degree down, which leaves a multiple of exp(exponent) at most.
     for degree in range(max(factor), 0 if curvature else -1, -1):
-        own = degree - bool(curvature)
+        own = degree - 1 if curvature else degree
         coefficient = powers.divide(factor.get(degree, ZERO), curvature or slope, facts)
         parts.append(coefficient * t**own * wave)
         factor[own - 1] = factor.get(own - 1, ZERO) - coefficient * own
@@ -53,10 +53,9 @@ def _of_term(name: str, term: Term, facts: Facts) -> Scalar:
     if curvature and factor.get(0):
         rate = powers.checked_power(-curvature / 2, HALF, facts)
         centre = powers.divide(-slope, curvature, facts)
-        height = elementary.exp(slope * centre / 2, facts) * powers.divide(
-            powers.power(PI, HALF, facts), rate * 2, facts
-        )
-        parts.append(factor[0] * height * elementary.apply("erf", [rate * (t - centre)], facts))
+        height = elementary.exp(slope * centre / 2, facts) * powers.power(PI, HALF, facts)
+        edge = elementary.apply("erf", [rate * (t - centre)], facts)
+        parts.append(powers.divide(factor[0] * height, rate * 2, facts) * edge)
     return total(parts)
 
 

@@ -48,7 +48,8 @@ class FoundLemmas:
                     del self.steps[known:]
                     obstacles.append(obstacle)
                     continue
-                self.steps += [step] * (step not in self.steps)
+                if step not in self.steps:
+                    self.steps.append(step)
                 return value
         except Rejected as obstacle:
             obstacles.append(obstacle)
