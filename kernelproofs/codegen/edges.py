@@ -80,8 +80,7 @@ def is_nonnegative(e: Expression) -> bool:
 
 # For each domain that has a mark, the last argument with that mark.
 _MARKS: dict[tuple[str, ...], Callable[..., Expression]] = {
-    functions.row("log").domain: lambda t: Nonnegative(t, 0),
-    functions.row("sqrt").domain: lambda t: Nonnegative(t, 0),
+    **dict.fromkeys([("t > 0",), ("t >= 0",)], lambda *args: Nonnegative(args[-1], 0)),
     functions.row("asin").domain: lambda t: Unit(t, 0),
     functions.row("besselj").domain: lambda order, t: Lenient(t, 0, order),
 }

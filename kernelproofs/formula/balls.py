@@ -196,7 +196,7 @@ def _require_domain(function: functions.Function, args: tuple[Real, ...]) -> Non
             return
         if failure is Undefined and all(gap == 0 for gap in unmet):
             failure = Singular
-    raise failure(f"{function.name}({', '.join(function.arguments)}) without {' or '.join(function.domain)}")
+    raise failure(f"{function.name} outside its domain ({' or '.join(function.domain)})")
 
 
 def _gamma(value: Real) -> Real:

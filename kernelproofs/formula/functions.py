@@ -69,7 +69,7 @@ _total = partial(Function, domain=(EVERYWHERE,))
 _continuous = partial(Function, continuous=("t",))
 _meromorphic = partial(_continuous, is_meromorphic=True)
 _entire = partial(_meromorphic, domain=(EVERYWHERE,), analytic=EVERYWHERE)
-_arc = partial(_continuous, domain=("t <= 1 and t >= -1",), analytic="t*t < 1")
+_arc = partial(_continuous, domain=("1 >= t >= -1",), analytic="t*t < 1")
 _first_kind = partial(
     _continuous, arguments=("v", "t"), domain=("v integer", "v >= 0 and t >= 0", "t > 0"), analytic="t > 0"
 )
