@@ -33,6 +33,8 @@ GROWTH = 1 + 32 * EPS
 _LIBM, _SPECIAL = (LIBM_ULPS + 1) * EPS, 2 * SPECIAL_ERROR
 _EXP_IS_TINY = -750.0
 _MAX_WHOLE = 2.0**53
+# SciPy's besseli gives 0 once its value times its argument underflows, which loses under TINY / argument.
+_MIN_BESSELI_ARGUMENT = 1e-100
 
 
 @inlined
@@ -259,12 +261,12 @@ def besselk(m: float, r: float, n: float, s: float) -> Ball:
 def besseli(m: float, r: float, n: float, s: float) -> Ball:
     """For an exact order v >= 0, |I(v, u)| grows with |u|. It keeps its sign, unless u passes 0 and v is odd."""
     near, far = _ends(abs(n), s)
-    is_measured = n == 0 or abs(n) >= MIN_BESSEL_ARGUMENT
+    is_measured = n == 0 or abs(n) >= _MIN_BESSELI_ARGUMENT
     if not (is_measured and r == 0 and 0 <= m <= MAX_BESSEL_ORDER and far <= MAX_BESSEL_ARGUMENT):
         return np.nan, np.nan
-    top = special.besseli(m, max(far, MIN_BESSEL_ARGUMENT) if far else 0.0)
-    bottom = special.besseli(m, near) if near >= MIN_BESSEL_ARGUMENT else 1.0 if m == 0 else -top
-    return _ball(special.besseli(m, n), abs(top - bottom) + 2 * _SPECIAL * top + TINY, EPS)
+    top = special.besseli(m, max(far, _MIN_BESSELI_ARGUMENT) if far else 0.0)
+    bottom = special.besseli(m, near) if near >= _MIN_BESSELI_ARGUMENT else 1.0 if m == 0 else -top
+    return _ball(special.besseli(m, n), abs(top - bottom) + 2 * _SPECIAL * top + TINY / _MIN_BESSELI_ARGUMENT, EPS)
 
 
 @inlined

@@ -129,7 +129,9 @@ def _special(row: Function, name: str) -> Any:
 
     def within_range(order: Any, t: Any) -> Any:
         is_moderate = (t == 0) | ((abs(t) >= MIN_BESSEL_ARGUMENT) & (abs(t) <= _BESSEL_UNDERFLOWS))
-        return np.where(is_moderate & (order >= 0) & (order <= MAX_BESSEL_ORDER), function(order, t), np.nan)
+        value = function(order, t)
+        has_underflowed = (value == 0) & (t != 0)
+        return np.where(is_moderate & ~has_underflowed & (order >= 0) & (order <= MAX_BESSEL_ORDER), value, np.nan)
 
     return within_range if row.arguments == ("v", "t") else function
 
