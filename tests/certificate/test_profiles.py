@@ -98,7 +98,7 @@ def test_a_certificate_leaves_no_pair_to_arb(kernel, reference, kind, rng, monke
     y, K = rng.random(600) < 0.5, reference(X, gamma=0.5)
     given = kp.certify(svm.SVC(kernel="precomputed", tol=1e-9).fit(K, y), K, y)
     model = kp.SVC(kernel=kernel, gamma=0.5, tol=1e-7).fit(X, y)
-    monkeypatch.delattr(matrices.KernelMatrix, "_product")
+    monkeypatch.delattr(matrices.EnclosedMatrix, "_product")
     found = kp.certify(model, kind(X), y)
     assert (found.lower, found.upper) == pytest.approx((given.lower, given.upper), abs=1e-4)
 

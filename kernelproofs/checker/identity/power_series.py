@@ -53,14 +53,15 @@ class PowerSeries:
     stride: int = 1
     offset: int = 0
     sign: int = 1
+    parameter_in: str | None = None  # the function in the coefficient whose first argument holds a
 
 
 POWER_SERIES = (
     PowerSeries("1", "1/(1 - r)"),
     PowerSeries("1/factorial(k)", "exp(r)", entire=True),
     PowerSeries("1/k", "-log(1 - r)", start=1),
-    PowerSeries("gamma(a + k)/factorial(k)", "gamma(a)*(1 - r)^(-a)"),
-    PowerSeries("binomial(a, k)", "(1 + r)^a"),
+    PowerSeries("gamma(a + k)/factorial(k)", "gamma(a)*(1 - r)^(-a)", parameter_in="gamma"),
+    PowerSeries("binomial(a, k)", "(1 + r)^a", parameter_in="binomial"),
     PowerSeries("binomial(2*k, k)/4^k", "1/sqrt(1 - r)"),
     PowerSeries("1/factorial(2*k)", "cosh(r)", entire=True, stride=2),
     PowerSeries("1/factorial(2*k)", "cos(r)", entire=True, stride=2, sign=-1),
@@ -141,7 +142,7 @@ class _Match:
 
 def _formula(row: PowerSeries, text: str, values: dict[str, Scalar], facts: Facts) -> Scalar:
     """The row's coefficient or value, for these k and a."""
-    if row.coefficient.startswith("gamma"):
+    if row.parameter_in == "gamma":
         facts.require(values["#a"], ">", "the convergence of a series")
     return rebuild.substitute(_general(row, text), values, facts, checked=True)
 
@@ -150,7 +151,7 @@ def _formula(row: PowerSeries, text: str, values: dict[str, Scalar], facts: Fact
 def _general(row: PowerSeries, text: str) -> Scalar:
     setting, names = declare(1), {name: Name(f"#{name}") for name in "kar"}
     given = ["k integer", f"k >= {row.start}"]
-    if row.coefficient.startswith("gamma"):
+    if row.parameter_in == "gamma":
         given.append("a > 0")
     if not row.entire:
         given.append("-1 < r < 1")
@@ -189,8 +190,7 @@ def _match(row: PowerSeries, shift: int, name: str, term: Scalar, facts: Facts) 
 
 
 def _parameter(row: PowerSeries, term: Scalar, index: Scalar) -> Scalar | None:
-    if "(a" not in row.coefficient:
+    if (kind := row.parameter_in) is None:
         return ZERO
-    kind = row.coefficient.partition("(")[0]
     tops = [base.args[0] for base, exponent in term.factors() if base.kind == kind and exponent == ONE]
     return None if not tops else tops[0] - index if kind == "gamma" else tops[0]
