@@ -109,7 +109,7 @@ def apply(name: str, args: Sequence[Scalar], facts: Facts, *, checked: bool = Tr
     if function.definition is not None:
         return arithmetic(facts, checked=checked and not function.domain).value(function.definition, function, args)
     if function.bessel:
-        return special.bessel(function, *args, facts=facts)
+        return special.bessel(function, args[0], args[1], facts)
     if not function.domain:
         raise Stuck(f"the domain of {name} is not known")
     return odd(name, *args) if function.parity == -1 and len(args) == 1 else of(Atom(name, *args))
