@@ -16,6 +16,8 @@ from typing import TypeVar
 import numpy as np
 
 from kernelproofs_solvers import special, vectormath
+from kernelproofs_solvers.accuracy import MAX_BESSEL_ARGUMENT, MAX_BESSEL_ORDER, MIN_BESSEL_ARGUMENT
+from kernelproofs_solvers.accuracy import SPECIAL_ERROR as SPECIAL_ERROR
 
 Ball = tuple[float, float]
 _F = TypeVar("_F")
@@ -26,16 +28,13 @@ EPS = 2.0**-52
 # Far more than underflow can lose, and far enough from it to keep arithmetic on the bounds fast.
 TINY = 2.0**-960
 LIBM_ULPS = 8
-SPECIAL_ERROR = 1e-12
 GROWTH = 1 + 32 * EPS
 
 _LIBM, _SPECIAL = (LIBM_ULPS + 1) * EPS, 2 * SPECIAL_ERROR
 _EXP_IS_TINY = -750.0
 _MAX_WHOLE = 2.0**53
-# Where SciPy's Bessel functions are measured to meet SPECIAL_ERROR. Past 1e15, below 1e-304 and at orders in the
-# thousands they return wrong numbers without a warning.
-MAX_BESSEL_ORDER = 100
-MIN_BESSEL_ARGUMENT, MAX_BESSEL_ARGUMENT = 1e-290, 1e12
+# SciPy's besseli gives 0 once its value times its argument underflows, which loses under TINY / argument.
+_MIN_BESSELI_ARGUMENT = 1e-100
 
 
 @inlined
@@ -256,6 +255,18 @@ def besselk(m: float, r: float, n: float, s: float) -> Ball:
         return np.nan, np.nan
     top = special.besselk(high, near)
     return _ball(top, abs(top - special.besselk(max(low, 0.0), far)) + TINY, _SPECIAL)
+
+
+@inlined
+def besseli(m: float, r: float, n: float, s: float) -> Ball:
+    """For an exact order v >= 0, |I(v, u)| grows with |u|. It keeps its sign, unless u passes 0 and v is odd."""
+    near, far = _ends(abs(n), s)
+    is_measured = n == 0 or abs(n) >= _MIN_BESSELI_ARGUMENT
+    if not (is_measured and r == 0 and 0 <= m <= MAX_BESSEL_ORDER and far <= MAX_BESSEL_ARGUMENT):
+        return np.nan, np.nan
+    top = special.besseli(m, max(far, _MIN_BESSELI_ARGUMENT) if far else 0.0)
+    bottom = special.besseli(m, near) if near >= _MIN_BESSELI_ARGUMENT else 1.0 if m == 0 else -top
+    return _ball(special.besseli(m, n), abs(top - bottom) + 2 * _SPECIAL * top + TINY / _MIN_BESSELI_ARGUMENT, EPS)
 
 
 @inlined
