@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from kernelproofs.algebra import bounds, equations, factoring, hints, matrices, rebuild, signs
 from kernelproofs.algebra.intervals import NONNEGATIVE, REAL, SIGNS, Interval, Signs, sign_product
 from kernelproofs.algebra.terms import MINUS_ONE, Atom, Scalar, Stuck, constant, of, symbol
+from kernelproofs.formula.properties import is_continuous_on_open_domain
 from kernelproofs.formula.tree import Size
 
 EVERY = "#every"  # the index of a fact that holds for every index
@@ -266,7 +267,7 @@ def _is_continuous(value: Scalar, name: str, facts: Facts) -> bool:
                     a.kind in ("trace", "det", "name", "unit", "inverse") for a in base.atoms() if name in a.free
                 )
             else:
-                inner = base.kind in ("group", "abs", "sin", "cos", "log", "atan", "erf")
+                inner = base.kind == "group" or (len(base.args) == 1 and is_continuous_on_open_domain(base.kind))
                 smooth = base.kind == "name" or (inner and _is_continuous(base.args[0], name, facts))
             if not smooth:
                 return False

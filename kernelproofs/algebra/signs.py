@@ -36,6 +36,7 @@ from kernelproofs.algebra.terms import (
     of,
     total,
 )
+from kernelproofs.formula.functions import row
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts
@@ -123,10 +124,8 @@ def _atom_signs(atom: Atom, facts: Facts) -> Signs:
             return _POSITIVE if value > 0 else _NEGATIVE
         case "abs", (inner,):
             return frozenset(map(abs, signs(inner, facts)))
-        case "sign" | "asin" | "atan" | "erf", (inner,):
-            return signs(inner, facts)
-        case "log", (inner,):
-            return signs(inner - 1, facts)
+        case kind, args if (function := row(kind)).sign:
+            return signs(elementary.arithmetic(facts, checked=True).value(function.sign, function, args), facts)
         case "sin", (angle,):
             return _sine_signs(angle, facts)
         case "cos", (angle,):

@@ -14,13 +14,14 @@ from flint import fmpq_mat
 
 from kernelproofs import budget
 from kernelproofs.algebra import conditions, display, trigonometry, zero
+from kernelproofs.algebra.explicit import cofactors
 from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.separation import BOTH, Splitter
 from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
 from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.kernel.instance import Instance, Point
-from kernelproofs.checker.shattering.dependencies import as_vector, cofactors
+from kernelproofs.checker.shattering.dependencies import as_vector
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.domains import DOMAINS

@@ -9,7 +9,7 @@ from functools import partial
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import INDEX, Apply, Node, apply
+from kernelproofs.formula.tree import INDEX, Node, for_every
 
 
 @dataclass(frozen=True)
@@ -114,5 +114,4 @@ def read_domain(domain: object) -> str:
 
 def membership(domain: str, point: str, setting: Setting) -> list[Node]:
     """The conditions that put the vector named `point` in the domain."""
-    conditions = [setting.read(condition.format(point)) for condition in DOMAINS[domain].conditions]
-    return [apply("forall", c, INDEX) if isinstance(c, Apply) and INDEX in c.free else c for c in conditions]
+    return [for_every(INDEX, setting.read(condition.format(point))) for condition in DOMAINS[domain].conditions]

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from kernelproofs.errors import FormulaError
-from kernelproofs.formula.functions import ARITIES, CONSTANTS, GREEK
+from kernelproofs.formula.functions import ARITIES, CONSTANTS, FUNCTIONS, GREEK
 from kernelproofs.formula.limits import checked, constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.ranges import stays_within
@@ -99,8 +99,7 @@ class _Resolver:
         match node:
             case Name(name):
                 return self.name(name)
-            case Apply(op, args) if op in ARITIES and len(args) not in ARITIES[op]:
-                counts = ARITIES[op]
+            case Apply(op, args) if (counts := _arities(op)) and len(args) not in counts:
                 need = f"at least {counts[0]}" if isinstance(counts, range) else " or ".join(map(str, counts))
                 raise FormulaError(f"{op} takes {need} {'argument' if need == '1' else 'arguments'}, not {len(args)}")
             case Apply("()", (value,)):
@@ -109,9 +108,11 @@ class _Resolver:
                 raise FormulaError(f"'{op}' belongs among the assumptions")
             case Apply("call", (Name("I"), size)) if self.words.other_sizes:
                 return self.identity(self.resolve(size))
+            case Apply("call", (Name(name), *args)) if name in self.words.functions or name in self.words.definitions:
+                return self.call(name, [self.resolve(arg) for arg in args])
             case Apply("call", (Name(name), *args)):
                 self.refuse_unknown_function(name)
-                return self.call(name, [self.resolve(arg) for arg in args])
+                return self._resolve(apply(name, *args))
             case Apply("index", (Name(name), index)):
                 return self.indexed(name, self.resolve(index))
             case Apply("index", (base, index)):
@@ -206,9 +207,9 @@ class _Resolver:
         return build("*", base, self.resolve(apply("^", inside, *exponent)) if exponent else index)
 
     def refuse_unknown_function(self, name: str) -> None:
-        if name in self.words.functions or name in self.words.definitions:
+        if name in FUNCTIONS:
             return
-        known = [*ARITIES, *self.words.definitions]
+        known = [*ARITIES, *FUNCTIONS, *self.words.definitions]
         close = [*filter(name.lower().__eq__, known), *difflib.get_close_matches(name, known, n=1, cutoff=0.8)]
         hint = f'define it by assuming "{name[:40]}(t) = ...", or declare it among the functions'
         if close:
@@ -289,6 +290,10 @@ class _Resolver:
     def refuse_missing_coordinates(self, op: str, length: Size, limits: list[Node]) -> None:
         if op == "integral" or not stays_within(limits[0], limits[1], length, self.words.dim):
             raise FormulaError(f"coordinates run from 1 to {length}, and these limits may leave that range")
+
+
+def _arities(op: str) -> tuple[int, ...] | range:
+    return (len(FUNCTIONS[op].arguments),) if op in FUNCTIONS else ARITIES.get(op, ())
 
 
 def _check_coordinate(vector: str, length: Size, index: Node) -> None:

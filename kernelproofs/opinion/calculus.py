@@ -138,7 +138,7 @@ class CalculusEvaluator(Evaluator):
         return method(terms[0] if len(terms) == 1 else body)
 
     def _indices(self, node: Apply) -> list[int]:
-        return [int(each.values[show(node.args[1])]) for each in self._each_index(node)]
+        return [int(each.values[show(node.args[1])]) for each in self.each_index(node)]
 
     def _integral(self, body: Node, variable: Name, limits: Sequence[Node]) -> Entries:
         low, high = map(self._limit, limits) if limits else (-math.inf, math.inf)

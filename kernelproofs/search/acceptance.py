@@ -18,6 +18,7 @@ from kernelproofs.formula.quoting import quoted
 from kernelproofs.opinion import features, identities, kernels
 from kernelproofs.rejection import OutOfTime, Rejected
 from kernelproofs.search.adviser import Recorder
+from kernelproofs.search.map_size import require_small_record
 
 Checked = TypeVar("Checked")
 # What a damaged record can raise on its way through a checker.
@@ -55,6 +56,8 @@ def replayed(record: Record) -> tuple[object, Record]:
     A record of this release is accepted on its own hints. Those of another release may be missing, or name other
     normal forms. So before a record is rejected, its hints are searched for again.
     """
+    if record.get("kind") == "features" and record.get("version") == FORMAT_VERSION:
+        require_small_record(record)
     check, listed = partial(check_record, record), record.get("hints", {})
     try:
         checked = advised_by(Adviser(listed), check)

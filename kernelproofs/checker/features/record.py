@@ -21,7 +21,7 @@ from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.checker.features.series import Truncation
 from kernelproofs.checker.records import Record
-from kernelproofs.checker.shattering.sample import rational, rationals
+from kernelproofs.checker.values import rational, rationals
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS

@@ -25,18 +25,18 @@ from kernelproofs.checker.identity.targets import Target
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.degrees import are_fixed, degree, is_convex
+from kernelproofs.formula.functions import row
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.properties import analytic_where, is_continuous_on_open_domain, same_sign
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, Number, apply, comparison_in, substitute
 from kernelproofs_solvers.lazy import cached_property
 
-# Meromorphic on the whole complex plane, so that a line can go round each pole.
-_SINGLE_VALUED = {"+", "neg", "*", "/", "dot", "transpose", "trace", "det", "inv", "list", "gamma", "factorial"}
-_SINGLE_VALUED |= {"exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sinc"}
+# These, like the functions that are meromorphic, have no branch points, so a line can go round each pole.
+_RATIONAL = ("+", "neg", "*", "/", "dot", "transpose", "trace", "det", "inv", "list")
 _SIMPLIFIED = ("diff", "abs", "sqrt", "min", "max")
-# Continuous, on a domain that is open.
-_CONTINUOUS = ("abs", "min", "max", "norm", "norm1", "log", "atan")
+_CONTINUOUS = ("min", "max", "norm", "norm1")  # everywhere
 
 # Says whether an operation with a branch point or a corner is harmless. It gets the names bound around it.
 Harmless = Callable[[Apply, frozenset[str]], bool]
@@ -93,12 +93,12 @@ def _factors(node: Node) -> list[Node]:
     match node:
         case Apply("*", parts) if all(part.shape == SCALAR for part in parts):
             return [factor for part in parts for factor in _factors(part)]
-        case Apply("neg" | "/" | "^" | "sqrt" | "abs" | "sign" | "asin" | "atan", (inner, *_)):
+        case Apply("neg" | "/" | "^" | "abs", (inner, *_)):
             return _factors(inner)
         case Apply("norm" | "norm1", (vector,)):
             return [apply("dot", vector, vector)]
-        case Apply("log", (inner,)):
-            return [apply("+", inner, apply("neg", ONE))]
+        case Apply() if (simpler := same_sign(node)) is not None:
+            return _factors(simpler)
     return [node]
 
 
@@ -161,7 +161,7 @@ class Move:
         )
 
     def _is_continuous(self, node: Apply, bound: frozenset[str]) -> bool:
-        if node.op in _CONTINUOUS:
+        if node.op in _CONTINUOUS or is_continuous_on_open_domain(node.op):
             return True
         if node.op == "sqrt" and _shows(apply(">=", node.args[0], ZERO), self._on_segment, bound):
             return True
@@ -202,7 +202,7 @@ def _is_smooth(
         case Apply("^") if are_fixed([first], names) and _shows(apply(">", first, ZERO), known, bound):
             return _is_smooth(others[0], names, known, harmless, bound)
     smooth_inside = all(_is_smooth(arg, names, known, harmless, bound) for arg in node.args)
-    return smooth_inside and (node.op in _SINGLE_VALUED or harmless(node, bound))
+    return smooth_inside and (node.op in _RATIONAL or row(node.op).is_meromorphic or harmless(node, bound))
 
 
 def _is_whole(exponent: Node, known: Translator, bound: frozenset[str]) -> bool:
@@ -212,17 +212,13 @@ def _is_whole(exponent: Node, known: Translator, bound: frozenset[str]) -> bool:
 def _clear_of_branch_points(node: Apply) -> Node | None:
     """A comparison under which the operation is analytic. To show it is also to show that its sides are defined."""
     match node:
-        case Apply("sqrt" | "log" | "^", (inner, *_)):
-            return apply(">", inner, ZERO)
-        case Apply("abs" | "sign", (inner,)):
-            return apply("!=", inner, ZERO)
+        case Apply("^", (base, _)):
+            return apply(">", base, ZERO)
         case Apply("norm", (vector,)):
             return apply(">", apply("dot", vector, vector), ZERO)
-        case Apply("asin" | "acos", (inner,)):
-            return apply("<", apply("*", inner, inner), ONE)
-        case Apply("atan" | "normal"):
+        case Apply("normal"):
             return apply("==", node, node)
-    return None
+    return analytic_where(node)
 
 
 def _shows(comparison: Node, translator: Translator, bound: frozenset[str] = frozenset()) -> bool:

@@ -21,6 +21,7 @@ from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.kernel_trees import formula, has_points
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
+from kernelproofs.formula.properties import is_continuous_on_open_domain, pole
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
@@ -38,7 +39,7 @@ from kernelproofs.formula.tree import (
 )
 from kernelproofs.rejection import ATTEMPT_FAILURES, require
 
-_CONTINUOUS = ("+", "neg", "*", "/", "pi", "abs", "min", "max", "exp", "log", "sin", "cos", "sinh", "cosh", "tanh")
+_CONTINUOUS = ("+", "neg", "*", "/", "pi", "min", "max")
 
 
 def left_out(kernel: Kernel) -> list[Node]:
@@ -122,8 +123,8 @@ def divisors(kernel: Kernel) -> list[Node]:
                         value = constant(exponent)
                         if has_sign(exponent, "<") if value is None else value < 0:
                             yield from factors(base)
-                    case _ if (pole := _pole(node)) is not None:
-                        yield from factors(pole)
+                    case _ if (divisor := _pole(node)) is not None:
+                        yield from factors(divisor)
 
     return list(dict.fromkeys(part for part in inside(kernel.tree) if part.names & parameters and not has_points(part)))
 
@@ -131,15 +132,11 @@ def divisors(kernel: Kernel) -> list[Node]:
 def _pole(node: Node) -> Node | None:
     """What must not be 0 for this operation to have a value."""
     match node:
-        case Apply("/" | "besselk", (_, value)) | Apply("log" | "gamma", (value,)) | Apply("normal", (_, _, value)):
+        case Apply("/" | "normal", (*_, value)):
             return value
-        case Apply("factorial", (value,)):
-            return apply("+", value, ONE)
-        case Apply("tan", (angle,)):
-            return apply("cos", angle)
         case Apply("inv", (matrix,)):
             return matrix if isinstance(matrix, Apply) and matrix.op == "*" else build("det", matrix)
-    return None
+    return pole(node) if isinstance(node, Apply) else None
 
 
 def _is_settled(divisor: Node, scope: Translator) -> bool:
@@ -201,7 +198,7 @@ def _is_continuous(node: Node) -> bool:
         case Apply("member" | "sum" | "prod", (inner, *indices)):
             return not any(index.uses("oo") for index in indices) and _is_continuous(inner)
         case Apply(op, args):
-            return op in _CONTINUOUS and all(map(_is_continuous, args))
+            return (op in _CONTINUOUS or is_continuous_on_open_domain(op)) and all(map(_is_continuous, args))
     return True
 
 
