@@ -10,7 +10,6 @@ from flint import fmpz
 from kernelproofs.algebra import elementary, factoring, trigonometry
 from kernelproofs.algebra.terms import (
     IMAGINARY,
-    MAX_EXPANDED_POWER,
     MINUS_ONE,
     ONE,
     ZERO,
@@ -27,6 +26,7 @@ from kernelproofs.algebra.terms import (
     rational_power,
     total,
 )
+from kernelproofs.formula.limits import MAX_EXPANDED_POWER
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts

@@ -15,7 +15,6 @@ from flint import fmpq_poly
 from kernelproofs.algebra import elementary, factoring, matrices, powers, rebuild, signs
 from kernelproofs.algebra import facts as scopes
 from kernelproofs.algebra.terms import (
-    MAX_EXPANDED_POWER,
     ONE,
     ZERO,
     Atom,
@@ -31,6 +30,7 @@ from kernelproofs.algebra.terms import (
     total,
 )
 from kernelproofs.formula.balls import fraction
+from kernelproofs.formula.limits import MAX_EXPANDED_POWER
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts

@@ -9,12 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from kernelproofs import budget
-from kernelproofs.formula.limits import MAX_BITS
+from kernelproofs.formula.limits import MAX_BITS, MAX_EXPANDED_POWER
 from kernelproofs.formula.tree import SCALAR, Shape
 from kernelproofs.rejection import Rejected
 from kernelproofs_solvers.lazy import cached_property
 
-MAX_EXPANDED_POWER = 32
 IMAGINARY = "#i"
 
 

@@ -11,7 +11,6 @@ from kernelproofs.algebra import elementary, factoring, powers
 from kernelproofs.algebra.terms import (
     HALF,
     IMAGINARY,
-    MAX_EXPANDED_POWER,
     ONE,
     PI,
     ZERO,
@@ -26,6 +25,7 @@ from kernelproofs.algebra.terms import (
     product,
     total,
 )
+from kernelproofs.formula.limits import MAX_EXPANDED_POWER
 
 if TYPE_CHECKING:
     from kernelproofs.algebra.facts import Facts

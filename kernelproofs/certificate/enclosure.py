@@ -62,15 +62,6 @@ class Formula:
                 break
         return found
 
-    def is_undefined(self, x: Coordinates, z: Coordinates) -> bool:
-        """Whether the kernel certainly has no value here, nor a limit that its plan knows."""
-        try:
-            with balls.precision(_BITS[0]):
-                _Pair(self, {X: x, Z: z}).value(self.plan.profile)
-        except ArithmeticError as error:
-            return isinstance(error, balls.Undefined)
-        return False
-
     def block(self, x: Any, z: Any) -> Intervals:
         """k(x[i], z[j]) for the rows of two arrays, up to the first value that has no bound."""
         lo, hi = np.full((2, x.shape[0], z.shape[0]), np.nan)

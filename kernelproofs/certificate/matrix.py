@@ -22,6 +22,7 @@ from kernelproofs.estimators import kernels
 from kernelproofs.estimators.inputs import input_errors
 from kernelproofs.estimators.messages import DataError
 from kernelproofs.estimators.validity.lookup import covering_proof
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.readers.dispatch import as_text
 from kernelproofs_solvers import threads
@@ -32,7 +33,7 @@ Array = Any
 
 _WIDTH = 256
 _AREA = 2**15
-_SPECIAL = {"erf", "gamma", "besselj", "besselk", "binomial"}
+_SPECIAL = {"erf", "factorial", *(name for name, row in FUNCTIONS.items() if row.name_in("scipy"))}
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def formula_matrix(formula: Any, values: Any, X: Any) -> EnclosedMatrix:
     ]
     if any(e.has(Removed) for e in bound.plan.expressions):
         assumptions.append("the limits at removable singularities are those that `kernelproofs codegen` prints")
-    if kernel.tree.uses(*_SPECIAL, "factorial"):
+    if kernel.tree.uses(*_SPECIAL):
         assumptions.append(
             f"special functions, SciPy's and the C library's, err by at most {SPECIAL_ERROR:g} of their size"
         )

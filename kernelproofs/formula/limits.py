@@ -19,6 +19,7 @@ MAX_NODES = 50_000
 MAX_DIGITS = 1_000
 MAX_BITS = 1_000_000
 MAX_DIMENSION = 10**12
+MAX_EXPANDED_POWER = 32  # a higher power of a sum is not multiplied out
 
 AnyNode = TypeVar("AnyNode", bound=Node)
 

@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from kernelproofs.checker.identity import points
-from kernelproofs.checker.identity.goals import Checked
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import BINDERS, SCALAR, ZERO, Apply, Node, apply, conjuncts, map_children
+
+if TYPE_CHECKING:
+    from kernelproofs.checker.identity.goals import Checked
 
 # The comparisons with 0 under which each sign falls.
 _COVERED_BY = {"<": {"<", "<=", "!="}, "==": {"==", "<=", ">="}, ">": {">", ">=", "!="}}

@@ -11,12 +11,11 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement
 from math import prod
+from typing import TYPE_CHECKING
 
 from flint import arb
 
 from kernelproofs.checker.features.coordinates import factors_of, names
-from kernelproofs.checker.features.problem import MapQuestion
-from kernelproofs.checker.features.record import Map
 from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
@@ -26,6 +25,10 @@ from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.rejection import require
 from kernelproofs.sampling.points import random_points
+
+if TYPE_CHECKING:
+    from kernelproofs.checker.features.problem import MapQuestion
+    from kernelproofs.checker.features.record import Map
 
 _BITS = 256
 _MIN_POINTS, _MAX_POINTS = 3, 8

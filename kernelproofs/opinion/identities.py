@@ -9,12 +9,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import points
-from kernelproofs.checker.identity.goals import Checked
-from kernelproofs.checker.identity.witnesses import CheckedPoint
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import FormulaError
 from kernelproofs.formula import balls
@@ -27,6 +25,10 @@ from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.opinion.instances import Instances
 from kernelproofs.opinion.sampling import Draw, interpretations
 from kernelproofs.opinion.wording import described
+
+if TYPE_CHECKING:
+    from kernelproofs.checker.identity.goals import Checked
+    from kernelproofs.checker.identity.witnesses import CheckedPoint
 
 _BITS = 192
 _LEAST_TURNS, _TURNS_IF_SHOWN = 16, 3

@@ -140,6 +140,6 @@ def _holds(condition: Node, fit: Instance) -> bool:
         condition = Apply("forall", (condition, next(name for name in condition.free if name.name == index)))
     try:
         with balls.precision(128):
-            return Evaluator(fit.n, fit.values).holds(condition, fit.n)
+            return Evaluator(fit.n, fit.values).holds(condition, range(1, fit.n + 1))
     except (ArithmeticError, Rejected):
         return False

@@ -81,7 +81,7 @@ class Chooser:
 
         def holds(condition: Node) -> bool:
             try:
-                return evaluator.holds(condition, self.length)
+                return evaluator.holds(condition, range(1, self.length + 1))
             except (ArithmeticError, Rejected):
                 return False
 

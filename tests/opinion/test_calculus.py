@@ -1,8 +1,8 @@
 """Numerical calculus against values known from the literature."""
 
+import pkgutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from flint import arb, fmpq, fmpq_mat
@@ -99,7 +99,7 @@ def test_what_converges_too_slowly_is_undecided(text):
 
 
 def test_the_second_opinion_does_not_load_the_algebra():
-    modules = [f"{opinion.__name__}.{path.stem}" for path in Path(opinion.__file__).parent.glob("[a-z]*.py")]
+    modules = [module.name for module in pkgutil.walk_packages(opinion.__path__, f"{opinion.__name__}.")]
     code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert len(modules) > 3

@@ -10,9 +10,10 @@ import kernelproofs as kp
 from kernelproofs import budget
 from kernelproofs.algebra import conditions
 from kernelproofs.checker.identity import goals
-from kernelproofs.checker.kernel import inference, line, space, spectrum
+from kernelproofs.checker.kernel import inference, line, spectrum
 from kernelproofs.checker.kernel.inference import ALL
 from kernelproofs.checker.kernel.rules import LAWS
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.printer import show
 from kernelproofs.opinion import kernels
 from kernelproofs.psd.question import KernelQuestion
@@ -113,7 +114,7 @@ PLANTED = {
     "strictness": (concludes("distance", separates=frozenset([ALL])), FIRST_ONLY, {"dim": 2, "definiteness": "strict"}),
     "a finite rank": (concludes("inner-product", strict=True), INNER, {"domain": "positive", "definiteness": "strict"}),
     "a wider domain": (
-        lambda patch: patch.setitem(space.WIDER, "ball", ("unit",)),
+        lambda patch: patch.setitem(DOMAINS, "ball", replace(DOMAINS["ball"], within=("unit",))),
         step("minimum", "psd: min(x,z)", f="x"),
         {"dim": 1, "domain": "ball", "proof_domain": "unit"},
     ),
@@ -133,7 +134,7 @@ def record_of(proof, params=(), **fields):
         "proof_domain": domain,
         "example": {"n": 3 if dim == "n" else dim, "params": dict(params)},
     }
-    return {"version": 1, "kind": "kernel", "status": "proved", **question, **evidence, **fields}
+    return {"version": 2, "kind": "kernel", "status": "proved", **question, **evidence, **fields}
 
 
 @pytest.mark.parametrize("name", PLANTED)
@@ -158,7 +159,7 @@ def test_a_disagreement_leaves_every_kind_of_question_unknown(monkeypatch):
 
 def test_a_remark_gets_a_second_opinion(monkeypatch):
     asked = []
-    monkeypatch.setattr(kernels, "confirm_proof", lambda kernel, kind, theorem, *rest: asked.append(theorem.space))
+    monkeypatch.setattr(kernels, "confirm_proof", lambda checked: asked.append(checked.theorem.space))
     assert len(kp.check_psd("cosine").notes) == 2
     assert [(own.domain, list(map(show, own.excluded))) for own in asked] == [
         ("real", ["dot(x, x) != 0", "dot(z, z) != 0"]),

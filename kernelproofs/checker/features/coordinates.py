@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from kernelproofs import budget
-from kernelproofs.algebra.terms import MAX_EXPANDED_POWER
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
-from kernelproofs.formula.limits import constant
+from kernelproofs.formula.limits import MAX_EXPANDED_POWER, constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Name, Node, apply, map_children, number, substitute
@@ -73,7 +72,7 @@ class Coordinates:
 
     def conditions(self, condition: Node) -> list[Node]:
         match condition:
-            case Apply("forall", (part, Name(index))):
+            case Apply("forall", (part, Name(index), *_)):
                 return [c for k in range(self.dim) for c in self.conditions(substitute(part, {index: number(k + 1)}))]
         return [self(condition)]
 

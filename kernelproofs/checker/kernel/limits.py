@@ -38,10 +38,7 @@ def punctured(space: Space, point: Node) -> Space:
 def vanishing_limit(step: Inference) -> Conclusion:
     (k,), point, bound = step.given("psd"), step.data["point"], step.feature("b")
     require(not step.premises[0].generic, "a limit cannot be taken inside another")
-    require(
-        DOMAINS[step.space.domain].is_solid or step.space.domain == "simplex",
-        "the other points must be dense in the domain",
-    )
+    require(DOMAINS[step.space.domain].is_convex, "the other points must be dense in the domain")
     step.need("b == 0", b=replaced(bound, point, build("*", ZERO, point)))
     step.exclude(*_nonzero(point))
     step.scope.facts.ranges |= step.premises[0].facts.ranges

@@ -12,6 +12,7 @@ from flint import fmpq, fmpq_poly
 from kernelproofs.checker.kernel.inference import ALL, Conclusion, Data, Inference, Law, laws_into, restated
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.kernel.transforms import Transform
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel_trees import formula, has_dimension, root
 from kernelproofs.formula.tree import DIMENSION, ONE, Node, substitute
 from kernelproofs.rejection import Rejected, require
@@ -143,7 +144,7 @@ def gneiting(step: Inference) -> Conclusion:
 
 def _cosine(step: Inference) -> Node:
     step.given()
-    require(step.space.domain == "sphere", "the domain must be the sphere")
+    require(DOMAINS[step.space.domain].is_sphere, "the domain must be the sphere")
     return step.space.setting.read("dot(x, z)")
 
 

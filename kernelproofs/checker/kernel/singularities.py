@@ -20,6 +20,7 @@ from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.checker.kernel.series import UNIT, Series
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
+from kernelproofs.formula.domains import DOMAINS, Domain
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.kernel_trees import has_points, is_continuous
@@ -122,7 +123,7 @@ def _disagreement(expansions: Iterator[Series]) -> str:
 
 
 def _along_paths(instance: Instance, first: Point, second: Point) -> Iterator[Series]:
-    if instance.n == 1 and instance.kernel.domain in ("sphere", "simplex"):
+    if instance.n == 1 and DOMAINS[instance.kernel.domain].on_surface:
         return  # These points are isolated.
     ends = instance.at(first, second)
     for path in _PATHS:
@@ -140,30 +141,29 @@ def _along_paths(instance: Instance, first: Point, second: Point) -> Iterator[Se
 
 def _approach(instance: Instance, point: Point, anchor: int, speed: int) -> Moving:
     """The segment from an anchor to the point, which stays in a convex domain; on the sphere, its projection."""
-    start = _anchor(instance.kernel.domain, point, anchor)
+    start = _anchor(DOMAINS[instance.kernel.domain], point, anchor)
     path = tuple(
         Series.of([(UNIT, balls.exact(end)), ((Fraction(speed), 0), balls.exact(begin - end))])
         for begin, end in zip(start, point, strict=True)
     )
-    if instance.kernel.domain == "sphere":
+    if DOMAINS[instance.kernel.domain].is_sphere:
         shrink = _dot(path, path).power(fmpq(-1, 2))
         path = tuple(entry * shrink for entry in path)
     return path[0] if instance.kernel.dim == 1 else path
 
 
-def _anchor(domain: str, point: Point, which: int) -> Point:
+def _anchor(domain: Domain, point: Point, which: int) -> Point:
     """A point in general position inside the domain. Binary points are approached through the unit cube."""
     n = len(point)
     inner = tuple(Fraction((2 + which) * k * k + 3 * which + 1, (5 + 2 * which) * k * k + 12) for k in range(1, n + 1))
     side = -1 if which == 2 else 1
-    match domain:
-        case "real" | "sphere":
-            return tuple(end + side * step for end, step in zip(point, inner, strict=True))
-        case "ball":
-            return tuple(side * entry / n for entry in inner)
-        case "simplex":
-            total = sum(inner)
-            return tuple(entry / total for entry in inner)
+    if not domain.conditions or domain.is_sphere:
+        return tuple(end + side * step for end, step in zip(point, inner, strict=True))
+    if domain.norm == 2:
+        return tuple(side * entry / n for entry in inner)
+    if domain.on_surface:
+        total = sum(inner)
+        return tuple(entry / total for entry in inner)
     return inner
 
 

@@ -19,6 +19,7 @@ from kernelproofs.codegen.sparse.compiled import ignores_added_zeros
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
 from kernelproofs.formula import balls
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.psd import validity
 from kernelproofs.rejection import Rejected
@@ -41,7 +42,9 @@ def cached_proof(formula: str, features: int, numbers: Numbers, domain: str, kin
     region, exact = (question, _region(numbers)), (question, sorted(numbers.items()))
     if (kept := _kept(region)) and _meets(kept[1], features, numbers):
         return kept[0]
-    if cache.recall(exact) or (domain != "positive" and _is_undefined_at_origin(formula, features, numbers, domain)):
+    if cache.recall(exact) or (
+        not DOMAINS[domain].is_nonzero and _is_undefined_at_origin(formula, features, numbers, domain)
+    ):
         return None
     with budget.within(steps=sys.maxsize) as limit:
         verdict = validity.proof_on(formula, features, numbers, domain, kind)

@@ -270,7 +270,7 @@ class Site:
 
     def _seems_true(self, condition: Node, evaluator: FloatEvaluator) -> Array:
         match condition:
-            case Apply("forall", (part, Name(index))):
+            case Apply("forall", (part, Name(index), *_)):
                 each = (evaluator.given(index, np.float64(k + 1)) for k in range(self.instance.n))
                 return reduce(np.logical_and, (self._seems_true(part, one) for one in each))
             case Apply(op, (left, right)) if op in _SIGNS and left.shape == SCALAR:

@@ -14,6 +14,7 @@ from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.record import check_proof, goal
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.records import Step
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.kernel_trees import has_points
 from kernelproofs.formula.printer import show
@@ -27,7 +28,7 @@ from kernelproofs.search.acceptance import accepted
 _MAX_REACH = 5
 # On these domains a singular formula has no limits of its own, and equations make the algebra slow.
 # So a larger domain is searched too, in turns of so many steps.
-_SOLID = {"sphere": "real", "simplex": "nonnegative", "binary": "unit"}
+
 _TURNS = (10_000, 40_000, 120_000, math.inf)
 _STRATEGIES: dict[str, list[Strategy]] = {
     "psd": [
@@ -87,7 +88,9 @@ class ProofSearch:
 
     def __init__(self, kernel: Kernel, kind: str, example: Instance, excluded: Sequence[Node] = ()) -> None:
         self.kernel, self.kind, self.excluded, self.search = kernel, kind, excluded, SharedSearch(_STRATEGIES, example)
-        wider = [_SOLID[kernel.domain]] if kernel.domain in _SOLID else []
+        own = DOMAINS[kernel.domain]
+        around = [name for name in own.within if not (own.on_surface and DOMAINS[name].norm)]
+        wider = [] if own.has_interior else around[-1:]
         space = Space.of(without_zeros(kernel, excluded))
         self.provers = [Prover(space.on(domain), self.search) for domain in (*wider, kernel.domain)]
         self.is_only_psd = False

@@ -16,7 +16,9 @@ from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.radial import COMPACT, OSCILLATING
 from kernelproofs.checker.kernel.transforms import MONOTONE, SERIES, Transform, taylor_polynomial
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.functions import ARITIES, FUNCTIONS
 from kernelproofs.formula.kernel_trees import formula, is_mixed
+from kernelproofs.formula.properties import definition
 from kernelproofs.formula.tree import Apply, Node, number, substitute
 from kernelproofs.psd.proofs.closure import scaled
 from kernelproofs.psd.proofs.parts import calls, points_in, quotient, terms_of
@@ -25,6 +27,7 @@ from kernelproofs.psd.proofs.prover import Candidates, Prover, admitted
 
 # Functions that can stand for one another in a formula.
 _FAMILIES = {
+    **{name: name for name, row in FUNCTIONS.items() if name not in ARITIES and row.definition is None},
     **dict.fromkeys(["exp", "sinh", "cosh", "tanh"], "exp"),
     **dict.fromkeys(["sin", "cos", "tan", "sinc", "besselj"], "wave"),
     **dict.fromkeys(["min", "max", "abs", "sign"], "kink"),
@@ -74,7 +77,8 @@ _TABLES = (
 
 def families(node: Node, t: str) -> set[str]:
     parts = [part for part in node.walk() if isinstance(part, Apply) and (not t or t in part.names)]
-    return {_FAMILIES[part.op] for part in parts if part.op in _FAMILIES}
+    defined = (families(tree, t) for part in parts if part.op not in _FAMILIES and (tree := definition(part)))
+    return {_FAMILIES[part.op] for part in parts if part.op in _FAMILIES}.union(*defined)
 
 
 def by_tables(p: Prover, node: Node) -> Candidates:
