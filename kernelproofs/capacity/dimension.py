@@ -51,8 +51,8 @@ class Capacity:
     features: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        listed = ", ".join([*self.features[:_SHOWN], *["..."] * (len(self.features) > _SHOWN)])
-        lines = [self.bound, *[f"  {listed}"] * bool(listed), *(str(self.shattered or "").splitlines())]
+        listed = ", ".join(self.features[:_SHOWN]) + (", ..." if len(self.features) > _SHOWN else "")
+        lines = [self.bound, *([f"  {listed}"] if listed else []), *(str(self.shattered or "").splitlines())]
         return "\n".join([f"The VC dimension is {amount(self.dimension)}.", *(f"  {line}" for line in lines)])
 
 

@@ -9,10 +9,12 @@ from kernelproofs import budget
 from kernelproofs.ambiguity.resolution import kernel_as_meant
 from kernelproofs.capacity.inputs import read_bias
 from kernelproofs.capacity.span import Span, expansion_of, span_of
+from kernelproofs.capacity.wording import follows_by, shatters_any
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering.record import ANY, check_record, strict_question
 from kernelproofs.checker.shattering.sample import PointSet
-from kernelproofs.formula.printer import show
+from kernelproofs.explanation.blocks import Block
+from kernelproofs.explanation.sentences import Sentence
 from kernelproofs.search.acceptance import accepted
 from kernelproofs.verdicts import Verdict
 
@@ -41,12 +43,12 @@ def shatters_every_set(
     asked = KernelQuestion(claim, dim, domain, given, "strict")
     question = {"claim": claim, "dim": asked.kernel.dim, "domain": domain, "assume": asked.assume}
     question |= {"points": ANY, "bias": read_bias(bias)}
-    statement = f"k(x, z) = {show(asked.kernel.tree)} shatters any m distinct points"
+    statement = shatters_any(asked.kernel)
     with budget.within(budget.read_timeout(timeout)):
         if strict := asked.proved(_STEPS):
-            statement += proviso(asked.excluded)
+            statement = Sentence(statement, proviso(asked.excluded))
             proof, argument = shattering_proof(strict, statement)
-            verdict = Verdict("shattering", "proved", question, (statement, *strict.reading[1:]), proof, argument)
+            verdict = Verdict("shattering", "proved", question, (statement, *strict.statement[1:]), proof, argument)
             return verdict.with_evidence(accepted(partial(check_record, verdict.to_dict()))[1])
     if asked.disagreement:
         return Verdict("shattering", "unknown", question, (statement,), notes=(str(asked.disagreement),))
@@ -57,10 +59,11 @@ def shatters_every_set(
     return Verdict("shattering", "unknown", question, (statement,), notes=notes)
 
 
-def shattering_proof(strict: Verdict, statement: str) -> tuple[Record, tuple[str, ...]]:
-    """The evidence and the argument."""
-    step = Step("strict-kernel-shatters", statement, data={"record": strict.to_dict()})
-    return {"proof": step.to_dict()}, ("The kernel is strictly positive definite:", *strict.argument, _CONCLUSION)
+def shattering_proof(strict: Verdict, statement: str) -> tuple[Record, tuple[Block, ...]]:
+    """The evidence and the explanation."""
+    step = Step("strict-kernel-shatters", str(statement), data={"record": strict.to_dict()})
+    told = ("The kernel is strictly positive definite:", *strict.explanation, _CONCLUSION, follows_by(step.rule))
+    return {"proof": step.to_dict()}, told
 
 
 def span_or_proof(sample: PointSet) -> Span | Verdict:

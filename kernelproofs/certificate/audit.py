@@ -16,6 +16,8 @@ from kernelproofs.certificate.problems import formulation, problems, row_weights
 from kernelproofs.certificate.support import locate
 from kernelproofs.certificate.wrappers import unwrap
 from kernelproofs.estimators.inputs import input_errors
+from kernelproofs.explanation import text
+from kernelproofs.explanation.blocks import MAX_ROWS, Card, Grid, Panel, Shown
 from kernelproofs_solvers import threads
 
 _WORST_ROWS = 5
@@ -34,7 +36,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Shown):
     """`lower` <= the least value of the primal objective <= `upper`, summed over the pairs of classes.
 
     `gap` is at least `upper - lower`. `kkt_violation` is in the units of `tol`, and `worst_rows` holds
@@ -56,23 +58,31 @@ class Certificate:
         """Plain JSON data. JSON has no infinity, so a bound that is infinite is None."""
         return dict(_plain(asdict(self)))
 
-    def _repr_html_(self) -> str:
-        from kernelproofs.reports import fragment
-
-        return fragment(self)
-
     def __str__(self) -> str:
+        assumed = [f"  - {assumption}" for assumption in self.assumptions]
+        return "\n".join(text.lines([self._headline(), self._figures(), "This assumes that:", *assumed]))
+
+    def page_items(self) -> list[Card]:
+        panels = [Panel("Distance from the optimum", [self._figures()])]
+        panels.append(Panel("This assumes that", [f"• {assumption}" for assumption in self.assumptions]))
+        if len(self.parts) > 1:
+            rows = [(part.name, bracket(part.lower, part.upper)) for part in self.parts[:MAX_ROWS]]
+            table = Grid(("Classes", "The optimum lies in"), rows, len(self.parts) - len(rows))
+            panels.append(Panel("Each pair of classes", [table], folds=True))
+        return [Card("certificate", self._headline(), panels=panels)]
+
+    def _headline(self) -> str:
         summed = f", summed over {len(self.parts)} pairs of classes," if len(self.parts) > 1 else ""
-        worst = ", ".join(f"{row} ({violation:.2g})" for row, violation in self.worst_rows) or "none"
-        lines = [
-            f"The optimal {self.formulation} objective{summed} lies in {bracket(self.lower, self.upper)}.",
-            f"  duality gap    {_rounded(self.gap, 3, ROUND_CEILING)}",
-            f"  KKT violation  {_rounded(self.kkt_violation, 3, ROUND_CEILING)}",
-            f"  infeasibility  {self.infeasibility:.2g}",
-            f"  worst rows     {worst}",
-            "This assumes that:",
+        return f"The optimal {self.formulation} objective{summed} lies in {bracket(self.lower, self.upper)}."
+
+    def _figures(self) -> Grid:
+        rows = [
+            ("duality gap", _rounded(self.gap, 3, ROUND_CEILING)),
+            ("KKT violation", _rounded(self.kkt_violation, 3, ROUND_CEILING)),
+            ("infeasibility", f"{self.infeasibility:.2g}"),
+            ("worst rows", ", ".join(f"{row} ({violation:.2g})" for row, violation in self.worst_rows) or "none"),
         ]
-        return "\n".join(lines + [f"  - {assumption}" for assumption in self.assumptions])
+        return Grid((), rows)
 
 
 def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Certificate:

@@ -102,7 +102,7 @@ def shatter(
 
 
 def _unknown(undecided: InputError, plot: Path | None) -> int:
-    typer.echo(f"unknown: {undecided}" + f"\n{plot} was not written." * bool(plot), err=True)
+    typer.echo(f"unknown: {undecided}" + (f"\n{plot} was not written." if plot else ""), err=True)
     return exits.UNKNOWN
 
 

@@ -34,10 +34,10 @@ Params = Annotated[
 ]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each verdict.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Report = Annotated[Path | None, typer.Option("--report", metavar="FILE.html", help="Write a page to read or share.")]
+Report = Annotated[Path | None, typer.Option("--report", metavar="FILE", help="Write a .html page or a .tex document.")]
 Plot = Annotated[Path | None, typer.Option("--plot", metavar="FILE", help="Draw a picture, as .png, .svg or .pdf.")]
 
-_ENDINGS = {"--report": (".html", ".htm"), "--plot": (".png", ".svg", ".pdf")}
+_ENDINGS = {"--report": (".html", ".htm", ".tex"), "--plot": (".png", ".svg", ".pdf")}
 
 
 def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, None]:

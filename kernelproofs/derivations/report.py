@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
 from kernelproofs import cluster
+from kernelproofs.derivations.cards import cards
 from kernelproofs.derivations.questions import FileQuestion, questions
 from kernelproofs.derivations.reader import Entry, located, read_entries, read_file
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.blocks import Item, Shown
 from kernelproofs.search.acceptance import objection
 from kernelproofs.verdicts import Status, Verdict
 from kernelproofs_solvers import forks
@@ -28,7 +30,7 @@ forks.in_child(_after_fork)
 
 
 @dataclass(frozen=True)
-class Result:
+class Result(Shown):
     """The verdict on one claim, or on one step of a chain, whose id then ends in its number."""
 
     id: str
@@ -52,10 +54,8 @@ class Result:
         place = {"id": self.id, "file": self.entry.file, "line": self.line, "expected": self.expected}
         return {**place, **remarks, **self.verdict.to_dict()}
 
-    def _repr_html_(self) -> str:
-        from kernelproofs.reports import fragment
-
-        return fragment(self)
+    def page_items(self) -> list[Item]:
+        return Report((self,)).page_items()
 
     def lines(self, *, detailed: bool = False) -> Iterator[str]:
         """One line, and the argument too unless the claim was simply proved."""
@@ -63,17 +63,15 @@ class Result:
         yield f"{self.entry.file}:{self.line}: {self.id}: {self.status}{remark}"
         if detailed or not self.status == self.expected == "proved":
             options, verdict = self.entry.options, self.verdict
-            note, repair = (
-                [f"{label}{options[key]}"] if key in options else []
-                for key, label in (("note", ""), ("repair", "Repaired by: "))
-            )
+            note = [options["note"]] if "note" in options else []
+            repair = [f"Repaired by: {options['repair']}"] if "repair" in options else []
             yield from (f"    {line}" for line in [*note, *verdict.reading, *verdict.argument, *verdict.notes, *repair])
             if self.expected == "proved" != self.status and not set(options.get("note", "")).isdisjoint("=<>≤≥≠"):
                 yield "    A note is never assumed. If it states a condition, write that after 'assume'."
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Report(Shown):
     """True when every entry came out as it expects, so a test can `assert` it. Index it by id."""
 
     results: tuple[Result, ...]
@@ -104,10 +102,8 @@ class Report:
     def __str__(self) -> str:
         return "\n".join([*(line for result in self.results for line in result.lines()), self.summary()])
 
-    def _repr_html_(self) -> str:
-        from kernelproofs.reports import fragment
-
-        return fragment(self)
+    def page_items(self) -> list[Item]:
+        return list(cards(self, has_headings=True))
 
     def __repr__(self) -> str:
         places = "".join(f"; {r.entry.file}:{r.line} is {r.status}" for r in self.surprises)
@@ -141,7 +137,7 @@ def _ask_alone(question: FileQuestion, timeout: float | None) -> Verdict:
 def _checked_here(verdict: Verdict) -> Verdict:
     """A worker may run another release, so its word is not enough."""
     if verdict.status == "unknown" or (reason := objection(verdict.to_dict(), timeout=None)) is None:
-        return verdict
+        return replace(verdict, nearby=tuple(filter(None, map(_checked_here, verdict.nearby))))
     note = f"A worker answered '{verdict.status}', but the checker here did not accept its record: {reason}"
     return verdict.withdrawn(note)
 

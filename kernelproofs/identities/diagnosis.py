@@ -19,10 +19,10 @@ from kernelproofs.checker.identity import goals, points
 from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.sentences import Sentence, any_zero, joined, say
 from kernelproofs.formula import balls
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.limits import constant
-from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, apply
 from kernelproofs.identities.lemma_search import FoundLemmas
@@ -41,7 +41,7 @@ _HALF = Fraction(1, 2)
 
 
 class Variant(NamedTuple):
-    """`remark` puts the claim in words. If it `must_be_whole`, a later variant says it better than an exception."""
+    """`remark` puts the claim in words. One that `must_be_whole` is dropped if its proof leaves out a thin set."""
 
     remark: str
     claim: Claim
@@ -80,8 +80,8 @@ def _confirmed(variant: Variant, proof: Step) -> Iterator[str]:
     except ATTEMPT_FAILURES:
         return
     else:
-        zeros = " or ".join(f"{text} = 0" for text in left_out(proof))
-        yield f"{variant.remark}, except where {zeros}." if zeros else f"{variant.remark}{variant.ending}"
+        zeros = any_zero(left_out(proof))
+        yield say("{}, except where {}.", variant.remark, zeros) if zeros else Sentence(variant.remark, variant.ending)
 
 
 def _in_one_dimension(claim: Claim, question: Record, witness: Record) -> Iterator[Variant]:
@@ -90,20 +90,19 @@ def _in_one_dimension(claim: Claim, question: Record, witness: Record) -> Iterat
     if witness["n"] != 1 and not is_mixed:
         with suppress(InputError):
             on_a_line = resolution.clarified(Asked.of({**question, "dim": 1}))  # so that ^T stays a transpose
-            yield Variant("It is true for n = 1", read_question(on_a_line.question))
+            yield Variant(say("It is true for $n = 1$"), read_question(on_a_line.question))
 
 
 def _signs(claim: Claim, witness: Record) -> Iterator[Variant]:
     if claim.tree.op == "==":
         left, right = claim.tree.args
-        changes = [(term, (left, side)) for term, side in _flips(right)] + [
-            (term, (side, right)) for term, side in _flips(left)
-        ]
+        changes = [(term, (left, side)) for term, side in _flips(right)]
+        changes += [(term, (side, right)) for term, side in _flips(left)]
         for term, sides in changes[:_MAX_VARIANTS]:
             tree = apply("==", *sides)
             if not _fails_at(witness, tree, claim):
-                repaired = f": {show(tree)}" if tree.size <= _SHOWN else ""
-                remark = f"It is off by the sign of {show(term)}{repaired}"
+                repaired = say(": {}", tree) if tree.size <= _SHOWN else ""
+                remark = say("It is off by the sign of {}{}", term, repaired)
                 yield Variant(remark, replace(claim, tree=tree), ending="" if repaired else ".")
 
 
@@ -122,10 +121,8 @@ def _flips(node: Node) -> Iterator[tuple[Node, Node]]:
         if node.op == "+":
             negated = isinstance(child, Apply) and child.op == "neg"
             term = child.children[0] if negated else child
-            yield (
-                term,
-                replace(node, args=(*node.args[:k], term if negated else build("neg", term), *node.args[k + 1 :])),
-            )
+            flipped = term if negated else build("neg", term)
+            yield term, replace(node, args=(*node.args[:k], flipped, *node.args[k + 1 :]))
     for k, child in enumerate(node.args):
         for term, changed in _flips(child):
             yield term, replace(node, args=(*node.args[:k], changed, *node.args[k + 1 :]))
@@ -146,11 +143,11 @@ def _factor(claim: Claim) -> Iterator[Variant]:
             factor = display.factored_tree(zero.standard(top * powers.reciprocal(bottom, facts), facts))
             if not factor.free or factor.size < max(left.size, right.size, _SHORT):
                 tree = apply("==", left, build("*", factor, right))
-                remark = f"It is off by a factor: the left side is {show(factor)} times the right"
+                remark = say("It is off by a factor: the left side is {} times the right", factor)
                 yield Variant(remark, replace(claim, tree=tree))
         if left.shape == SCALAR and (excess := display.factored_tree(gap)).size < max(left.size, right.size):
             tree = apply("==", left, build("+", right, excess))
-            yield Variant(f"The left side minus the right is {show(excess)}", replace(claim, tree=tree))
+            yield Variant(say("The left side minus the right is {}", excess), replace(claim, tree=tree))
 
 
 def _restrictions(claim: Claim, witness: Record) -> Iterator[Variant]:
@@ -167,10 +164,10 @@ def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
     names = [Name(name, shape=shape) for name, (role, shape) in variables if role == "name"]
     squares, scalars = [a for a in names if a.shape[1] != 1], [t for t in names if t.shape == SCALAR]
     for a, b in combinations(squares, 2):
-        yield f"It is true if {a.name} and {b.name} commute", [build("==", build("*", a, b), build("*", b, a))]
+        yield say("It is true if {} and {} commute", a, b), [build("==", build("*", a, b), build("*", b, a))]
     for group in [*([a] for a in squares), squares]:
         symmetric = [build("==", a, build("transpose", a)) for a in group]
-        yield f"It is true for symmetric {', '.join(a.name for a in group)}", symmetric
+        yield say("It is true for symmetric {}", joined(", ", group)), symmetric
     roots = (node for node in claim.tree.walk() if isinstance(node, Apply) and node.op == "^")
     has_cases = claim.tree.uses(*_WITH_CASES) or any(
         (constant(root.args[1]) or _HALF).denominator > 1 for root in roots
@@ -178,4 +175,4 @@ def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
     for group in [*([t] for t in scalars), scalars] if has_cases else ():
         for relation in (">=", ">", "<=", "<"):
             signs: list[Node] = [apply(relation, t, ZERO) for t in group]
-            yield f"It is true for {' and '.join(map(show, signs))}", signs
+            yield say("It is true for {}", joined(" and ", signs)), signs

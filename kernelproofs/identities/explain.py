@@ -1,11 +1,11 @@
-"""A proof, a counterexample or a failure, as lines that a mathematician would read."""
+"""A proof, a counterexample or a failure, in words that a mathematician would read."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from flint import arb
 
@@ -15,81 +15,155 @@ from kernelproofs.algebra.terms import Stuck
 from kernelproofs.algebra.translate import Unevaluated
 from kernelproofs.checker.identity import goals, points, witnesses
 from kernelproofs.checker.identity.lemmas import GivenLemmas
+from kernelproofs.checker.identity.record import RULES
 from kernelproofs.checker.records import Record, Step
+from kernelproofs.explanation.blocks import Abridged, Block, Deduction, Qualification
+from kernelproofs.explanation.sentences import (
+    Part,
+    Sentence,
+    Written,
+    any_zero,
+    as_text,
+    compared,
+    joined,
+    say,
+)
+from kernelproofs.explanation.text import lines
 from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
+from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Node, apply, conjuncts
+from kernelproofs.formula.setting import strings
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, apply, conjuncts
 from kernelproofs.identities.proof_search import NoExample, Unproved
 from kernelproofs.opinion import identities
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.rejection import Rejected
 
-_WIDTH = 240
+Cut = TypeVar("Cut", bound=Part)
+
+_WIDTH, _POINT_WIDTH = 240, 960
 _STEPS = 20_000
 _KINDS = {"spd": "positive definite", "symmetric": "symmetric", "invertible": "invertible", "general": "any"}
 
 
-def reading(claim: Claim) -> tuple[str, ...]:
-    setting, groups = claim.setting, dict[str, list[str]]()
+def reading(claim: Claim, question: Record) -> tuple[Block, ...]:
+    setting, told = claim.setting, list[Block]([Sentence(claim.tree)])
+    if ranges := joined("; ", _ranges(claim)):
+        told.append(say("for {}", ranges))
+    if setting.conditions:
+        told.append(say("assuming {}", joined("; ", setting.conditions)))
+    # The reading has its definitions written out, after which the author may not recognise the claim.
+    written, *assumed = map(parse, (question["claim"], *strings("assume", question["assume"])))
+    definitions = joined("; ", (tree for tree in assumed if isinstance(tree, Apply) and tree.op == "="))
+    if definitions or written.uses("operations"):
+        told.append(Abridged(full=[say("written as {}{}{}", written, ", where " if definitions else "", definitions)]))
+    return tuple(told)
+
+
+def _ranges(claim: Claim) -> Iterator[Part]:
+    """What the dimension and each variable range over."""
+    setting, groups = claim.setting, dict[str, list[Written]]()
+    if setting.dim == "n" and any("n" in node.shape or "n" in node.names for node in claim.tree.walk()):
+        yield say("every $n >= 1$")
+    if setting.dim != "n" and any("n" in tree.names for tree in (claim.tree, *setting.conditions)):
+        yield Written(f"n = {setting.dim}")
     for name, (role, shape) in points.variables([claim.tree, *setting.conditions]).items():
-        kind = setting.kinds.get(name.rstrip("'"), "general")
-        what = (
-            "real"
-            if shape == SCALAR
-            else f"in R^{shape[0]}"
-            if shape[1] == 1
-            else f"{_KINDS[kind]} {shape[0]} by {shape[0]}"
-        )
-        groups.setdefault(what, []).append(name + {"name": "", "member": "[i]", "call": "(...)"}[role])
-    sized = any("n" in node.shape or "n" in node.names for node in claim.tree.walk())
-    parts = ["every n >= 1"] * (sized and setting.dim == "n") + [f"n = {setting.dim}"] * (
-        setting.dim != "n" and any("n" in tree.names for tree in (claim.tree, *setting.conditions))
-    )
-    parts += [f"{', '.join(names)} {what}" for what, names in groups.items()]
-    assumed = [f"assuming {'; '.join(map(show, setting.conditions))}"] * bool(setting.conditions)
-    return show(claim.tree), *[f"for {'; '.join(parts)}"] * bool(parts), *assumed
+        size = Written(str(shape[0]))
+        if shape[1] != 1:
+            what = say("{} {} by {}", _KINDS[setting.kinds.get(name.rstrip("'"), "general")], size, size)
+        elif shape != SCALAR:
+            what = say("in {}", Written(f"R^{size.text}", apply("^", Name("ℝ"), Name(size.text))))
+        else:
+            what = say("real")
+        groups.setdefault(what, []).append(Written(name + {"name": "", "member": "[i]", "call": "(...)"}[role]))
+    yield from (say("{} {}", joined(", ", names), what) for what, names in groups.items())
 
 
-def proof_lines(step: Step, claim: Claim) -> list[str]:
-    return [*_lines(step), *_common_form(step, claim)]
+def proof(root: Step) -> Block:
+    """Plain text tells the outline, and a page every step. Of a step's data, only what the checker reads is shown."""
+    steps: list[Block] = [_deduction(root, "The claim holds under its assumptions."), *_example(root)]
+    if zeros := any_zero(dict.fromkeys(_excluded(root))):
+        steps.append(Qualification("except on the thin set where ", zeros))
+    return Abridged(list(_outline(root)), steps)
 
 
-def _lines(step: Step) -> Iterator[str]:
+def _excluded(step: Step) -> Iterator[str]:
+    yield from step.data["excluded"] if step.rule == "assumptions" else ()
+    for premise in step.premises if step.rule != "algebra" else ():
+        yield from _excluded(premise)
+
+
+def _example(step: Step) -> Iterator[str]:
+    if step.data["example"]["values"]:
+        yield say("The assumptions can be met: {}.", _described(step.data["example"]))
+
+
+def _outline(step: Step) -> Iterator[str]:
     match step.rule:
         case "assumptions":
             yield from (f"Leave out the thin set where {text} = 0." for text in step.data["excluded"])
-            if step.data["example"]["values"]:
-                yield f"The assumptions can be met: {points.described(step.data['example'])}."
-            yield from _lines(step.premises[0])
+            yield from _example(step)
+            yield from _outline(step.premises[0])
         case "algebra":
-            yield from (f"By {lemma.rule}: {lemma.claim}" for lemma in step.premises)
+            yield from lines(map(_lemma, step.premises))
             yield "Exact normal forms settle the rest." if step.premises else "Exact normal forms settle it."
         case "contradiction":
             yield "This case cannot occur."
         case _:
-            for heading, premise in zip(_headings(step), step.premises, strict=True):
-                first, *others = _lines(premise)
-                yield from (
-                    [f"{heading}: {first}"]
-                    if not others
-                    else [f"{heading}:", *(f"  {line}" for line in [first, *others])]
-                )
+            headings = _cases(step) or [_short(premise.claim) for premise in step.premises]
+            for heading, premise in zip(headings, step.premises, strict=True):
+                told = list(_outline(premise))
+                yield from [f"{heading}:", *(f"  {line}" for line in told)] if told[1:] else [f"{heading}: {told[0]}"]
 
 
-def _headings(step: Step) -> list[str]:
+def _lemma(step: Step) -> Deduction:
+    return Deduction(Sentence(Written(step.claim)), RULES[step.rule])
+
+
+def _deduction(step: Step, says: str) -> Deduction:
+    if step.rule == "algebra":
+        return Deduction(says, RULES[step.rule], below=list(map(_lemma, step.premises)))
+    claims: list[str] = [Sentence(Written(premise.claim)) for premise in step.premises]
     match step.rule:
         case "cases":
-            return [f"Case {step.data['on']} {relation} 0" for relation in step.data["relations"]]
+            claims = _cases(step)
         case "induction":
-            return [
-                f"Induction, at {step.data['on']} = {step.data['from']}",
-                f"From {step.data['on']} to {step.data['on']} + 1",
-            ]
-    return [_short(premise.claim) for premise in step.premises]
+            claims = [say("{}: {}", case, claim) for case, claim in zip(_cases(step), claims, strict=True)]
+        case "constant-difference":
+            at = compared(step.data["on"], "=", step.data["at"])
+            claims = [say("The slopes agree: {}", claims[0]), say("At {}: {}", at, claims[1])]
+    return Deduction(says, RULES[step.rule], below=list(map(_deduction, step.premises, claims)))
 
 
-def _common_form(step: Step, claim: Claim) -> Iterator[str]:
+def _cases(step: Step) -> list[str]:
+    """The name of each premise, if the rule splits the claim into cases."""
+    match step.rule, step.data.get("on"):
+        case "cases", str(on):
+            return [say("Case {}", compared(on, relation, "0")) for relation in step.data["relations"]]
+        case "induction", str(on):
+            start = compared(on, "=", str(step.data["from"]))
+            return [say("Induction, at {}", start), say("From {} to {}", Written(on), Written(f"{on} + 1"))]
+    return []
+
+
+def _described(point: Record) -> str:
+    """The record of a point, as a list of equations."""
+    values, texts = point["values"], {}
+    if point["n"] > 1 or any(not isinstance(value, str) for value in values.values()):
+        texts["n"] = str(point["n"])
+    for name, value in values.items():
+        members = {f"{name}[{k}]": entry for k, entry in value.items()} if isinstance(value, dict) else {name: value}
+        texts |= {label: _listed(entry) for label, entry in members.items()}
+    texts |= {f"{name}(u1, ...)": formula for name, formula in point.get("functions", {}).items()}
+    return _short(joined(", ", (compared(label, "=", text) for label, text in texts.items())), _POINT_WIDTH)
+
+
+def _listed(value: Any) -> str:
+    return value if isinstance(value, str) else f"[{', '.join(map(_listed, value))}]"
+
+
+def common_form(step: Step, claim: Claim) -> Iterator[str]:
     (leaf,) = step.premises
     if leaf.rule == "algebra" and claim.tree.op == "==" and claim.tree.args[0].shape == SCALAR:
         common = None
@@ -102,16 +176,17 @@ def _common_form(step: Step, claim: Claim) -> Iterator[str]:
                 if text not in map(show, claim.tree.args):
                     side = min(claim.tree.args, key=lambda side: (points.needs_calculus(side), side.size))
                     identities.confirm_equation(apply("==", side, common), setting)
-                yield f"Both sides equal {text}."
+                yield say("Both sides equal {}.", common)
 
 
-def counterexample_lines(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> list[str]:
-    lemmas = [Step.from_dict(step) for step in witness.get("lemmas", [])]
-    lines = [f"By {lemma.rule}: {lemma.claim}" for lemma in lemmas]
-    lines.append(f"Counterexample: {points.described(witness) or 'there is nothing to choose'}.")
-    tree = points.refutable(claim.tree, claim.setting)[0]
-    if tree != claim.tree:
-        lines.append(f"Proportionality would give {_short(show(tree))}.")
+def counterexample(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> tuple[Block, ...]:
+    told: list[Block] = [_lemma(Step.from_dict(step)) for step in witness.get("lemmas", [])]
+    if values := _described(witness):
+        told.append(Abridged([say("Counterexample: {}.", values)], [say("Take {}.", values)]))
+    else:
+        told.append("Counterexample: there is nothing to choose.")
+    if (tree := points.refutable(claim.tree, claim.setting)[0]) != claim.tree:
+        told.append(say("Proportionality would give {}.", _short(tree)))
     checked = checked or witnesses.check_counterexample(witness, claim.tree, claim.setting)
     point, closed = checked.point, checked.closed[-1]
     while isinstance(closed, Apply) and closed.op not in (*RELATIONS, "integer"):
@@ -119,8 +194,8 @@ def counterexample_lines(witness: Record, claim: Claim, checked: witnesses.Check
             part for part in conjuncts(closed.args[0] if closed.op == "if" else closed) if not _holds(part, point)
         )
     if len(closed.children) == 2:
-        lines.append("There the left side is {} and the right side is {}.".format(*_distinct(closed, point)))
-    return lines
+        told.append(say("There the left side is {} and the right side is {}.", *_distinct(closed, point)))
+    return tuple(told)
 
 
 def _holds(statement: Node, point: points.Point) -> bool:
@@ -134,47 +209,51 @@ def _distinct(comparison: Node, point: points.Point) -> list[str]:
     texts = ["not shown"] * 2
     for digits in (6, 30, 120):
         with balls.precision(4096), suppress(ArithmeticError):
-            texts = [_number(point.evaluator(side), digits) for side in comparison.children]
+            texts = [_value(point.evaluator(side), digits) for side in comparison.children]
         if texts[0] != texts[1]:
             break
     return texts
 
 
-def _number(value: Any, digits: int) -> str:
+def _value(value: Any, digits: int) -> str:
     if evaluate.is_matrix(value):
-        rows = [[_number(entry, digits) for entry in row] for row in value.tolist()]
-        return _short(points.listed([row[0] if len(row) == 1 else row for row in rows]))
+        rows = [[_value(entry, digits) for entry in row] for row in value.tolist()]
+        return Sentence(_short(Written(_listed([row[0] if len(row) == 1 else row for row in rows]))))
     if balls.is_exact(value) and value.height_bits() <= 4 * digits:
-        return str(value)
+        return Sentence(Written(str(value)))
     return f"about {arb(value).str(digits, radius=False)}"
 
 
-def failure_lines(failure: Unproved, claim: Claim) -> list[str]:
+def failure_lines(failure: Unproved, claim: Claim) -> Iterator[str]:
     if isinstance(failure, NoExample):
-        return ["No rational point was found that meets the assumptions, so a proof might be vacuous."]
-    case = [show(c) for c in failure.setting.conditions if c not in claim.setting.conditions]
-    lines = [f"In the part {_short(show(failure.goal))}:"] * (failure.goal != claim.tree)
-    lines += [f"Where {_short(' and '.join(case))}:"] * bool(case)
-    return [*lines, _obstacle(failure)]
+        yield "No rational point was found that meets the assumptions, so a proof might be vacuous."
+        return
+    if failure.goal != claim.tree:
+        yield say("In the part {}:", _short(failure.goal))
+    if case := joined(" and ", (c for c in failure.setting.conditions if c not in claim.setting.conditions)):
+        yield say("Where {}:", _short(case))
+    yield _obstacle(failure)
 
 
 def _obstacle(failure: Unproved) -> str:
     obstacle = failure.obstacle
     with suppress(Stuck):
         if isinstance(obstacle, Unevaluated):
-            return f"No rule evaluates {_short(show(obstacle.node))}. A standard form of it may help."
+            return say("No rule evaluates {}. A standard form of it may help.", _short(obstacle.node))
         if isinstance(obstacle, Stuck) and obstacle.about is not None:
-            relation = "is whole" if obstacle.relation == "integer" else f"{obstacle.relation} 0"
-            need = f"{_short(display.as_text(obstacle.about))} {relation}"
-            return f"For {obstacle}, it could not be shown that {need}. If that holds, assume it."
+            about, relation = _short(display.as_tree(obstacle.about)), obstacle.relation
+            need = say("{} is whole", about) if relation == "integer" else compared(about, relation, "0")
+            return say("For {}, it could not be shown that {}. If that holds, assume it.", str(obstacle), need)
         # For vectors and matrices the gap is a number made from their difference.
         if failure.gap is not None and [side.shape for side in failure.goal.children] == [SCALAR, SCALAR]:
-            gap = _short(display.as_text(failure.gap))
-            return f"The left side minus the right reduces to {gap}, and no further. Smaller steps may help."
+            gap = _short(display.as_tree(failure.gap))
+            return say("The left side minus the right reduces to {}, and no further. Smaller steps may help.", gap)
     return (
         f"This resisted: {obstacle}." if obstacle else "The sides have different normal forms. Smaller steps may help."
     )
 
 
-def _short(text: str, width: int = _WIDTH) -> str:
-    return text if len(text) <= width else f"{text[:width]}..."
+def _short(part: Cut, width: int = _WIDTH) -> Cut | str:
+    """A formula that is cut is only text."""
+    text = as_text(part)
+    return part if len(text) <= width else f"{text[:width]}..."

@@ -85,7 +85,7 @@ class _Search:
         self.claim, self.question, self.seconds = claim, question, seconds
         self.checked: CheckedPoint | None = None
         notes = ("The time limit ran out. A longer timeout, or smaller steps, may help.",)
-        self.verdict = Verdict("identity", "unknown", question, explain.reading(claim), notes=notes)
+        self.verdict = Verdict("identity", "unknown", question, explain.reading(claim, question), notes=notes)
 
     def run(self) -> None:
         with budget.within(self.seconds / 4):
@@ -100,8 +100,7 @@ class _Search:
 
     def explain_refutation(self) -> None:
         if (witness := self.verdict.witness) is not None:
-            lines = explain.counterexample_lines(witness, self.claim, self.checked)
-            self.verdict = replace(self.verdict, argument=tuple(lines))
+            self.verdict = replace(self.verdict, explanation=explain.counterexample(witness, self.claim, self.checked))
             self.verdict = replace(self.verdict, notes=tuple(diagnose(self.claim, self.question, witness)))
 
     def refute(self, draws: int, bits: int, within: tuple[Any, ...] = ()) -> None:
@@ -134,8 +133,9 @@ class _Search:
         except ATTEMPT_FAILURES as rejection:
             self.verdict = replace(self.verdict, notes=(f"The checker did not accept the proof found: {rejection}",))
             return None
-        self.verdict = proved
-        self.verdict = replace(proved, argument=tuple(explain.proof_lines(proof, self.claim)))
+        steps = explain.proof(proof)
+        self.verdict = replace(proved, explanation=(steps,))
+        self.verdict = replace(proved, explanation=(steps, *explain.common_form(proof, self.claim)))
         return None
 
 

@@ -45,7 +45,7 @@ def witness(verdict: Verdict, *, ax: Axes | None = None) -> Figure:
     record, asked = verdict.witness, verdict.question
     kernel = read_kernel(asked["claim"], asked["dim"], asked["domain"], asked["assume"])
     try:
-        setting, *_, violation = describe_witness(kernel, record)
+        setting, _, violation = describe_witness(kernel, record)
     except Rejected as rejection:
         raise InputError(f"the checker does not accept the witness: {rejection}") from None
     columns = [list(map(Fraction, column)) for column in zip(*record["points"], strict=True)]

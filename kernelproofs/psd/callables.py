@@ -14,6 +14,7 @@ import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.sentences import bracketed, compared, say
 from kernelproofs.formula.domains import read_domain
 from kernelproofs.formula.setting import read_dim
 from kernelproofs.psd.witnesses import pointsets, spectra
@@ -87,14 +88,14 @@ class _Search:
             where = ", ".join(map(str, sorted(self.dimensions))) or "none"
             yield f"No negative eigenvalue or asymmetry showed in {self.sets:,} sets of points (dimensions: {where})."
         if self.finding:
-            points, value = self.finding["points"], self.finding["value"]
+            points, value = self.finding["points"], str(self.finding["value"])
             yield {
                 "negative": f"Probably invalid: the Gram matrix on these points has the eigenvalue {value}.",
-                "asymmetric": f"Probably invalid: k(p1, p2) - k(p2, p1) is {value}.",
-                "not finite": f"The function gives {value} for k(p1, p2), which is not a finite real number.",
+                "asymmetric": say("Probably invalid: $k(p1, p2) - k(p2, p1)$ is {}.", value),
+                "not finite": say("The function gives {} for $k(p1, p2)$, which is not a finite real number.", value),
             }[self.finding["kind"]]
             for index, point in enumerate(points[:_SHOWN], 1):
-                yield f"  p{index} = ({', '.join(f'{entry:.6g}' for entry in point[:12])}{', ...' * (len(point) > 12)})"
+                yield say("  {}", compared(f"p{index}", "=", bracketed([f"{entry:.6g}" for entry in point])))
             if len(points) > _SHOWN:
                 yield f"  and {len(points) - _SHOWN} more points, which the record lists."
 
@@ -107,7 +108,7 @@ def _forms(function: Callable[..., Any], domain: str, dimensions: tuple[int, ...
         # Row counts other than n keep a function of two vectors from passing for one of two matrices.
         rows, columns = [count for count in (2, 3, 4) if count != n][:2]
         points = scattered(domain, n, 1, rows + columns, reach=1)[0]
-        for form in (_by_matrices, _by_vectors, _by_numbers)[: 2 + (n == 1)]:
+        for form in (_by_matrices, _by_vectors, _by_numbers) if n == 1 else (_by_matrices, _by_vectors):
             try:
                 form(function, points[:rows], points[rows:])
             except budget.Exhausted:

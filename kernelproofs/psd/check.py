@@ -75,9 +75,10 @@ def _verdict(question: KernelQuestion, seconds: float, with_remarks: bool) -> Ve
                 remarks.append(remark)
     if verdict is None:
         return question.unknown(timed_out=limit.reached)
-    records = {"nearby": [remark.proof.to_dict() for remark in remarks if remark.proof]} if remarks else {}
+    proofs = tuple(remark.proof for remark in remarks if remark.proof)
+    records = {"nearby": [proof.to_dict() for proof in proofs]} if remarks else {}
     notes = (*verdict.notes, *(remark.text for remark in remarks))
-    return replace(verdict, evidence={**verdict.evidence, **records}, notes=notes)
+    return replace(verdict.with_evidence(records), notes=notes, nearby=proofs)
 
 
 def _decide(question: KernelQuestion) -> Verdict | None:

@@ -14,6 +14,7 @@ from kernelproofs.algebra.terms import Stuck
 from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.sentences import Sentence, Written, joined, say
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
@@ -51,7 +52,7 @@ def nearby(question: KernelQuestion, witness: Record) -> Iterator[Remark]:
 def _holds(question: KernelQuestion, where: str) -> str:
     """A remark's opening. It names the property that was asked, and what this question leaves out."""
     name = "valid" if question.kind == "psd" else PROPERTIES[question.kind]
-    return f"It is {name}{where}{proviso(question.excluded, ', provided that ' if where else ' for ')}"
+    return Sentence("It is ", name, where, proviso(question.excluded, ", provided that " if where else " for "))
 
 
 def _remark(question: KernelQuestion, where: str, ending: str = "", **changes: Any) -> Remark | None:
@@ -62,22 +63,22 @@ def _remark(question: KernelQuestion, where: str, ending: str = "", **changes: A
         proof = changed.proved(_EACH_STEPS) if changed.kernel.parameters == question.kernel.parameters else None
     except InputError:  # such as a coordinate that fewer dimensions lack
         return None
-    return Remark(f"{_holds(changed, where)}{ending}.", proof) if proof else None
+    return Remark(Sentence(_holds(changed, where), ending, "."), proof) if proof else None
 
 
 def _off_the_origin(question: KernelQuestion, witness: Record) -> Remark | None:
     at_origin = any(not any(map(Fraction, point)) for point in witness["points"])
     if witness.get("undefined") and at_origin and question.proofs and question.proofs.holds_off_the_origin():
-        return Remark(f"{_holds(question, ' away from the origin')}.")
+        return Remark(Sentence(_holds(question, " away from the origin"), "."))
     return None
 
 
 def _fewer_dimensions(question: KernelQuestion, witness: Record) -> Remark | None:
-    fails = f"; it fails at n = {witness['n']}"
-    about_n = [show(condition) for condition in question.kernel.setting.conditions if "n" in condition.names]
+    fails = say("; it fails at {}", Written(f"n = {witness['n']}"))
+    about_n = [condition for condition in question.kernel.setting.conditions if "n" in condition.names]
     for n in sorted({witness["n"] - 1, 3, 2, 1} & {*range(1, witness["n"])}, reverse=True):
         bound = f"n <= {n}"
-        up_to, only = (f" for {' and '.join([*about_n, size])}" for size in (bound, f"n = {n}"))
+        up_to, only = (say(" for {}", joined(" and ", [*about_n, Written(size)])) for size in (bound, f"n = {n}"))
         if n > 1 and (remark := _remark(question, up_to, fails, dim="n", assume=[*question.assume, bound])):
             return remark
         if remark := _remark(question, only, fails, dim=n):
@@ -95,8 +96,8 @@ def _other_parameters(question: KernelQuestion, witness: Record) -> Remark | Non
             for _ in range(_MAX_ADDED + 1):
                 attempt = question if assume == question.assume else question.but(assume=assume)
                 if attempt is not question and (proof := attempt.proved(_EACH_STEPS)):
-                    listed = ", ".join(map(show, attempt.kernel.setting.conditions))
-                    return Remark(f"{_holds(attempt, f' for {listed}' if listed else '')}.", proof)
+                    listed = joined(", ", attempt.kernel.setting.conditions)
+                    return Remark(Sentence(_holds(attempt, say(" for {}", listed) if listed else ""), "."), proof)
                 if not (missing := [c for c in attempt.missing_conditions() if c.names != {"n"}]):
                     break
                 assume = [*assume, solved(missing[0])]

@@ -19,7 +19,7 @@ from kernelproofs import budget
 from kernelproofs.checker.kernel.record import check_proof, check_refutation
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
-from kernelproofs.formula.printer import show
+from kernelproofs.explanation.sentences import say
 from kernelproofs.psd.argument import describe_witness
 from kernelproofs.psd.callables import MAX_DIMENSION
 from kernelproofs.psd.question import KernelQuestion
@@ -74,8 +74,8 @@ class ObjectQuestion(KernelQuestion):
                 return whole
         # A limit on the diagonal would leave the noise out of one formula, so there are two proofs.
         if part := self._proof(smooth, self.kind, steps):
-            added = show(self._part(noise, "psd").kernel.tree)
-            note = f"The object adds the white noise {added}, which is proved positive semidefinite too."
+            added = self._part(noise, "psd").kernel.tree
+            note = say("The object adds the white noise {}, which is proved positive semidefinite too.", added)
             return replace(part, evidence={**part.evidence, "noise": of_noise.to_dict()}, notes=(note,))
         return None
 
@@ -117,7 +117,7 @@ class ObjectQuestion(KernelQuestion):
             return self._verdict("unknown", {}, [line])
         asked = [question for key, question in self._parts.items() if key not in self._proved]
         if asked:
-            return self._verdict("unknown", {}, asked[0].unknown(timed_out=timed_out).argument)
+            return self._verdict("unknown", {}, asked[0].unknown(timed_out=timed_out).explanation)
         if timed_out:
             return super().unknown(timed_out=True)
         return self._verdict("unknown", {}, ["No counterexample was found, but the object may divide by zero."])

@@ -10,6 +10,7 @@ from kernelproofs import budget
 from kernelproofs.checker.kernel.exclusions import left_out, without_zeros
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.blocks import Block
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.disagreement import Disagreement
@@ -31,14 +32,8 @@ class KernelQuestion:
 
     def but(self, **changes: Any) -> KernelQuestion:
         kernel = self.kernel
-        own = {
-            "claim": self.claim,
-            "dim": kernel.dim,
-            "domain": kernel.domain,
-            "assume": self.assume,
-            "kind": self.kind,
-        }
-        return KernelQuestion(**{**own, **changes})
+        own = {"claim": self.claim, "dim": kernel.dim, "domain": kernel.domain, "assume": self.assume}
+        return KernelQuestion(**{**own, "kind": self.kind, **changes})
 
     @cached_property
     def excluded(self) -> list[Node]:
@@ -94,10 +89,10 @@ class KernelQuestion:
             lines = ["No values that meet the assumptions were found, and a proof needs an example; simplify them."]
         return self._verdict("unknown", {}, lines)
 
-    def _verdict(self, status: Status, evidence: Record, lines: Sequence[str]) -> Verdict:
+    def _verdict(self, status: Status, evidence: Record, blocks: Sequence[Block]) -> Verdict:
         kernel = self.kernel
         question = {"claim": self.claim, "dim": kernel.dim, "domain": kernel.domain, "assume": self.assume}
         question["definiteness"] = self.kind
         # Once time has run out, nothing more may be worked out.
         read = reading(kernel, self.kind, vars(self).get("excluded", []))
-        return Verdict("kernel", status, question, read, evidence, tuple(lines))
+        return Verdict("kernel", status, question, read, evidence, tuple(blocks))

@@ -1,4 +1,4 @@
-"""A stored record as a verdict again.
+"""A stored record as a verdict again, and on a page.
 
 The checker reads a record's question and evidence, and not its "reading" or "notes", which could say anything.
 So every word here is made afresh from what was checked.
@@ -6,8 +6,10 @@ So every word here is made afresh from what was checked.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from kernelproofs.capacity import wording as shattering
 from kernelproofs.checker.features.record import check_record as checked_map
 from kernelproofs.checker.identity.record import read_question
 from kernelproofs.checker.kernel.record import check_proof
@@ -15,20 +17,21 @@ from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering.record import ANY
 from kernelproofs.checker.shattering.sample import PointSet
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.blocks import Block, Card, Grid, Panel, Shown, plain
+from kernelproofs.explanation.prose import MAX_PLAIN
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs.formula.printer import show
 from kernelproofs.identities import explain
 from kernelproofs.migration import rejection, upgraded
 from kernelproofs.psd import argument
-from kernelproofs.psd.argument import describe_witness
-from kernelproofs.psd.features.wording import Wording, wording
+from kernelproofs.psd.features.wording import wording
 from kernelproofs.verdicts import Verdict
 
-_Words = tuple[tuple[str, ...], tuple[str, ...]]  # the reading and the argument
+_Words = tuple[tuple[Block, ...], tuple[Block, ...]]  # the statement and the explanation
+_MAX_NEARBY = 5
 
 
 @dataclass(frozen=True)
-class Replayed:
+class Replayed(Shown):
     """A record with the checker's objection to it, which is None if it replays."""
 
     record: Record
@@ -39,55 +42,76 @@ class Replayed:
         rejected = rejection(record, timeout=timeout)
         return cls(record, None if rejected is None else str(rejected))
 
-    @property
-    def is_map(self) -> bool:
-        """Whether this is a feature map that replays."""
-        return self.objection is None and upgraded(self.record)["kind"] == "features"
-
-    def wording(self) -> Wording:
-        return wording(checked_map(upgraded(self.record)))
+    def page_items(self) -> list[Card]:
+        """A record has its status only if it replays."""
+        record = self.record
+        if self.objection is not None:
+            claim, status = _text(record.get("claim", record.get("kernel"))), _text(record.get("status"))
+            table = Grid((), [("Its claim", claim), ("Its status, unconfirmed", status), ("Objection", self.objection)])
+            headline = "This record does not replay, so it establishes nothing."
+            card = Card("rejected", headline, panels=[Panel("", [table])])
+        elif upgraded(record)["kind"] == "features":
+            card = wording(checked_map(upgraded(record))).card()
+        else:
+            card = replace(self.verdict(), nearby=_nearby(record)).card()
+        return [replace(card, name=_text(record.get("id", "")))]
 
     def verdict(self) -> Verdict:
         assert self.objection is None
-        if self.is_map:
-            raise InputError("the record is a feature map, not a verdict")
         record = upgraded(self.record)
-        reading, lines = {"identity": _identity, "kernel": _kernel, "shattering": _shattering}[record["kind"]](record)
-        keys = ("proof",) if record["status"] == "proved" else ("witness", "nearby")
-        evidence = {key: record[key] for key in keys if key in record}
-        return Verdict(record["kind"], record["status"], record, reading, evidence, lines)
+        if record["kind"] == "features":
+            raise InputError("the record is a feature map, not a verdict")
+        stated, told = {"identity": _identity, "kernel": _kernel, "shattering": _shattering}[record["kind"]](record)
+        key = "proof" if record["status"] == "proved" else "witness"
+        # A question about given points has no assumptions, so the checker has not read that field.
+        is_about_points = record["kind"] == "shattering" and record["points"] != ANY
+        question = {**record, "assume": []} if is_about_points else record
+        return Verdict(record["kind"], record["status"], question, stated, {key: record[key]}, told)
+
+
+def _text(value: object) -> str:
+    """A field of a record that was not checked, which may hold anything."""
+    return plain(value, MAX_PLAIN) if isinstance(value, str) else "(not text)"
+
+
+def _nearby(record: Record) -> tuple[Verdict, ...]:
+    """The proved neighbours of a refuted kernel. Its own replay does not cover them, so each is checked here."""
+    others, verdicts = record.get("nearby"), []
+    for other in others[:_MAX_NEARBY] if isinstance(others, list) else ():
+        with suppress(InputError):
+            if (replayed := Replayed.of(other)).objection is None and other["status"] == "proved":
+                verdicts.append(replayed.verdict())
+    return tuple(verdicts)
 
 
 def _identity(record: Record) -> _Words:
     claim = read_question(record)
     if record["status"] == "refuted":
-        return explain.reading(claim), tuple(explain.counterexample_lines(record["witness"], claim))
-    return explain.reading(claim), tuple(explain.proof_lines(Step.from_dict(record["proof"]), claim))
+        return explain.reading(claim, record), explain.counterexample(record["witness"], claim)
+    proof = Step.from_dict(record["proof"])
+    return explain.reading(claim, record), (explain.proof(proof), *explain.common_form(proof, claim))
 
 
 def _kernel(record: Record) -> _Words:
     kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
     kind = record.get("definiteness", "psd")
     if record["status"] == "refuted":
-        return argument.reading(kernel, kind), tuple(describe_witness(kernel, record["witness"]))
+        return argument.reading(kernel, kind), argument.describe_witness(kernel, record["witness"])
     return argument.reading(kernel, kind), argument.argument(check_proof(kernel, kind, record).theorem, kernel, kind)
 
 
 def _shattering(record: Record) -> _Words:
-    lines: tuple[str, ...] = ()
-    if record["status"] == "proved" and record["proof"]["rule"] == "strict-kernel-shatters":
-        lines = ("The kernel is strictly positive definite:", *_kernel(record["proof"]["data"]["record"])[1])
-    if record["points"] == ANY:
-        kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
-        where = argument.reading(kernel, "strict")[1:]
-        return (f"k(x, z) = {show(kernel.tree)} shatters any m distinct points", *where), lines
-    sample = PointSet.from_record(record)
-    if record["status"] == "proved" and record["proof"]["rule"] == "separator":
-        data = record["proof"]["data"]
-        terms = [f"({w})*k(x, p{i + 1})" for i, w in zip(data["support"], data["weights"], strict=True)]
-        lines = (f"f(x) = {' + '.join(terms)} + ({data['offset']}) has each point's label as its sign.",)
-    lines += ("Where the formula is singular, its limit is taken as its value.",)
-    does = "realises the given labels on" if "labels" in record else "shatters"
-    claim = f"{show(sample.instance.kernel.tree)} {does} these points, {'with' if sample.bias else 'without'} a bias"
-    values = ", ".join(f"{name} = {value}".replace("'", "") for name, value in record["params"].items())
-    return (f"k(x, z) = {claim}", *[f"where {values}"] * bool(values)), lines
+    if record["status"] == "refuted":
+        stated = shattering.statement(PointSet.from_record(record), record, record["witness"])
+        return stated, (shattering.FORBIDDEN, shattering.LIMITS)
+    proof, told = Step.from_dict(record["proof"]), list[Block]()
+    if proof.rule == "strict-kernel-shatters":
+        told += ["The kernel is strictly positive definite:", *_kernel(proof.data["record"])[1]]
+    if proof.rule == "separator":
+        terms = [f"({w})*k(x, p{i + 1})" for i, w in zip(proof.data["support"], proof.data["weights"], strict=True)]
+        told.append(shattering.separates(f"{' + '.join(terms)} + ({proof.data['offset']})"))
+    told.append(shattering.follows_by(proof.rule))
+    if record["points"] != ANY:
+        return shattering.statement(PointSet.from_record(record), record), (*told, shattering.LIMITS)
+    kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
+    return (shattering.shatters_any(kernel), *argument.reading(kernel, "strict")[1:]), tuple(told)

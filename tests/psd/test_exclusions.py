@@ -11,7 +11,6 @@ from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.validity import proof_for_fit
 from kernelproofs.reports import fragment
 from kernelproofs.reports.stored import Replayed
-from kernelproofs.reports.verdicts import record_card
 from kernelproofs.search.acceptance import objection
 
 RBF = "exp(-norm(x-z)^2/(2*sigma^2))"
@@ -52,7 +51,7 @@ def test_the_reading_and_the_page_say_what_is_left_out():
     verdict = kp.check_psd(RBF)
     assert verdict.reading[0].endswith("is positive semidefinite for sigma != 0")
     assert "thin set" in fragment(verdict)
-    assert record_card(Replayed.of(verdict.to_dict())).label == verdict.reading[0]
+    assert Replayed.of(verdict.to_dict()).page_items()[0].headline == verdict.reading[0]
     assert "l[i] != 0 (every i from 1 to n)" in kp.check_psd(PER_FEATURE).reading[0]
 
 

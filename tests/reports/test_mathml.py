@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given, settings
+from kernelproofs.reports.prose import Prose
 
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
-from kernelproofs.reports.prose import Prose
 from tests import expressions
 from tests.reports.reading import linear, parsed
 

@@ -58,7 +58,8 @@ def _shared_first(factors: Sequence[Node]) -> tuple[Node, ...]:
 
 def _plain(terms: Sequence[Term], to_second: dict[str, Name]) -> Node:
     products = [
-        [weight] * (weight != ONE) + [*first, *(substitute(f, to_second) for f in first)] for weight, first in terms
+        [*([] if weight == ONE else [weight]), *first, *(substitute(f, to_second) for f in first)]
+        for weight, first in terms
     ]
     return joined("+", [joined("*", factors) for factors in products])
 

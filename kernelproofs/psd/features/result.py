@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from kernelproofs.checker.features.record import Map
 from kernelproofs.checker.records import VERSIONS
 from kernelproofs.errors import InputError
+from kernelproofs.explanation.blocks import Card, Panel, Shown
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.features.squares import Square
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from kernelproofs.psd.features.arrays import Array, ArrayMap
 
 
-class FeatureMap:
+class FeatureMap(Shown):
     """Functions phi with k(x, z) = <phi(x), phi(z)>, exactly or to within `error_bound`.
 
     An exact map has `error_bound` 0, no `order` or `radius`, and in `minimality` the reason that none is shorter.
@@ -82,7 +83,7 @@ class FeatureMap:
             **head,
             **question,
             **values,
-            "features": list(self.wording.features),
+            "features": list(map(show, self._trees)),
             **accuracy,
             "proof": self.proof.to_dict(),
         }
@@ -92,10 +93,10 @@ class FeatureMap:
 
     def __str__(self) -> str:
         words = self.wording
-        features = [f"phi{k} = {text}" for k, text in enumerate(words.features, 1)]
+        features = [f"phi{k} = {show(tree)}" for k, tree in enumerate(words.features, 1)]
         return "\n  ".join([words.heading, *words.given, *features, *words.guarantees])
 
-    def _repr_html_(self) -> str:
-        from kernelproofs.reports import fragment
-
-        return fragment(self)
+    def page_items(self) -> list[Card]:
+        card = self.wording.card()
+        card.panels.append(Panel("The identity behind the map", [self.proof.card()], folds=True))
+        return [card]

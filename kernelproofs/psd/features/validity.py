@@ -23,7 +23,7 @@ _SECONDS = 8  # each search has its own steps, which end it unless special funct
 
 def refuse_invalid(problem: MapQuestion) -> None:
     if (verdict := _refutation(problem, problem.kernel.tree, problem.domain)) is not None:
-        advice = ["Restrict the parameters with assume, or give values in params."] * bool(problem.symbolic)
+        advice = ["Restrict the parameters with assume, or give values in params."] if problem.symbolic else []
         raise InputError("\n  ".join([NOT_PSD, *verdict.argument, *advice]))
 
 

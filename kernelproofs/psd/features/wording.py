@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 
 from kernelproofs.algebra import display
 from kernelproofs.checker.features.problem import MapQuestion
 from kernelproofs.checker.features.record import Map
-from kernelproofs.formula.printer import show
+from kernelproofs.explanation.blocks import MAX_ROWS, Card, Grid, Panel
+from kernelproofs.explanation.sentences import Numeral, Sentence, Written, compared, joined, say
+from kernelproofs.formula.tree import Node
+
+_PRODUCT = Written("<phi(x), phi(z)>", "dot(phi(x), phi(z))")
+_ERROR = Written("|k(x, z) - <phi(x), phi(z)>|", "abs(k(x, z) - dot(phi(x), phi(z)))")
 
 
 @dataclass(frozen=True)
@@ -17,19 +23,25 @@ class Wording:
 
     heading: str
     given: list[str]
-    features: list[str]
+    features: Sequence[Node]
     guarantees: list[str]
+
+    def card(self) -> Card:
+        rows = [(Sentence(Written(f"phi{k}")), Sentence(tree)) for k, tree in enumerate(self.features[:MAX_ROWS], 1)]
+        table = Grid((), rows, len(self.features) - len(rows))
+        return Card("feature map", self.heading, self.given + self.guarantees, [Panel("Features", [table])])
 
 
 def wording(checked: Map, minimality: str | None = None) -> Wording:
     problem, count = checked.separator.problem, len(checked.features)
     domain = "" if problem.domain == "real" else f", on the domain {problem.domain}"
     noun = "feature" if count == 1 else "features"
-    given = [*(f"{name} = {value}" for name, value in written_parameters(problem).items()), *map(show, problem.assumed)]
+    values = (compared(name, "=", str(value)) for name, value in written_parameters(problem).items())
+    given = joined(", ", [*values, *problem.assumed])
     return Wording(
-        f"{count} {noun} of {show(problem.given.tree)} in dimension {problem.dim}{domain}",
-        [f"with {', '.join(given)}"] if given else [],
-        list(map(show, checked.features)),
+        say("{} of {} in dimension {}{}", f"{count} {noun}", problem.given.tree, str(problem.dim), domain),
+        [say("with {}", given)] if given else [],
+        checked.features,
         _exact(checked, minimality) if checked.order is None else _truncated(checked),
     )
 
@@ -39,16 +51,18 @@ def written_parameters(problem: MapQuestion) -> dict[str, str | list[str]]:
 
 
 def _exact(checked: Map, minimality: str | None) -> list[str]:
-    provisos = [f"{display.as_text(about)} {relation} 0" for about, relation in checked.separator.provisos]
-    where = f" where {' and '.join(provisos)}" if provisos else ""
-    identity = f"Proved: k(x, z) = <phi(x), phi(z)>{where}."
+    provisos = [compared(display.as_tree(about), relation, "0") for about, relation in checked.separator.provisos]
+    where = say(" where {}", joined(" and ", provisos)) if provisos else ""
+    identity = say("Proved: {}{}.", compared("k(x, z)", "=", _PRODUCT), where)
     scope = "serves all these parameter values" if checked.separator.problem.symbolic else "exists"
     return [identity, f"No shorter map {scope}: {minimality}."] if minimality else [identity]
 
 
 def _truncated(checked: Map) -> list[str]:
-    identity = f"Proved: <phi(x), phi(z)> is the kernel's series up to order {checked.order}."
+    identity = say("Proved: {} is the kernel's series up to order {}.", _PRODUCT, str(checked.order))
     if checked.error_bound is None:
-        return [identity, f"An error bound needs a value for {' and '.join(checked.separator.problem.symbolic)}."]
-    bound = Context(prec=3, rounding=ROUND_CEILING).create_decimal(checked.error_bound)
-    return [identity, f"|k(x, z) - <phi(x), phi(z)>| <= {bound:g} for norm(x), norm(z) <= {checked.radius}."]
+        names = joined(" and ", map(Written, checked.separator.problem.symbolic))
+        return [identity, say("An error bound needs a value for {}.", names)]
+    bound = Numeral(f"{Context(prec=3, rounding=ROUND_CEILING).create_decimal(checked.error_bound):g}")
+    within = compared("norm(z)", "<=", str(checked.radius))
+    return [identity, say("{} for $norm(x)$, {}.", compared(_ERROR, "<=", bound), within)]

@@ -2,6 +2,7 @@ import pytest
 
 import kernelproofs as kp
 from kernelproofs.checker.kernel.witness import check_witness
+from kernelproofs.explanation.text import lines
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.argument import describe_witness
 from kernelproofs.rejection import Rejected
@@ -114,7 +115,7 @@ def test_forged_witnesses_are_rejected(question, given, reason):
 
 
 def test_description_gives_the_points_and_the_value():
-    assert describe_witness(read_kernel("x*z + c", 1), witness("0 1", "2 1", {"c": "-1/2"})) == [
+    assert lines(describe_witness(read_kernel("x*z + c", 1), witness("0 1", "2 1", {"c": "-1/2"}))) == [
         "In dimension 1, with c = -1/2, take",
         "  p1 = 0 with weight c1 = 2",
         "  p2 = 1 with weight c2 = 1",

@@ -1,4 +1,4 @@
-"""A parsed formula as MathML.
+"""A formula laid out in the elements of MathML, from which both HTML and LaTeX are written.
 
 Browsers break no line inside a <math> element. So a long formula is a list of pieces, each to be set in an element
 of its own, and its large brackets and fractions are laid out along the line.
@@ -9,14 +9,25 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from markupsafe import Markup
-
+from kernelproofs.explanation.sentences import Numeral
 from kernelproofs.formula.printer import ATOM, NEGATION, POWER, PRODUCT, SUM, decimal, show
 from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, Apply, Name, Node, Number, apply
 
-Pieces = list[Markup]
+
+class Element(NamedTuple):
+    """It holds either text or other elements."""
+
+    name: str
+    text: str
+    children: Piece
+    attributes: Mapping[str, str]
+
+
+Piece = tuple[Element, ...]
+Pieces = list[Piece]
 
 _LOWER = "alpha beta gamma delta epsilon zeta eta theta iota kappa mu nu xi pi rho sigma tau phi chi psi omega"
 # Other capitals look like Latin letters, or like the gamma function and the product sign.
@@ -29,32 +40,34 @@ LETTERS = {
     "oo": "∞",
 }
 _FUNCTIONS = {"gamma": "Γ", "trace": "tr", "normal": "𝒩", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
-_FENCES = {"dot": "⟨⟩", "norm": "‖‖", "abs": "||", "list": "[]"}
+_FENCES = {"dot": "⟨⟩", "norm": "‖‖", "abs": "||", "list": "[]", "tuple": "()"}
+_RELATIONS = {"==": "=", "=": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "≈": "≈"}
+_SYNONYMS = {"coordinate": "index", "member": "index", "√": "sqrt", "|": "abs"}
 _NAME = re.compile(r"(?P<stem>[^\W\d_]+)(?:_?(?P<digits>\d+)|_(?P<word>[^\W_]+))?(?P<primes>'*)")
 _WIDE = 60  # characters of plain text that, typeset, about fill a phone's line
 _OPEN_ENDED = ("sum", "prod", "integral", "diff")  # each reaches over the factors to its right
 
 
-def tag(name: str, *children: str, **attributes: str) -> Markup:
-    """An element. Whatever is not markup already is escaped."""
-    listed = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
-    return Markup("<{0}{1}>{2}</{0}>").format(name, listed, Markup().join(children))
+def tag(name: str, *contents: str | Piece, **attributes: str) -> Piece:
+    text = "".join(part for part in contents if isinstance(part, str))
+    children = tuple(child for part in contents if not isinstance(part, str) for child in part)
+    return (Element(name, text, children, attributes),)
 
 
-def row(pieces: Iterable[Markup]) -> Markup:
+def row(pieces: Iterable[Piece]) -> Piece:
     return tag("mrow", *pieces)
 
 
-def infix(symbol: str) -> Markup:
+def infix(symbol: str) -> Piece:
     """The form is stated, since at the start of a piece a browser would take the operator for a sign."""
     return tag("mo", symbol, form="infix")
 
 
-def joined(groups: Sequence[Pieces], joint: Markup) -> Pieces:
+def _joined(groups: Sequence[Pieces], joint: Piece) -> Pieces:
     return [piece for group in groups[:-1] for piece in (*group[:-1], group[-1] + joint)] + groups[-1]
 
 
-def _after(start: Markup, pieces: Pieces) -> Pieces:
+def _after(start: Piece, pieces: Pieces) -> Pieces:
     return [start + pieces[0], *pieces[1:]]
 
 
@@ -69,6 +82,10 @@ def _bare(node: Node) -> Node:
             return _bare(inside)
         case Apply("/", (Apply("neg", (top,)), bottom)):
             return apply("neg", apply("/", top, bottom))
+        case Apply(constant, ()):
+            return Name(constant)
+        case Apply(op, args) if op in _SYNONYMS:
+            return Apply(_SYNONYMS[op], args)
     return node
 
 
@@ -89,26 +106,28 @@ def _ends_open(node: Node) -> bool:
     return _is(node, *_OPEN_ENDED) or (_is(node, "/") and any(map(_is_wide, parts)))
 
 
-def _fenced(pieces: Pieces, inside: Sequence[Node], fences: str = "()") -> Pieces:
-    def marks(**size: str) -> list[Markup]:
-        sides = zip(fences, ("prefix", "postfix"), strict=True)
-        return [tag("mo", fence, form=form, lspace="0", rspace="0", **size) for fence, form in sides]
+def _marks(fences: str, **size: str) -> Pieces:
+    sides = zip(fences, ("prefix", "postfix"), strict=True)
+    return [tag("mo", fence, form=form, lspace="0", rspace="0", **size) for fence, form in sides]
 
+
+def _fenced(pieces: Pieces, inside: Sequence[Node], fences: str = "()") -> Pieces:
     if _is_wide(*inside):
-        left, right = marks(stretchy="true", minsize="1.7em", maxsize="1.7em")
+        left, right = _marks(fences, stretchy="true", minsize="1.7em", maxsize="1.7em")
         *first, last = _after(row([left]), pieces)
         return [*first, last + row([right])]
     is_tall = any(node.uses("/", "binomial", *_OPEN_ENDED) or any(map(_is_matrix, node.walk())) for node in inside)
-    left, right = marks(stretchy=str(is_tall).lower())
+    left, right = _marks(fences, stretchy=str(is_tall).lower())
     return [row([left, *pieces, right])]
 
 
 class Typesetter:
-    """For formulas that stand together: `a1`, `a_1` and `a[1]` get one look only if no two of them occur."""
+    """For one formula: `a1`, `a_1` and `a[1]` get one look only if no two of them occur in it."""
 
-    def __init__(self, formulas: Iterable[Node]) -> None:
-        nodes = [node for formula in formulas for node in formula.walk()]
-        spellings = {show(node) for node in nodes if isinstance(node, Name) or _is(node, "index")}
+    def __init__(self, formula: Node) -> None:
+        if formula.uses("·", "entry"):
+            raise ValueError("only shapes can tell what this formula means")
+        spellings = {show(node) for node in formula.walk() if isinstance(node, Name) or _is(node, "index")}
         looks = {spelling: re.sub(r"_|\[|(?<=[^\W\d_])(?=\d)", " ", spelling.rstrip("]")) for spelling in spellings}
         counts = Counter(looks.values())
         self.as_typed = {spelling for spelling, look in looks.items() if counts[look] > 1}
@@ -118,15 +137,24 @@ class Typesetter:
         pieces, binding = self.form(_bare(node))
         return pieces if binding >= level else _fenced(pieces, [node])
 
-    def whole(self, node: Node, level: int = SUM) -> Markup:
+    def whole(self, node: Node, level: int = SUM) -> Piece:
         return row(self.at(node, level))
 
     def form(self, node: Node) -> tuple[Pieces, int]:
         match node:
             case Number(value):
                 return [tag("mn", decimal(value))], ATOM
+            case Numeral(digits):
+                return [tag("mn", digits.replace("-", "−"))], ATOM
             case Name(name):
                 return [self.name(name)], ATOM
+            case Apply(op, (left, right)) if op in _RELATIONS:
+                return self.at(left) + _after(infix(_RELATIONS[op]), self.at(right)), SUM
+            case Apply("proportional", (left, right, *variables)):
+                named = tag("mtext", "\xa0as functions of\xa0") + row(self.listed(variables))
+                return [*self.at(left), *_after(infix("∝"), self.at(right)), named], SUM
+            case Apply("Σ", (term,)):  # a sum whose range goes without saying
+                return [row([tag("mo", "∑"), *self.at(term)])], PRODUCT
             case Apply("+", (first, *rest)):
                 return self.at(first, NEGATION) + [piece for term in rest for piece in self.term(term)], SUM
             case Apply("neg", (value,)):
@@ -159,13 +187,14 @@ class Typesetter:
                 return _fenced([tag("mfrac", self.whole(top), self.whole(bottom), linethickness="0")], [node])
             case Apply("list", rows) if _is_matrix(node):
                 cells = [[tag("mtd", self.whole(entry)) for entry in _bare(entries).children] for entries in rows]
-                return [row([tag("mo", "["), tag("mtable", *(tag("mtr", *line) for line in cells)), tag("mo", "]")])]
+                left, right = _marks("[]", stretchy="true")
+                return [row([left, tag("mtable", *(tag("mtr", *line) for line in cells)), right])]
             case Apply("norm1", args):
                 *first, last = self.listed(args, "‖‖")
                 return [*first, tag("msub", row([last]), tag("mn", "1"))]
             case Apply(op, args) if op in _FENCES:
                 return self.listed(args, _FENCES[op])
-            case Apply("besselj" | "besselk" as op, (order, *args)):
+            case Apply("besseli" | "besselj" | "besselk" as op, (order, *args)):
                 head = tag("msub", tag("mi", op[-1].upper(), mathvariant="normal"), self.whole(order))
             case Apply("call", (Name(name), *args)):
                 head = self.name(name)
@@ -176,7 +205,7 @@ class Typesetter:
     def parts(self, name: str) -> re.Match[str] | None:
         return None if name in self.as_typed else _NAME.fullmatch(name)
 
-    def name(self, name: str) -> Markup:
+    def name(self, name: str) -> Piece:
         if not (parts := self.parts(name)):
             return tag("mi", name)
         symbol = tag("mi", LETTERS.get(parts["stem"], parts["stem"]))
@@ -186,7 +215,7 @@ class Typesetter:
         return row([symbol, tag("mo", primes, lspace="0", rspace="0")]) if primes else symbol
 
     def listed(self, nodes: Sequence[Node], fences: str = "()") -> Pieces:
-        return _fenced(joined([self.at(node) for node in nodes], tag("mo", ",")), nodes, fences)
+        return _fenced(_joined([self.at(node) for node in nodes], tag("mo", ",")), nodes, fences)
 
     def term(self, node: Node) -> Pieces:
         sign, value = ("−", _bare(node).children[0]) if _is(node, "neg") else ("+", node)
@@ -202,13 +231,13 @@ class Typesetter:
             pieces += _after(self.times(factors[place - 1], factor), own) if place else own
         return pieces
 
-    def times(self, left: Node, right: Node) -> Markup:
+    def times(self, left: Node, right: Node) -> Piece:
         """A dot where a gap could be misread: as a function's argument, a longer name or number, or a mixed number."""
         while _is(left, "*", "neg"):
             left = _bare(left).children[-1]
         first = _bare(right.children[0] if _is(right, "^", "factorial", "inv", "transpose") else right)
         is_bracketed = _is(first, "+", "neg", "*") or _ends_open(first)
-        is_word = any(isinstance(n, Name) and len(n.name) > 2 and n.name not in LETTERS for n in (left, first))
+        is_word = any(isinstance(n, Name) and len(n.name) > 2 and n.name not in LETTERS for n in (_bare(left), first))
         could_call = isinstance(_bare(left), Name) or _is(left, "index")
         if isinstance(first, Number) or _is(first, "/") or is_word or (could_call and is_bracketed):
             return infix("⋅")
@@ -223,7 +252,7 @@ class Typesetter:
         above, below = (self.at(part, ATOM if _is(part, "/") else POWER) for part in (top, bottom))
         return above + _after(tag("mo", "/", lspace="0.1em", rspace="0.1em"), below)
 
-    def exponent(self, node: Node) -> Markup:
+    def exponent(self, node: Node) -> Piece:
         """A short fraction is slashed, since stacked it would be too small to read."""
         match _bare(node):
             case Apply("neg", (value,)) if _is(value, "/"):
@@ -232,7 +261,7 @@ class Typesetter:
                 return row([*self.at(top), tag("mo", "/", lspace="0", rspace="0"), *self.at(bottom)])
         return self.whole(node)
 
-    def raised(self, base: Node, exponent: Markup) -> Pieces:
+    def raised(self, base: Node, exponent: Piece) -> Pieces:
         match _bare(base):
             case Apply("index", (name, index)):
                 return [tag("msubsup", self.whole(name, ATOM), self.whole(index), exponent)]

@@ -1,0 +1,1 @@
+"""Explanations as data, in `sentences` and `blocks`, and their renderers: `text`, `html` and `latex`."""

@@ -1,0 +1,29 @@
+"""An explanation as lines of plain text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from kernelproofs.explanation.blocks import Abridged, Block, Deduction, Grid
+
+
+def lines(blocks: Iterable[Block]) -> list[str]:
+    """A rule's statement follows the first numbered step that uses it."""
+    told, stated = list[str](), set[str]()
+    for block in blocks:
+        match block:
+            case Deduction(says, rule, None):
+                told += [f"By {rule.name}: {says}", *(f"  {line}" for line in lines(block.below))]
+            case Deduction(says, rule, number, premises):
+                told.append(f"{number}. {says}, by {rule.name}{f' from {block.sources}' if premises else ''}.")
+                if rule.name not in stated:
+                    stated.add(rule.name)
+                    told.append(f"     {rule.statement}")
+            case Grid(_, rows):
+                width = max(len(name) for name, *_ in rows)
+                told += ["  ".join(["", name.ljust(width), *cells]) for name, *cells in rows]
+            case Abridged():
+                told += map(str, block.lines)
+            case _:
+                told.append(str(block))
+    return told
