@@ -5,8 +5,9 @@ f = sum_i beta_i k(x_i, .), on any points, feasible or not, with any intercept b
 
     beta' K beta / 2 + sum_i bound_i max(0, side_i (target_i - f(x_i) - b) - m) + the rule's own term,
 
-where a row of side 0 takes the worse side. The margin m and the rule's term are: epsilon and nothing
-("balanced"); the tube's half-width and T m ("budget"); -rho and T m ("halves"); 0 and T b ("whole").
+where a row of side 0 takes the worse side. The names are those of `FittedProblem`, and m and the rule's term are:
+epsilon and nothing ("balanced"); the tube's half-width and T m ("budget"); -rho and T m ("halves"); 0 and T b
+("whole").
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from kernelproofs_solvers.lazy import cached_property
 
 # A multiplier this close to its bound, relatively, is at it: rescaling and merging rows both round.
 _AT_BOUND = 1e-12
-_UNSPENT = 1e-9
+_UNSPENT = 1e-9  # if NuSVR's multipliers fall this share short of their allowed sum, its tube has width 0
 _HALF = point(0.5)
 
 
@@ -42,7 +43,7 @@ class Bounds:
 
 def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     total, size = side_total(problem), float(abs(problem.coefficients).sum())
-    # NuSVC publishes its solution divided by the margin rho.
+    # NuSVC stores its solution divided by the margin rho.
     scale = float(2 * total) / size if problem.rule == "halves" and size else 1.0
     beta, intercept = scale * problem.coefficients, scale * problem.intercept
     feasible = nearest_feasible(problem, beta, total)
@@ -54,9 +55,9 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     if (problem.centres != problem.rows).any():
         sums = matrix.times(problem.rows, problem.centres[support], weights)
         at_centres = _spread(matrix.times(problem.centres[support], problem.centres[support], weights), support, sums)
-    given = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
+    own = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
 
-    rises, falls = given.pulls()
+    rises, falls = own.pulls()
     margin = _margin(problem, total, scale, size, rises, falls)
     margins = np.array([[margin], [-margin]])
     rises, falls = rises - margins, falls + margins
@@ -66,10 +67,9 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     worst_pair = np.max(rises.max(axis=axis) + falls.max(axis=axis))
     kkt = max(worst_pair, violations.max()) + 8 * EPS * violations.max()
     # The model's own objective is a bound for a PSD kernel, the repaired one for a conditionally PSD kernel too.
-    upper = max(function.primal(margin, total) for function in (given, repaired))
-    return Bounds(
-        repaired.dual(), upper, float(kkt), float(abs(beta - (feasible.lo / 2 + feasible.hi / 2)).max()), violations
-    )
+    upper = max(function.primal(margin, total) for function in (own, repaired))
+    moved = abs(beta - (feasible.lo / 2 + feasible.hi / 2)).max()
+    return Bounds(repaired.dual(), upper, float(kkt), float(moved), violations)
 
 
 def _spread(values: Intervals, places: Array, like: Intervals) -> Intervals:
@@ -80,7 +80,7 @@ def _spread(values: Intervals, places: Array, like: Intervals) -> Intervals:
 
 
 def _margin(problem: FittedProblem, total: Fraction, scale: float, size: float, rises: Array, falls: Array) -> float:
-    """The model's m. NuSVR does not publish its tube, so it gets the one that fits its multipliers best."""
+    """The model's m. NuSVR does not store its tube's width, so it gets the one that fits its multipliers best."""
     if problem.rule != "budget":
         return -scale if problem.rule == "halves" else problem.epsilon
     if size < 2 * total * (1 - _UNSPENT):
