@@ -39,7 +39,8 @@ class Decide(Protocol):
         """The verdict on the literal reading."""
 
 
-# These need no shapes, so they also apply to a question that does not read literally. The first need no parse either.
+# These rules need no shapes, so they also apply to a question that does not read literally.
+# Those at the start do not even need it to parse.
 _OF_SPELLING: tuple[Rule, ...] = (
     shorthand.full_stops,
     shorthand.angle_brackets,

@@ -45,7 +45,7 @@ def growth_function(
     with budget.within(seconds), suppress(UndecidedError):
         least = most = search.dimension()
     shattered, rank = int(min(m, max(least, search.lower))), int(min(m, most, search.upper))
-    lower, upper = shattered and cover_count(shattered, shattered), cover_count(m, rank)
+    lower, upper = cover_count(shattered, shattered) if shattered else 0, cover_count(m, rank)
     with budget.within(seconds):
         if lower == upper or (least == most and search.is_polynomial and not search.size):
             return upper

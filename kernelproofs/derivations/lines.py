@@ -62,9 +62,9 @@ def statements(text: str, file: str) -> list[Statement]:
 
 
 def _is_name(keyword: str, last: Statement | None) -> bool:
-    """Whether a keyword with an operator after it is part of the statement before, as in `2*` and then `dim + 1`.
+    """Whether a keyword with an operator after it is a name in the statement before, as in `2*` and then `dim + 1`.
 
-    After a whole formula it would be read as a factor, and change the claim.
+    It is not if that statement is complete, since it would be read as a further factor and change the claim.
     """
     if last is None:
         return False

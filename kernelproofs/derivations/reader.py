@@ -153,7 +153,7 @@ def _declared(context: Context, statement: Statement) -> Context:
 
 
 def _refuse_redefinition(name: str, text: str, context: Context) -> None:
-    """Either would be read as an equation, and so restrict the other names."""
+    """A second or a circular definition would be read as an equation, and so restrict the other names."""
     advice = "give the new value another name, or for an equation write 'assume' and =="
     if name in context.defined and _spelling(context.defined[name][0]) != _spelling(text):
         raise InputError(f"{name} is already defined on line {context.defined[name][1]}; {advice}")

@@ -194,10 +194,10 @@ class Typesetter:
                 return [*first, tag("msub", row([last]), tag("mn", "1"))]
             case Apply(op, args) if op in _FENCES:
                 return self.listed(args, _FENCES[op])
-            case Apply("besseli" | "besselj" | "besselk" as op, (order, *args)):
-                head = tag("msub", tag("mi", op[-1].upper(), mathvariant="normal"), self.whole(order))
-            case Apply("call", (Name(name), *args)):
-                head = self.name(name)
+            case Apply("besseli" | "besselj" | "besselk" as op, (order, value)):
+                head, args = tag("msub", tag("mi", op[-1].upper(), mathvariant="normal"), self.whole(order)), (value,)
+            case Apply("call", (Name(name), *_)):
+                head, args = self.name(name), node.args[1:]
             case _:
                 head, args = tag("mi", _FUNCTIONS.get(node.op, node.op), mathvariant="normal"), node.args
         return _after(head, self.listed(args))

@@ -50,9 +50,13 @@ class Sentence(str):
         sentence.parts = tuple(own for part in parts for own in (part.parts if isinstance(part, Sentence) else [part]))
         return sentence
 
-    def __deepcopy__(self, memo: object) -> Self:
-        """It never changes, and a deep tree is too deep to copy."""
-        return self
+    def __getstate__(self) -> tuple[list[Node], tuple[Part, ...]]:
+        """Every node comes before its parent, so that pickling or copying a deep tree needs no deep recursion."""
+        sides = (side for part in self.parts for side in (part.sides if isinstance(part, Chain) else [part]))
+        return [node for side in sides if isinstance(side, Node) for node in side.walk()][::-1], self.parts
+
+    def __setstate__(self, state: tuple[list[Node], tuple[Part, ...]]) -> None:
+        self.parts = state[1]
 
 
 def as_text(part: Part) -> str:

@@ -69,7 +69,7 @@ def labelings(
     ax.set(xlim=(-0.5, width - 0.5), ylim=(centres[-1, 1] - 0.5, 0.5), aspect="equal")
     ax.set_axis_off()
     canvas.legend(ax, entries)
-    seen = f", projected from {sample.instance.n} dimensions" * (sample.instance.n > 2)
+    seen = f", projected from {sample.instance.n} dimensions" if sample.instance.n > 2 else ""
     canvas.title(ax, _heading(sample), f"realises {len(realised)} of the {len(every)} labelings{seen}")
     return figure
 

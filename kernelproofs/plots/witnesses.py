@@ -66,7 +66,7 @@ def _stems(ax: Axes, places: Floats, name: str, weights: Sequence[Fraction]) -> 
     ax.axhline(0, color=canvas.GREY, linewidth=0.8)
     ax.vlines(places, 0, heights, color=canvas.GREY, linewidth=1, zorder=0)
     _mark(ax, places, heights, weights, np.full(len(places), 45.0 if len(places) < 60 else 10.0))
-    canvas.name_axes(ax, [name, unit * any(weights)])
+    canvas.name_axes(ax, [name, unit if any(weights) else ""])
     ax.yaxis.set_visible(any(weights))
 
 
@@ -115,7 +115,7 @@ def _mark(ax: Axes, xs: Floats, ys: Floats, weights: Sequence[Fraction], areas: 
     ax.margins(0.2 if len(weights) <= _NAMED else 0.06)
     names = defaultdict[tuple[float, float], list[str]](list)
     for index, weight in enumerate(weights if len(weights) <= _NAMED else ()):
-        names[xs[index], ys[index]].append(f"p{index + 1}" + f": {written(weight)}" * bool(weight))
+        names[xs[index], ys[index]].append(f"p{index + 1}: {written(weight)}" if weight else f"p{index + 1}")
     for place, own_names in names.items():
         shift = 0, -14 if place[1] < 0 else 14  # away from the stem
         ax.annotate(", ".join(own_names), place, shift, textcoords="offset points", **_CENTRED)

@@ -53,7 +53,7 @@ class ObjectQuestion(KernelQuestion):
             raise InputError(f"scikit-learn cannot run this kernel: {error}") from None
 
     def but(self, **changes: Any) -> KernelQuestion:
-        """Still about the object, unless the formula changes. So a remark holds for the object too."""
+        """Unless the formula changes, the new question is about the object too, so that remarks hold for it."""
         changed = super().but(**changes)
         if "claim" in changes:
             return changed
@@ -123,7 +123,7 @@ class ObjectQuestion(KernelQuestion):
         return self._verdict("unknown", {}, ["No counterexample was found, but the object may divide by zero."])
 
     def _part(self, claim: str, kind: str) -> KernelQuestion:
-        """Kept, so that its search goes on where it stopped."""
+        """The question about one formula. It is kept, so that its search goes on where it stopped."""
         if (claim, kind) not in self._parts:
             self._parts[claim, kind] = self.but(claim=claim, kind=kind)
         return self._parts[claim, kind]

@@ -93,6 +93,6 @@ class KernelQuestion:
         kernel = self.kernel
         question = {"claim": self.claim, "dim": kernel.dim, "domain": kernel.domain, "assume": self.assume}
         question["definiteness"] = self.kind
-        # Once time has run out, nothing more may be worked out.
+        # The time may have run out, so the excluded set is stated only if it has been found already.
         read = reading(kernel, self.kind, vars(self).get("excluded", []))
         return Verdict("kernel", status, question, read, evidence, tuple(blocks))

@@ -14,6 +14,9 @@ from kernelproofs.certificate.audit import Certificate, Part
 from kernelproofs.checker.identity.record import RULES as IDENTITY_RULES
 from kernelproofs.checker.kernel.rules import RULES as KERNEL_RULES
 from kernelproofs.checker.records import Step
+from kernelproofs.explanation.blocks import points_grid
+from kernelproofs.explanation.sentences import Sentence, Written
+from kernelproofs.identities import explain
 from kernelproofs.reports import Heading, Listing, fragment, write_report
 from tests.reports.reading import cards, name, parsed, statuses, text
 
@@ -176,7 +179,9 @@ def test_a_damaged_record_has_its_status_only_if_it_replays(ask):
 def test_users_text_stays_text_and_the_page_needs_nothing(page):
     (result,) = kp.verify(text=f"claim a: t == 2*t\n  note See {MARKUP}")
     entry = replace(result.entry, file=MARKUP, options=result.entry.options | {"repair": MARKUP})
-    verdict = replace(result.verdict, reading=(MARKUP, MARKUP), argument=(MARKUP,), notes=(MARKUP,))
+    verdict = replace(
+        result.verdict, statement=(MARKUP, Sentence(Written(MARKUP))), explanation=(MARKUP,), notes=(MARKUP,)
+    )
     record = {"version": 1, "id": MARKUP, "claim": MARKUP, "status": MARKUP}
     items = [replace(result, id=MARKUP, entry=entry), verdict, record, certificate(MARKUP, MARKUP)]
     for item in [*items, Heading(MARKUP), Listing(MARKUP)]:
@@ -211,11 +216,12 @@ def test_huge_evidence_gives_a_small_page():
     deep = leaf
     for _ in range(98):
         deep = Step("each-part", leaf.claim, (deep, *[leaf] * 50))
-    witness = {"points": [["7" * 2000] * 500] * 2000, "weights": ["9" * 2000] * 2000}
+    root = Step("assumptions", leaf.claim, (deep,), {"excluded": [], "example": {"values": {}}})
+    points = points_grid([["7" * 2000] * 500] * 2000, {"Weight": dict.fromkeys(range(2000), "9" * 2000)})
     for verdict in (
-        replace(proved, evidence={"proof": deep.to_dict()}, reading=("t + " * 10**6 + "t == t",)),
-        replace(refuted, evidence={"witness": witness}),
-        replace(refuted, status="unknown", argument=(leaf.claim,) * 5000),
+        replace(proved, explanation=(explain.proof(root),), statement=("t + " * 10**6 + "t == t",)),
+        replace(refuted, explanation=(points,)),
+        replace(refuted, status="unknown", explanation=(Sentence(Written(leaf.claim)),) * 5000),
     ):
         html = verdict._repr_html_()
         assert len(html) < 1_000_000
@@ -234,3 +240,14 @@ def test_a_verdict_renders_without_the_numeric_libraries():
     code = "import sys, kernelproofs as kp; kp.prove('t == t')._repr_html_(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"sklearn", "numba", "matplotlib", "sympy"} & set(loaded)
+
+
+def test_results_render_without_later_packages_and_load_jinja_only_then():
+    code = """if True:
+        import sys, kernelproofs as kp
+        results = [kp.prove('t == t'), kp.check_psd('-norm(x - z)'), kp.feature_map('x*z', 1), kp.shatters([0, 1])]
+        results.append(kp.verify(text='claim a: t == t'))
+        assert all(map(str, results)) and 'jinja2' not in sys.modules
+        assert all(result._repr_html_() for result in results) and 'kernelproofs.reports' not in sys.modules
+    """
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -18,7 +18,7 @@ from kernelproofs.verdicts import Verdict
 
 NOT_PSD = "the kernel is not positive semidefinite, so it has no feature map"
 _PROOF_STEPS = 60_000
-_SECONDS = 8  # each search has its own steps, which end it unless special functions make each one slow
+_SECONDS = 8  # searches end after a count of steps, but special functions can make every step slow
 
 
 def refuse_invalid(problem: MapQuestion) -> None:
