@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 
+from kernelproofs.checker.kernel.instance import Parameter
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering import RULES
 from kernelproofs.checker.shattering.sample import PointSet, brief, shown
 from kernelproofs.explanation.blocks import Abridged, Block, Deduction, Qualification, points_grid
-from kernelproofs.explanation.sentences import Written, compared, joined, say
+from kernelproofs.explanation.sentences import Written, bracketed, compared, joined, say
 from kernelproofs.formula.kernel import Kernel
 
 LIMITS = Qualification("Where the formula is singular, its limit is taken as its value.")
@@ -31,8 +32,7 @@ def headline(sample: PointSet, question: Record) -> str:
 
 def statement(sample: PointSet, question: Record, witness: Record | None = None) -> tuple[Block, ...]:
     """A page has the points in a table, with the labels in question and the weights of a dependency."""
-    params = sample.instance.params.items()
-    values = joined(", ", (compared(name, "=", shown(v) if isinstance(v, tuple) else brief(v)) for name, v in params))
+    values = joined(", ", (compared(name, "=", _value(value)) for name, value in sample.instance.params.items()))
     columns = {}
     if labels := (witness or question).get("labels"):
         columns["Label"] = {index: "+" if label > 0 else "−" for index, label in enumerate(labels)}
@@ -41,6 +41,12 @@ def statement(sample: PointSet, question: Record, witness: Record | None = None)
     listed = _listed((f"p{index + 1} = {shown(point)}" for index, point in enumerate(sample.points)), ", ")
     points = Abridged([listed], [points_grid(question["points"], columns)])
     return headline(sample, question), *([say("where {}", values)] if values else []), points
+
+
+def _value(value: Parameter) -> Written:
+    if isinstance(value, tuple):
+        return Written(shown(value), bracketed(list(map(brief, value))).meaning)
+    return Written(brief(value))
 
 
 def follows_by(rule: str) -> Block:

@@ -19,9 +19,10 @@ def lines(blocks: Iterable[Block]) -> list[str]:
                 if rule.name not in stated:
                     stated.add(rule.name)
                     told.append(f"     {rule.statement}")
-            case Grid(_, rows):
-                width = max(len(name) for name, *_ in rows)
-                told += ["  ".join(["", name.ljust(width), *cells]) for name, *cells in rows]
+            case Grid(columns, rows):
+                rows = [columns, *rows] if columns else rows
+                widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+                told += ["  ".join(["", *map(str.ljust, row, widths)]).rstrip() for row in rows]
             case Abridged():
                 told += map(str, block.lines)
             case _:

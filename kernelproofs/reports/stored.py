@@ -79,7 +79,7 @@ def _nearby(record: Record) -> tuple[Verdict, ...]:
     others, verdicts = record.get("nearby"), []
     for other in others[:_MAX_NEARBY] if isinstance(others, list) else ():
         with suppress(InputError):
-            if (replayed := Replayed.of(other)).objection is None and other["status"] == "proved":
+            if (replayed := Replayed.of(other)).objection is None and other.get("status") == "proved":
                 verdicts.append(replayed.verdict())
     return tuple(verdicts)
 

@@ -84,9 +84,9 @@ def test_a_resolved_formula_looks_like_its_text():
     assert marked_up(Sentence(tree)) == marked_up(Sentence(Written(show(tree))))
 
 
-@pytest.mark.parametrize("name", [*SCALAR_FUNCTIONS, "unheard"])
-def test_a_function_needs_no_entry(name):
-    assert "<mi>t</mi>" in marked_up(Sentence(apply(name, Name("t"))))
+@pytest.mark.parametrize(("name", "count"), [*SCALAR_FUNCTIONS.items(), ("unheard", 3)])
+def test_a_function_needs_no_entry(name, count):
+    assert marked_up(Sentence(apply(name, *[Name("t")] * count))).count("<mi>t</mi>") == count
 
 
 def test_a_bessel_function_has_its_order_as_a_subscript():

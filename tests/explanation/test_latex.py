@@ -62,7 +62,7 @@ def test_a_report_of_everything_compiles(tmp_path):
         "x'^2^y'",
         "9" * 999,
     ]
-    formulas = [*map(Written, texts), *(apply(name, Name("t")) for name in SCALAR_FUNCTIONS)]
+    formulas = [*map(Written, texts), *(apply(name, *[Name("t")] * k) for name, k in SCALAR_FUNCTIONS.items())]
     items = [
         ledger.verify("feature-maps", "gaussians"),
         STORED,
