@@ -18,12 +18,12 @@ from kernelproofs.verdicts import Verdict
 
 NOT_PSD = "the kernel is not positive semidefinite, so it has no feature map"
 _PROOF_STEPS = 60_000
-_SECONDS = 8  # each search has its own steps, which end it unless special functions make each one slow
+_SECONDS = 8  # searches end after a count of steps, but special functions can make every step slow
 
 
 def refuse_invalid(problem: MapQuestion) -> None:
     if (verdict := _refutation(problem, problem.kernel.tree, problem.domain)) is not None:
-        advice = ["Restrict the parameters with assume, or give values in params."] * bool(problem.symbolic)
+        advice = ["Restrict the parameters with assume, or give values in params."] if problem.symbolic else []
         raise InputError("\n  ".join([NOT_PSD, *verdict.argument, *advice]))
 
 
