@@ -1,6 +1,7 @@
 """A question as typed, with what its words and its literal reading show."""
 
 from __future__ import annotations
+from kernelproofs.readers.source import Source
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -76,8 +77,17 @@ class Asked:
         return cls(question["claim"], assume, dim, tuple(vectors), matrices, functions, domain, frozenset(symbols))
 
     @classmethod
-    def kernel(cls, text: str, dim: object, domain: object, assume: object, symbols: Iterable[str] = ()) -> Asked:
-        return cls.of({"claim": text, "dim": dim, "domain": read_domain(domain), "assume": assume}, symbols)
+    def kernel(cls, source: Source, dim: object, domain: object, assume: object) -> Asked:
+        given = [*settings.strings("assume", assume), *source.assume]
+        fields = {"claim": source.text, "dim": source.dimension(dim), "domain": source.domain(domain), "assume": given}
+        return cls.of(fields, source.symbols)
+
+    @classmethod
+    def identity(cls, source: Source, **options: Any) -> Asked:
+        """`options` are those of `prove`. They can give a kind to a matrix that the source declares."""
+        own = cls.of({**options, "claim": source.text, "dim": source.dimension(options["dim"])}, source.symbols)
+        vectors, matrices = dict.fromkeys(own.vectors + source.vectors), {**source.matrices, **dict(own.matrices)}
+        return replace(own, assume=own.assume + source.assume, vectors=tuple(vectors), matrices=(*matrices.items(),))
 
     @property
     def question(self) -> dict[str, Any]:

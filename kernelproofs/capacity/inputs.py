@@ -1,6 +1,7 @@
 """Reads points, parameters and labels as exact numbers."""
 
 from __future__ import annotations
+from kernelproofs.formula.tree import Dimension
 
 import numbers
 import re
@@ -18,7 +19,7 @@ from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import Size
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from kernelproofs.readers.parameters import values_by_name
 
 MAX_POINTS = 1_000_000
@@ -29,7 +30,9 @@ Params = Mapping[str, Any] | None
 
 def read_sample(points: Any, kernel: object, bias: object, params: Params, domain: str) -> tuple[PointSet, Record]:
     """The sample, and the question as a record states it, less the points."""
-    read, claim = read_points(points), as_text(kernel)[0]
+    read, source = read_points(points), dispatch.read(kernel)
+    source.dimension(len(read[0]))
+    claim, domain = source.text, source.domain(domain)
     instance = read_instance(claim, len(read[0]), domain, params)
     for point in read if DOMAINS[domain].conditions else ():
         if not instance.contains(point):
@@ -55,7 +58,7 @@ def read_count(name: str, value: object, least: int = 0) -> int:
     return int(value)
 
 
-def read_instance(claim: str, dim: Size, domain: str, params: Params) -> Instance:
+def read_instance(claim: str, dim: Dimension, domain: str, params: Params) -> Instance:
     """A name takes `SVC`'s degree and coef0, and gamma = 1/dim, unless `params` has them."""
     kernel, n = read_kernel(claim, dim, domain), 1 if dim == "n" else dim
     indexed = parameters_of(kernel)

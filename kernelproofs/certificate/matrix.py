@@ -24,7 +24,7 @@ from kernelproofs.estimators.messages import DataError
 from kernelproofs.estimators.validity.lookup import covering_proof
 from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.ballmath import LIBM_ULPS, SPECIAL_ERROR
 from kernelproofs_solvers.matrices import gram
@@ -120,7 +120,7 @@ def kernel_matrix(model: Any, X: Any) -> EnclosedMatrix:
 
 def formula_matrix(formula: Any, values: Any, X: Any) -> EnclosedMatrix:
     points = _numbers(X)
-    text, (count, features) = as_text(formula)[0], points.shape
+    text, (count, features) = dispatch.read(formula).text, points.shape
     kernel = read_kernel(text, features)
     bound = Formula(layout(kernel).steps, layout(kernel).checked(values, features), features)
     assumptions = [

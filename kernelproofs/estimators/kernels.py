@@ -1,6 +1,7 @@
 """From an estimator's `kernel` option to plain data, and from that to a kernel matrix."""
 
 from __future__ import annotations
+from kernelproofs.readers.parameters import by_formula_names
 
 import sys
 from collections.abc import Callable, Mapping
@@ -21,7 +22,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.estimators.messages import DataError, Term
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, batches, count
 from kernelproofs_solvers.matrices.linear import LinearGram, SparseLinearGram
@@ -76,14 +77,14 @@ def check_values(text: str, values: Mapping[str, Any], features: int) -> None:
 
 def formula_parameters(options: Any) -> dict[str, Any]:
     """An estimator's `kernel_params`, under the names that a formula has for them once it is read."""
-    return {"gamma" if name == "γ" else name: value for name, value in (options.kernel_params or {}).items()}
+    return by_formula_names(options.kernel_params or {})
 
 
 def resolve(options: Any, X: Any, weights: Array) -> tuple[Any, dict[str, Any]]:
     """An estimator's `kernel_` and `kernel_params_`, with a valid value for each of a formula's parameters."""
     if is_function(options.kernel):
         return options.kernel, dict(options.kernel_params or {})
-    text, names = described(as_text(options.kernel)[0], X.shape[1])
+    text, names = described(dispatch.read(options.kernel).text, X.shape[1])
     if stray := [name for name in formula_parameters(options) if name not in names]:
         hint = f"its parameters are {', '.join(names)}" if names else "it has none"
         raise DataError(Term.PARAMETERS, f" names {stray[0]!r}, which is not a parameter of {text}; {hint}")

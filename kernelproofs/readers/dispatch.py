@@ -1,54 +1,40 @@
-"""A formula as the caller holds it, text or a SymPy expression, turned into text."""
+"""The one door for formulas: whatever form the caller holds one in, it leaves here as a `Source`."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
-from typing import Any
 
 from kernelproofs.errors import InputError
-from kernelproofs.formula.parser import words
+from kernelproofs.readers import sklearn_kernels
+from kernelproofs.readers.source import Source
 
 
-def as_text(formula: object, *, is_claim: bool = False) -> tuple[str, list[str]]:
-    """The text of a kernel or a claim, and the assumptions that a SymPy expression's symbols carry."""
-    if isinstance(formula, str):
-        return formula, []
-    # Whoever holds a SymPy expression has loaded SymPy; nobody else should wait for it.
-    if "sympy" in sys.modules and isinstance(formula, sys.modules["sympy"].Basic):
-        from kernelproofs.readers.sympy_symbols import assumptions_of, refuse_matrix_parameters
-        from kernelproofs.readers.sympy_text import text_of
-
-        text = text_of(formula)
-        if not is_claim:
-            refuse_matrix_parameters(formula)
-        return text, assumptions_of(formula)
-    raise InputError(f"a formula must be a string or a SymPy expression, not {type(formula).__name__}")
+def _from_text(given: object, is_claim: bool) -> Source | None:
+    return Source(given) if isinstance(given, str) else None
 
 
-def symbols_in(formula: object, text: str) -> frozenset[str]:
-    """The names in `text` that were a SymPy expression's symbols, and so are exactly what they seem."""
-    return frozenset() if isinstance(formula, str) else frozenset(w.value for w in words(text) if w.kind == "NAME")
-
-
-def dimension_in(formula: object) -> int | None:
-    """The length that a SymPy expression gives its vectors. `as_text` must have accepted the formula."""
-    if isinstance(formula, str):
+def _from_sympy(given: object, is_claim: bool) -> Source | None:
+    # Whoever holds a SymPy expression has loaded SymPy, and nobody else should wait for it.
+    if "sympy" not in sys.modules or not isinstance(given, sys.modules["sympy"].Basic):
         return None
-    from kernelproofs.readers.sympy_symbols import size_of
+    from kernelproofs.readers import sympy_text
 
-    return size_of(formula)
+    return sympy_text.source_of(given, is_claim)
 
 
-def doubt_about(formula: object, counterexample: Mapping[str, Any]) -> str | None:
-    """Why values that refute the text may not refute the SymPy expression that it came from."""
-    if isinstance(formula, str):
-        return None
-    from kernelproofs.readers.sympy_symbols import broken_declaration
+_READERS = (_from_text, _from_sympy, sklearn_kernels.source_of)
 
-    if name := broken_declaration(formula, counterexample):
-        return (
-            f"A counterexample was found, but {name} there may not be what its SymPy symbol declares. "
-            "Stating the declaration in assume, or as a domain, may help."
-        )
-    return None
+
+def try_read(given: object, *, is_claim: bool = False) -> Source | None:
+    """None if no reader knows this kind of object."""
+    return next((source for reader in _READERS if (source := reader(given, is_claim))), None)
+
+
+def read(given: object, *, is_claim: bool = False) -> Source:
+    """For a caller that needs the formula to say all that the object does."""
+    if (source := try_read(given, is_claim=is_claim)) is None:
+        kinds = "a string or a SymPy expression" if is_claim else "a string, a SymPy expression or a scikit-learn kernel"
+        raise InputError(f"a formula must be {kinds}, not {type(given).__name__}")
+    if source.has_noise:
+        raise InputError("white noise belongs to a row, not to a point, so only check_psd takes it; leave it out here")
+    return source

@@ -6,6 +6,7 @@ with their value in place.
 """
 
 from __future__ import annotations
+from kernelproofs.readers.source import Source
 
 import math
 import numbers
@@ -39,6 +40,19 @@ _METRICS = {
     "additive_chi2": "-{chi_squared}",
     "cosine": _COSINE,
 }
+
+
+def source_of(obj: object, is_claim: bool = False) -> Source | None:
+    if is_claim or (text := formula_of(obj)) is None:
+        return None
+    return Source(
+        text,
+        dim=dimension_of(obj),
+        counted="length scales",
+        needs_nonnegative=any(_metric(part) in ("chi2", "additive_chi2") for part in _parts(obj)),
+        has_noise=_added(obj) is not None,
+        runnable=obj,
+    )
 
 
 def formula_of(obj: object) -> str | None:
@@ -76,11 +90,6 @@ def dimension_of(obj: object) -> int | None:
     if len(counts) > 1:
         raise InputError(f"the kernel's parts have length scales for different numbers of features: {sorted(counts)}")
     return counts.pop() if counts else None
-
-
-def domain_of(obj: object) -> str:
-    """The inputs that the object accepts: the chi-squared kernels refuse negative ones."""
-    return "nonnegative" if {"chi2", "additive_chi2"} & set(map(_metric, _parts(obj))) else "real"
 
 
 def _class_of(obj: Any) -> str | None:

@@ -104,18 +104,6 @@ def size_of(expression: Any) -> int | None:
     return int(size) if size.is_Integer else None
 
 
-def with_matrix_symbols(question: dict[str, Any], expression: Any) -> dict[str, Any]:
-    """The question with each `MatrixSymbol` declared, as a vector or a general matrix unless it already is."""
-    symbols, size = sorted(expression.atoms(sp.MatrixSymbol), key=str), size_of(expression)
-    if not isinstance(question["matrices"], Mapping):
-        return question  # reading it names the fault
-    return question | {
-        "dim": size or question["dim"],
-        "vectors": list(dict.fromkeys([*question["vectors"], *(s.name for s in symbols if s.cols == 1)])),
-        "matrices": {s.name: "general" for s in symbols if s.cols != 1} | dict(question["matrices"]),
-    }
-
-
 def refuse_matrix_parameters(expression: Any) -> None:
     """In a kernel every name but the points would be read as a scalar."""
     symbols = {symbol.name: symbol for symbol in expression.atoms(sp.MatrixSymbol)}

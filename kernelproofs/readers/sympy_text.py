@@ -1,6 +1,10 @@
 """A SymPy expression as text of the formula language."""
 
 from __future__ import annotations
+from collections.abc import Mapping
+from kernelproofs.formula.parser import words
+from kernelproofs.readers.source import Source
+from kernelproofs.readers.sympy_symbols import assumptions_of, broken_declaration, refuse_matrix_parameters, size_of
 
 import math
 from collections.abc import Iterator
@@ -55,6 +59,29 @@ _OPERATORS = {
 }
 _MAX_VISITS = 4 * MAX_NODES
 _TOO_LARGE = f"the expression has more than {MAX_NODES:,} parts when written out"
+
+
+def source_of(expression: Any, is_claim: bool) -> Source:
+    text, arrays = text_of(expression), sorted(expression.atoms(sp.MatrixSymbol), key=str)
+    if not is_claim:
+        refuse_matrix_parameters(expression)
+
+    def doubt(values: Mapping[str, Any]) -> str | None:
+        name = broken_declaration(expression, values)
+        return name and (
+            f"A counterexample was found, but {name} there may not be what its SymPy symbol declares. "
+            "Stating the declaration in assume, or as a domain, may help."
+        )
+
+    return Source(
+        text,
+        tuple(assumptions_of(expression)),
+        tuple(array.name for array in arrays if array.cols == 1),
+        {array.name: "general" for array in arrays if array.cols != 1},
+        frozenset(word.value for word in words(text) if word.kind == "NAME"),
+        size_of(expression),
+        doubt=doubt,
+    )
 
 
 def text_of(expression: Any) -> str:

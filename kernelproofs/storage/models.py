@@ -19,7 +19,7 @@ from kernelproofs.estimators.neighbors import KernelNeighborsClassifier
 from kernelproofs.estimators.oneclass import OneClassSVM
 from kernelproofs.estimators.svc import SVC, NuSVC
 from kernelproofs.estimators.svr import SVR, NuSVR
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from kernelproofs.storage import values
 from kernelproofs.storage.fields import Fields, describe_matrix, refuse
 from kernelproofs_solvers.matrices.gram import count
@@ -56,7 +56,7 @@ def describe(model: Any) -> dict[str, Any]:
 
 
 def _options(model: Any) -> dict[str, Any]:
-    options: dict[str, Any] = model.get_params(deep=False) | {"kernel": as_text(model.kernel)[0]}
+    options: dict[str, Any] = model.get_params(deep=False) | {"kernel": dispatch.read(model.kernel).text}
     if not isinstance(options.get("random_state"), int | np.integer | None):
         options["random_state"] = None  # a generator, which only a new fit would draw from
     return options

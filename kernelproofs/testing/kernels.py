@@ -15,7 +15,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.validity import instance_at
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from kernelproofs_solvers.matrices.gram import DenseGram
 
 BITS = 512
@@ -30,7 +30,7 @@ def require(holds: Any, message: str) -> None:
 
 def precise_gram(formula: Any, kernel_params: Mapping[str, Any], X: Any) -> Any:
     """An array of Arb's numbers, from the syntax tree. A singular pair takes the value very near it."""
-    kernel = read_kernel(as_text(formula)[0], X.shape[1])
+    kernel = read_kernel(dispatch.read(formula).text, X.shape[1])
     instance = instance_at(kernel, X.shape[1], kernel_params)
     points = [tuple(Fraction(float(t)) for t in row) for row in X]
     with balls.precision(BITS):
@@ -52,7 +52,7 @@ def assert_valid_kernel(formula: Any, kernel_params: Mapping[str, Any], X: Any, 
     require(abs(K - K.T).max() <= rounding, f"k(x, z) and k(z, x) differ by {abs(K - K.T).max():.3g}")
     least = np.linalg.eigvalsh(K)[0]
     require(least >= -rounding, f"the kernel matrix has the negative eigenvalue {least:.3g}")
-    compiled = compile_kernel(read_kernel(as_text(formula)[0], X.shape[1]), kernel_params, X.shape[1])
+    compiled = compile_kernel(read_kernel(dispatch.read(formula).text, X.shape[1]), kernel_params, X.shape[1])
     error = abs(DenseGram(compiled, X).block(np.arange(len(X)), np.float64)[:, : len(X)] - K).max()
     allowed = tolerance * size + 1e-300
     require(error <= allowed, f"the compiled kernel is off by {error:.3g}, in values up to {size:.3g}")
