@@ -251,3 +251,13 @@ def test_results_render_without_later_packages_and_load_jinja_only_then():
         assert all(result._repr_html_() for result in results) and 'kernelproofs.reports' not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_neighbour_from_a_worker_is_shown_only_if_it_replays(monkeypatch):
+    honest = kp.check_psd("-norm(x - z)")
+    (neighbour,) = honest.nearby
+    wrong = replace(honest, nearby=(replace(neighbour, question={**neighbour.question, "definiteness": "psd"}),))
+    monkeypatch.setattr("kernelproofs.cluster.workers", lambda: 2)
+    monkeypatch.setattr("kernelproofs.cluster.answers", lambda *_: [honest, wrong])
+    report = kp.verify(text="kernel a: -norm(x - z)\nkernel b: -norm(x - z)")
+    assert statuses(parsed(report._repr_html_())) == ["refuted", "proved", "refuted"]
