@@ -15,7 +15,6 @@ from sklearn.gaussian_process.kernels import (
     RationalQuadratic,
     WhiteKernel,
 )
-from tests.psd.test_held import METRICS
 
 import kernelproofs as kp
 from kernelproofs.checker.kernel.gram import EnclosedGram
@@ -24,6 +23,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.readers import sklearn_kernels
+from tests.psd.test_sklearn_kernels import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 # The origin and the zero coordinates are where parts jump or are singular.
