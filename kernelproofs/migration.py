@@ -12,8 +12,8 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -40,18 +40,32 @@ def replay(record: object, *, timeout: float | None = 60) -> bool:
 
 def rejection(record: object, *, timeout: float | None = 60) -> Rejected | None:
     """Why the record does not replay, or None if it does."""
+    try:
+        checked(record, timeout=timeout)
+    except Rejected as rejected:
+        return rejected
+    return None
+
+
+def checked(record: object, *, timeout: float | None = 60) -> tuple[Record, object]:
+    """The record in today's format, and what the checker accepts of it. Raises `Rejected`.
+
+    If only a new decision supports an old record's status, the evidence is that of the new one.
+    """
     if not isinstance(record, Mapping):
         raise InputError(f"a record is the dictionary that to_dict() returns, not {type(record).__name__}")
-    if "reading_version" in record:
-        return acceptance.rejection(upgraded(record), timeout=timeout)
     deadline, current = time.monotonic() + budget.read_timeout(timeout), upgraded(record)
-    rejected = acceptance.rejection(current, timeout=timeout)
-    if (rejected and not isinstance(rejected, Outdated)) or current["kind"] not in ("identity", "kernel"):
-        return rejected
+    is_doubted = "reading_version" not in record and current.get("kind") in ("identity", "kernel")
     try:
-        return (rejected and _decided_again(current, rejected, deadline)) or _misreading(record, current, deadline)
-    except InputError as error:
-        return Rejected(f"the question is no longer read: {error}")
+        accepted, hints = acceptance.replayed(current, timeout)
+    except Outdated as outdated:
+        if not is_doubted:
+            raise
+        current = _decided_again(current, outdated, deadline)
+        accepted, hints = acceptance.replayed(current, timeout)
+    if is_doubted:
+        _refuse_misreading(record, current, deadline)
+    return {**current, **hints}, accepted
 
 
 def upgraded(record: Record) -> Record:
@@ -97,26 +111,38 @@ def _with_products_marked(text: str) -> str:
     return text
 
 
-def _decided_again(record: Record, outdated: Rejected, deadline: float) -> Rejected | None:
-    status = _decider(record)(Asked.of(record), deadline - time.monotonic(), with_remarks=False).status
-    return None if status == record["status"] else _overruled(f"{outdated}; asked again, it is {status}", deadline)
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Rejected(f"the question is no longer read: {error}") from None
+
+
+@_reading()
+def _decided_again(record: Record, outdated: Rejected, deadline: float) -> Record:
+    verdict = _decider(record)(Asked.of(record), deadline - time.monotonic(), with_remarks=False)
+    if verdict.status != record["status"]:
+        raise _overruled(f"{outdated}; asked again, it is {verdict.status}", deadline)
+    return {**record, **verdict.evidence}
 
 
 def _overruled(reason: str, deadline: float) -> Rejected:
     return OutOfTime("the time limit ran out") if time.monotonic() > deadline else Rejected(reason)
 
 
-def _misreading(stored: Record, current: Record, deadline: float) -> Rejected | None:
-    """Why the verdict may not be on what its author meant. Only a question with a doubt takes a search."""
+@_reading()
+def _refuse_misreading(stored: Record, current: Record, deadline: float) -> None:
+    """Raises if the verdict may not be on what its author meant. Only a question with a doubt takes a search."""
     asked = Asked.of(current)
     found = list(resolution.doubts(asked))
     if defining := next((text for text in stored["assume"] if _GAMMA_DEFINED.match(text)), None):
         meant = replace(asked, assume=tuple(map(_with_products_marked, stored["assume"])))
         found.append(Doubt(Weight.MEANT, words(defining)[0], meant, "γ = ... defines γ", "for an equation, write =="))
     if not found or (dissent := resolution.dissent(found, current["status"], _decider(current), deadline)) is None:
-        return None
+        return
     outcome = {None: "cannot be stated", "unknown": "is not decided"}.get(dissent.status, f"is {dissent.status}")
-    return _overruled(f"the question has another reading, which {outcome}: {dissent.doubt.readings}", deadline)
+    raise _overruled(f"the question has another reading, which {outcome}: {dissent.doubt.readings}", deadline)
 
 
 def _decider(record: Record) -> resolution.Decide:

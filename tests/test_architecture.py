@@ -15,9 +15,6 @@ LAYERS = """
     reports plots testing cli __main__ __init__
 """
 ORDER = LAYERS.split()
-# A result loads its page when Jupyter asks for it.
-RESULTS = ["verdicts.py", "psd/features/result.py", "derivations/report.py", "certificate/audit.py"]
-EXCEPTIONS = {(file, "reports") for file in RESULTS} | {("estimators/validity/proof_cache.py", "certificate")}
 
 
 def imports(path):
@@ -36,7 +33,7 @@ def test_imports_point_one_way():
         parts = {name.split(".")[1] for name in imports(path) if name.startswith("kernelproofs.")}
         allowed = ORDER[: ORDER.index(file.parts[0].removesuffix(".py")) + 1]
         wrong += [(file.as_posix(), part) for part in parts if part not in allowed]
-    assert set(wrong) == EXCEPTIONS
+    assert wrong == []
 
 
 @pytest.mark.parametrize(

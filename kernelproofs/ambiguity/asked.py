@@ -1,7 +1,6 @@
 """A question as typed, with what its words and its literal reading show."""
 
 from __future__ import annotations
-from kernelproofs.readers.source import Source
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,12 +10,12 @@ from typing import Any
 from kernelproofs.errors import InputError
 from kernelproofs.formula import setting as settings
 from kernelproofs.formula.claim import read_claim
-from kernelproofs.formula.domains import read_domain
 from kernelproofs.formula.functions import CONSTANTS, SCALAR_FUNCTIONS
 from kernelproofs.formula.kernel import POINTS, read_kernel, second_point
 from kernelproofs.formula.parser import Word, parse, words
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply, Dimension, Name, Node, conjuncts, map_children, substitute
+from kernelproofs.readers.source import Source
 from kernelproofs_solvers.lazy import cached_property
 
 ORDERS = ("<", "<=", ">", ">=")

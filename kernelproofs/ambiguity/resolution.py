@@ -27,8 +27,8 @@ from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.ambiguity.doubts import Doubt, Weight
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.kernel import NAMED_KERNELS
-from kernelproofs.formula.setting import strings
-from kernelproofs.readers.dispatch import as_text, symbols_in
+from kernelproofs.readers import dispatch
+from kernelproofs.readers.parameters import by_formula_names
 from kernelproofs.verdicts import Verdict
 
 Rule = Callable[[Asked], Iterator[Doubt]]
@@ -122,15 +122,10 @@ def clarified(asked: Asked) -> Asked:
     return _settled(asked, _RULES)[0]
 
 
-def kernel_as_meant(
-    kernel: object, dim: object, domain: object, assume: object, valued: object = None
-) -> tuple[str, list[str]]:
-    """The text and the assumptions. `valued` maps the parameters that have numbers, and so are plain, to those."""
-    text, implied = as_text(kernel)
-    numbers = {str(name).replace("γ", "gamma") for name in valued} if isinstance(valued, Mapping) else set()
-    given = [*strings("assume", assume), *implied]
-    asked = clarified(Asked.kernel(text, dim, domain, given, symbols_in(kernel, text) | numbers))
-    return asked.claim, list(asked.assume)
+def kernel_as_meant(kernel: object, dim: object, domain: object, assume: object, valued: object = None) -> Asked:
+    """`valued` maps the parameters that have numbers, and so are plain, to those."""
+    source, numbers = dispatch.read(kernel), by_formula_names(valued) if isinstance(valued, Mapping) else {}
+    return clarified(Asked.kernel(replace(source, symbols=source.symbols.union(numbers)), dim, domain, assume))
 
 
 def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]:

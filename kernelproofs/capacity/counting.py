@@ -80,7 +80,7 @@ def _count_regions(features: list[list[Value]], max_work: float, n_jobs: int | N
     if not parts or sum(work for _, work in parts) > max_work:
         raise TooMuchWorkError(
             f"counting on {count:,} points with {len(vectors[0]):,} features would take more than {amount(max_work)} "
-            "steps, a limit that max_work=None lifts. The rank and Cover's count give bounds",
+            "steps",
             1 << rank,
             cover_count(count, len(vectors[0])),
         )

@@ -21,9 +21,10 @@ from kernelproofs.capacity.polynomials import Expansion, Feature, polynomial_of
 from kernelproofs.capacity.span import span_of
 from kernelproofs.capacity.strict import shatters_every_set
 from kernelproofs.capacity.verdicts import shatters
-from kernelproofs.checker.kernel.instance import Instance, Point, parameters_of
 from kernelproofs.checker.shattering.sample import PointSet, with_values
 from kernelproofs.errors import InputError
+from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance, Point, parameters_of
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.verdicts import Verdict
@@ -100,16 +101,16 @@ class DimensionSearch:
     def __init__(
         self, kernel: object, dim: object, domain: str, bias: bool, params: Params, assume: Iterable[str] = ()
     ) -> None:
-        self.claim, self.assume = kernel_as_meant(kernel, dim, domain, assume, params)
+        asked = kernel_as_meant(kernel, dim, domain, assume, params)
+        read = read_kernel(asked.claim, asked.dim, asked.domain, asked.assume)
+        self.claim, self.assume, self.dim, domain = asked.claim, list(asked.assume), read.dim, read.domain
         self.bias, self.domain = read_bias(bias), domain
-        read = read_kernel(self.claim, dim, domain, self.assume)
-        self.dim = read.dim
         is_free = not params and parameters_of(read) and self.assume
         self.instance = None if is_free else read_instance(self.claim, self.dim, domain, params)
-        if self.dim == "n" and domain in ("binary", "sphere", "simplex"):
+        if self.dim == "n" and not DOMAINS[domain].has_interior:
             raise InputError(f"on the domain {domain} the VC dimension depends on the dimension; give dim as a number")
-        if domain == "binary" and self.dim != "n" and self.dim > MAX_BINARY_DIMENSION:
-            raise InputError(f"on the domain binary, dim can be at most {MAX_BINARY_DIMENSION:,}")
+        if DOMAINS[domain].is_whole and DOMAINS[domain].values and self.dim != "n" and self.dim > MAX_BINARY_DIMENSION:
+            raise InputError(f"on the domain {domain}, dim can be at most {MAX_BINARY_DIMENSION:,}")
         self.size = None if self.dim == "n" else spaces.size_of(domain, self.dim)
         self.lower, self.upper = 0, self.size or math.inf
 

@@ -14,8 +14,12 @@ class BoundedError(InputError):
         super().__init__(reason, lower, upper)
         self.reason, self.lower, self.upper = reason, lower, upper
 
+    @property
+    def bounds(self) -> str:
+        return f"the answer is at least {amount(self.lower)} and at most {amount(self.upper)}"
+
     def __str__(self) -> str:
-        return f"{self.reason}; the answer is at least {amount(self.lower)} and at most {amount(self.upper)}"
+        return f"{self.reason}; {self.bounds}"
 
 
 class UndecidedError(BoundedError):
@@ -24,6 +28,12 @@ class UndecidedError(BoundedError):
 
 class TooMuchWorkError(BoundedError):
     """The count would take more steps than allowed."""
+
+    def __str__(self) -> str:
+        return self.worded("max_work=None")
+
+    def worded(self, option: str) -> str:
+        return f"{self.reason}, a limit that {option} lifts. The rank and Cover's count give bounds; {self.bounds}"
 
 
 def amount(value: float) -> str:

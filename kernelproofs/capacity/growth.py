@@ -14,7 +14,7 @@ from kernelproofs.capacity.counting import count_labelings
 from kernelproofs.capacity.dimension import DimensionSearch
 from kernelproofs.capacity.errors import BoundedError, UndecidedError
 from kernelproofs.capacity.inputs import Params, read_count
-from kernelproofs.checker.kernel.instance import Point
+from kernelproofs.formula.instance import Point
 
 _MAX_SUBSETS = 20_000
 _MAX_TRIED_POINTS = 128

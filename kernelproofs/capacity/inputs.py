@@ -1,7 +1,6 @@
 """Reads points, parameters and labels as exact numbers."""
 
 from __future__ import annotations
-from kernelproofs.formula.tree import Dimension
 
 import numbers
 import re
@@ -11,14 +10,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.sample import PointSet, shown, text
 from kernelproofs.errors import InputError
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.formula.kernel import NAMED_KERNELS, read_kernel
 from kernelproofs.formula.quoting import quoted
-from kernelproofs.formula.tree import Size
+from kernelproofs.formula.tree import Dimension
 from kernelproofs.readers import dispatch
 from kernelproofs.readers.parameters import values_by_name
 

@@ -11,12 +11,12 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_mpoly_ctx
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering import rank
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Undecided, Undefined
 from kernelproofs.formula.evaluate import Evaluator, Value
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.tree import Apply, Node
 from kernelproofs.rejection import Rejected

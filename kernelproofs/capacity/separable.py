@@ -20,11 +20,11 @@ from kernelproofs.algebra.separation import BOTH, Splitter
 from kernelproofs.algebra.terms import IMAGINARY, ONE, Monomial, Scalar, Stuck, monomial, total
 from kernelproofs.capacity.irrational import is_positive_constant
 from kernelproofs.checker.features.problem import MapQuestion
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.shattering.dependencies import as_vector
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Name, Node

@@ -9,8 +9,8 @@ from itertools import product
 import numpy as np
 
 from kernelproofs.capacity.polynomials import Polynomial
-from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Point
 from kernelproofs.sampling.points import rational_points
 
 

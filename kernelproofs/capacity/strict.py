@@ -39,9 +39,8 @@ def shatters_every_set(
     from kernelproofs.psd.argument import proviso
     from kernelproofs.psd.question import KernelQuestion
 
-    claim, given = kernel_as_meant(kernel, dim, domain, assume)
-    asked = KernelQuestion(claim, dim, domain, given, "strict")
-    question = {"claim": claim, "dim": asked.kernel.dim, "domain": domain, "assume": asked.assume}
+    question = kernel_as_meant(kernel, dim, domain, assume).question
+    asked = KernelQuestion(**question, kind="strict")
     question |= {"points": ANY, "bias": read_bias(bias)}
     statement = shatters_any(asked.kernel)
     with budget.within(budget.read_timeout(timeout)):

@@ -18,7 +18,7 @@ from kernelproofs.capacity.inputs import Params, read_labels, read_sample, texts
 from kernelproofs.capacity.span import Span, distinct, span_of
 from kernelproofs.capacity.strict import shattering_proof, span_or_proof
 from kernelproofs.checker.records import Record, Step
-from kernelproofs.checker.shattering import check_record
+from kernelproofs.checker.shattering.record import check_record
 from kernelproofs.checker.shattering.sample import PointSet, text
 from kernelproofs.explanation.blocks import Block
 from kernelproofs.explanation.sentences import Written, say

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 
-from kernelproofs.checker.kernel.instance import Parameter
 from kernelproofs.checker.records import Record
-from kernelproofs.checker.shattering import RULES
+from kernelproofs.checker.shattering.record import RULES
 from kernelproofs.checker.shattering.sample import PointSet, brief, shown
 from kernelproofs.explanation.blocks import Abridged, Block, Deduction, Qualification, points_grid
 from kernelproofs.explanation.sentences import Written, bracketed, compared, joined, say
+from kernelproofs.formula.instance import Parameter
 from kernelproofs.formula.kernel import Kernel
 
 LIMITS = Qualification("Where the formula is singular, its limit is taken as its value.")

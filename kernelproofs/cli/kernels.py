@@ -89,7 +89,7 @@ def shatter(
     try:
         count = count_labelings(rows, kernel, bias, max_work=None if unlimited else MAX_WORK, **context)
     except TooMuchWorkError as error:
-        raise InputError(str(error).replace("max_work=None", "--unlimited")) from None
+        raise InputError(error.worded("--unlimited")) from None
     except UndecidedError as undecided:
         status = _unknown(undecided, plot)
     _show_shattering(verdict, count, len(rows), page, as_json)

@@ -52,10 +52,10 @@ def verify(
 
 def prove(
     claim: Annotated[str, typer.Argument(help="An identity or inequality, such as 'dot(x,z) == dot(z,x)'.")],
-    vectors: Annotated[list[str] | None, typer.Option("--vectors", "--vector", help="Names, such as x,z.")] = None,
+    vectors: Annotated[list[str] | None, typer.Option("--vectors", "--vector", help="Such as x,z or y=m.")] = None,
     matrices: Annotated[
         list[str] | None,
-        typer.Option("--matrices", "--matrix", help="Such as A,B=spd; or symmetric, invertible, general. Repeatable."),
+        typer.Option("--matrices", "--matrix", help="Such as A,B=spd or 'U=n x m'. Repeatable."),
     ] = None,
     functions: Annotated[list[str] | None, typer.Option("--function", help="Such as k=scalar or phi=vector.")] = None,
     assume: Assume = None,
@@ -65,13 +65,14 @@ def prove(
     page: shared.Report = None,
 ) -> None:
     """Prove or refute an identity or an inequality."""
+    from kernelproofs.derivations.reader import listed_vectors
     from kernelproofs.identities.prove import prove
 
     shared.check_outputs(page)
     verdict = prove(
         claim,
         dim=shared.dimension(dim),
-        vectors=" ".join(vectors or []).replace(",", " ").split(),
+        vectors=[entry for text in vectors or [] for entry in listed_vectors(text.replace("=", ":"))],
         matrices=shared.pairs(matrices, "NAME=KIND"),
         functions=shared.pairs(functions, "NAME=KIND"),
         assume=assume or [],
@@ -116,9 +117,10 @@ def replay(
     page: shared.Report = None,
 ) -> None:
     """Check stored records again. Exits with 1 if one is rejected, and 3 if time ran out."""
-    from kernelproofs.migration import rejection, upgraded
+    from kernelproofs.migration import upgraded
     from kernelproofs.opinion.disagreement import Disagreement
     from kernelproofs.rejection import OutOfTime, Rejected
+    from kernelproofs.reports.stored import Replayed
 
     shared.check_outputs(page, inputs=[file])
     try:
@@ -128,10 +130,11 @@ def replay(
     if not (records := stored if isinstance(stored, list) else [stored]):
         raise InputError(f"{file} holds no record")
     meanings = {Disagreement: exits.FAULT, OutOfTime: exits.UNKNOWN, Rejected: exits.REFUTED}
-    outcomes, statuses = [], set()
+    outcomes, statuses, replayed = [], set(), []
     for record in records:
+        replayed.append(Replayed.of(record, timeout))
         reason = None
-        if (rejected := rejection(record, timeout=timeout)) is not None:
+        if (rejected := replayed[-1].objection) is not None:
             reason = str(rejected)
             statuses.add(next(status for kind, status in meanings.items() if isinstance(rejected, kind)))
         name, status = record.get("id", record.get("claim", record.get("kernel"))), upgraded(record).get("status")
@@ -142,26 +145,19 @@ def replay(
     if as_json:
         shared.print_json(outcomes)
     if page:
-        from kernelproofs.reports.stored import Replayed
-
-        replayed = [Replayed(record, found["objection"]) for record, found in zip(records, outcomes, strict=True)]
         shared.save_report(page, replayed, f"Replay of {file.name}")
     raise typer.Exit(min(statuses, key=(exits.FAULT, exits.REFUTED, exits.UNKNOWN).index, default=exits.HOLDS))
 
 
 def rules(as_json: AsJson = False) -> None:
     """List the theorems that a proof may use, each with its statement and source."""
-    from kernelproofs.checker import shattering
-    from kernelproofs.checker.identity import record
-    from kernelproofs.checker.kernel import rules
+    from kernelproofs.checker.interface import RULES
 
-    topics = {"identities": record.RULES, "kernels": rules.RULES, "shattering": shattering.RULES}
     if as_json:
-        shared.print_json(
-            [{"topic": topic, **asdict(rule)} for topic, table in topics.items() for rule in table.values()]
-        )
+        shared.print_json([{"topic": topic, **asdict(rule)} for topic in RULES for rule in RULES[topic].values()])
         return
-    for topic, table in topics.items():
+
+    for topic, table in RULES.items():
         typer.echo(f"{topic.capitalize()}\n")
         for rule in table.values():
             paragraphs = (

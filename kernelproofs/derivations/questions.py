@@ -18,6 +18,7 @@ from kernelproofs.formula.limits import constant
 from kernelproofs.formula.parser import parse, words
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, number
+from kernelproofs.readers.source import Source
 from kernelproofs.verdicts import Verdict
 from kernelproofs_solvers import tasks
 
@@ -111,7 +112,7 @@ def _about_kernel(entry: Entry) -> Callable[..., Verdict]:
         from kernelproofs.capacity.verdicts import shatters
 
         return partial(shatters, read_points(entry.options["points"]), text, domain=context.domain)
-    resolution.clarified(Asked.kernel(text, context.dim, context.domain, assume))
+    resolution.clarified(Asked.kernel(Source(text), context.dim, context.domain, assume))
     if entry.kind == "shatters":
         from kernelproofs.capacity.strict import shatters_every_set
 

@@ -141,7 +141,7 @@ def _declared(context: Context, statement: Statement) -> Context:
         case "domain":
             return replace(context, domain=text)
         case "vectors":
-            return replace(context, vectors=tuple(dict.fromkeys([*context.vectors, *text.replace(",", " ").split()])))
+            return replace(context, vectors=tuple(dict.fromkeys([*context.vectors, *listed_vectors(text)])))
         case "matrices":
             return replace(context, matrices=context.matrices + _kinds(text, "general"))
         case "functions":
@@ -163,6 +163,11 @@ def _refuse_redefinition(name: str, text: str, context: Context) -> None:
 
 def _spelling(text: str) -> list[str]:
     return [word.value for word in words(text)]
+
+
+def listed_vectors(text: str) -> list[str]:
+    """The entries in `x, z` or `y, t: m`."""
+    return [f"{name}: {length}" if length else name for name, length in _kinds(text, "")]
 
 
 def _kinds(text: str, default: str) -> tuple[tuple[str, str], ...]:

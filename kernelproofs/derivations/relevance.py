@@ -13,6 +13,7 @@ from kernelproofs.ambiguity.joined import letters, plain_spelling
 from kernelproofs.derivations.reader import MAX_DECLARATIONS, Entry, located
 from kernelproofs.formula.functions import CONSTANTS
 from kernelproofs.formula.parser import words
+from kernelproofs.formula.setting import declare
 
 
 def names_in(text: str) -> frozenset[str]:
@@ -48,9 +49,8 @@ def relevant(entry: Entry, text: str, ignored: Collection[str] = ()) -> list[str
     for own, line in context.assume:
         with located(entry.file, line):
             read[own] = _given(own)
-    declared = {
-        name for own in (*context.vectors, *dict(context.matrices + context.functions)) for name in names_in(own)
-    }
+    known = declare(context.dim, context.vectors, dict(context.matrices), dict(context.functions)).words
+    declared = {*known.shapes, *known.functions}
     behind: dict[str, frozenset[str]] = {}  # what each defined name stands for
     triggers: dict[str, frozenset[str]] = {}
     for own, given in read.items():
@@ -59,7 +59,7 @@ def relevant(entry: Entry, text: str, ignored: Collection[str] = ()) -> list[str
             behind[given.head] = _through(given.subjects, behind)
     for own, given in read.items():
         triggers.setdefault(own, _through(given.subjects, behind).difference(ignored))
-    names, chosen = names_in(text) | {"n"}, set[str]()
+    names, chosen = names_in(text).union(["n"], map(str, known.other_sizes)), set[str]()
     while fresh := [own for own in read if own not in chosen and (triggers[own] & names or not read[own].subjects)]:
         chosen.update(fresh)
         names = names.union(*(read[own].names for own in fresh))

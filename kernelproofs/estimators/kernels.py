@@ -1,7 +1,6 @@
 """From an estimator's `kernel` option to plain data, and from that to a kernel matrix."""
 
 from __future__ import annotations
-from kernelproofs.readers.parameters import by_formula_names
 
 import sys
 from collections.abc import Callable, Mapping
@@ -23,6 +22,7 @@ from kernelproofs.estimators.messages import DataError, Term
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.readers import dispatch
+from kernelproofs.readers.parameters import by_formula_names
 from kernelproofs_solvers import threads
 from kernelproofs_solvers.matrices.gram import DenseGram, KernelMatrix, batches, count
 from kernelproofs_solvers.matrices.linear import LinearGram, SparseLinearGram

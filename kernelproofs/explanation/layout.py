@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from kernelproofs.explanation.sentences import Numeral
+from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.printer import ATOM, NEGATION, POWER, PRODUCT, SUM, decimal, show
 from kernelproofs.formula.tree import DIMENSION, INDEX, ONE, Apply, Name, Node, Number, apply
 
@@ -39,7 +40,8 @@ LETTERS = {
     "Lambda": "Λ",
     "oo": "∞",
 }
-_FUNCTIONS = {"gamma": "Γ", "trace": "tr", "normal": "𝒩", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}
+_FUNCTIONS = {"trace": "tr", "normal": "𝒩"} | {name: own.symbol for name, own in FUNCTIONS.items() if own.symbol}
+_WITH_ORDER = {name for name, own in FUNCTIONS.items() if own.symbol and own.arguments == ("v", "t")}
 _FENCES = {"dot": "⟨⟩", "norm": "‖‖", "abs": "||", "list": "[]", "tuple": "()"}
 _RELATIONS = {"==": "=", "=": "=", "!=": "≠", "<=": "≤", ">=": "≥", "<": "<", ">": ">", "≈": "≈"}
 _SYNONYMS = {"coordinate": "index", "member": "index", "√": "sqrt", "|": "abs"}
@@ -82,6 +84,8 @@ def _bare(node: Node) -> Node:
             return _bare(inside)
         case Apply("/", (Apply("neg", (top,)), bottom)):
             return apply("neg", apply("/", top, bottom))
+        case Apply("I") if show(node) != "I":
+            return apply("index", Name("I"), Name(str(node.shape[0])))
         case Apply(constant, ()):
             return Name(constant)
         case Apply(op, args) if op in _SYNONYMS:
@@ -194,8 +198,8 @@ class Typesetter:
                 return [*first, tag("msub", row([last]), tag("mn", "1"))]
             case Apply(op, args) if op in _FENCES:
                 return self.listed(args, _FENCES[op])
-            case Apply("besseli" | "besselj" | "besselk" as op, (order, value)):
-                head, args = tag("msub", tag("mi", op[-1].upper(), mathvariant="normal"), self.whole(order)), (value,)
+            case Apply(op, (order, value)) if op in _WITH_ORDER:
+                head, args = tag("msub", tag("mi", _FUNCTIONS[op], mathvariant="normal"), self.whole(order)), (value,)
             case Apply("call", (Name(name), *_)):
                 head, args = self.name(name), node.args[1:]
             case _:

@@ -176,7 +176,7 @@ class _Converter:
     def matrix(self, node: Node) -> Expression:
         """Every entry of a value whose size is a number."""
         rows, columns = node.shape
-        if rows == "n" or columns == "n" or max(rows, columns) > MAX_MATRIX:
+        if isinstance(rows, str) or isinstance(columns, str) or max(rows, columns) > MAX_MATRIX:
             raise InputError(f"{show(node)[:80]} needs a number for dim, at most {MAX_MATRIX}, to be written out")
         match node:
             case Apply("I"):
@@ -219,7 +219,7 @@ class _Converter:
     def over(self, node: Apply, term: Callable[[_Converter, Expression], Expression]) -> Expression:
         """The sum of `term` over the coordinates of the node's first argument."""
         length = node.args[0].shape[0]
-        if length != "n" and any(arg.uses("list") or _is_table(arg) for arg in node.args):
+        if isinstance(length, int) and any(arg.uses("list") or _is_table(arg) for arg in node.args):
             return sp.Add(*(term(self, sp.Integer(i + 1)) for i in range(length)))
         i = index(self.depth)
         return sp.Sum(term(replace(self, depth=self.depth + 1), i), (i, 1, N))

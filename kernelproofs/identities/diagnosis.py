@@ -24,7 +24,7 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.shapes import build
-from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, apply
+from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, apply, variables
 from kernelproofs.identities.lemma_search import FoundLemmas
 from kernelproofs.identities.point_search import find_counterexample, find_example
 from kernelproofs.identities.proof_search import Unproved, find_proof
@@ -160,8 +160,8 @@ def _restrictions(claim: Claim, witness: Record) -> Iterator[Variant]:
 
 
 def _conditions(claim: Claim) -> Iterator[tuple[str, list[Node]]]:
-    variables = points.variables([claim.tree]).items()
-    names = [Name(name, shape=shape) for name, (role, shape) in variables if role == "name"]
+    roles = variables([claim.tree]).items()
+    names = [Name(name, shape=shape) for name, (role, shape) in roles if role == "name"]
     squares, scalars = [a for a in names if a.shape[1] != 1], [t for t in names if t.shape == SCALAR]
     for a, b in combinations(squares, 2):
         yield say("It is true if {} and {} commute", a, b), [build("==", build("*", a, b), build("*", b, a))]

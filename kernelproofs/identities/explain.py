@@ -33,8 +33,8 @@ from kernelproofs.formula import balls, evaluate
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.parser import parse
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.setting import strings
-from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, apply, conjuncts
+from kernelproofs.formula.setting import size_conditions, strings
+from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, apply, conjuncts, variables
 from kernelproofs.identities.proof_search import NoExample, Unproved
 from kernelproofs.opinion import identities
 from kernelproofs.opinion.disagreement import Disagreement
@@ -51,8 +51,9 @@ def reading(claim: Claim, question: Record) -> tuple[Block, ...]:
     setting, told = claim.setting, list[Block]([Sentence(claim.tree)])
     if ranges := joined("; ", _ranges(claim)):
         told.append(say("for {}", ranges))
-    if setting.conditions:
-        told.append(say("assuming {}", joined("; ", setting.conditions)))
+    of_sizes = [condition for size in setting.words.other_sizes for condition in size_conditions(str(size))]
+    if given := [condition for condition in setting.conditions if condition not in of_sizes]:
+        told.append(say("assuming {}", joined("; ", given)))
     # The reading has its definitions written out, after which the author may not recognise the claim.
     written, *assumed = map(parse, (question["claim"], *strings("assume", question["assume"])))
     definitions = joined("; ", (tree for tree in assumed if isinstance(tree, Apply) and tree.op == "="))
@@ -64,14 +65,18 @@ def reading(claim: Claim, question: Record) -> tuple[Block, ...]:
 def _ranges(claim: Claim) -> Iterator[Part]:
     """What the dimension and each variable range over."""
     setting, groups = claim.setting, dict[str, list[Written]]()
-    if setting.dim == "n" and any("n" in node.shape or "n" in node.names for node in claim.tree.walk()):
+    if setting.dim == "n" and "n" in claim.tree.sizes | claim.tree.names:
         yield say("every $n >= 1$")
     if setting.dim != "n" and any("n" in tree.names for tree in (claim.tree, *setting.conditions)):
         yield Written(f"n = {setting.dim}")
-    for name, (role, shape) in points.variables([claim.tree, *setting.conditions]).items():
-        size = Written(str(shape[0]))
+    found = variables([claim.tree, *setting.conditions])
+    yield from (say("every {}", compared(name, ">=", "1")) for name in found if setting.words.is_size(name))
+    for name, (role, shape) in found.items():
+        size, width = (Written(str(side)) for side in shape)
+        if setting.words.is_size(name):
+            continue
         if shape[1] != 1:
-            what = say("{} {} by {}", _KINDS[setting.kinds.get(name.rstrip("'"), "general")], size, size)
+            what = say("{} {} by {}", _KINDS[setting.kinds.get(name.rstrip("'"), "general")], size, width)
         elif shape != SCALAR:
             what = say("in {}", Written(f"R^{size.text}", apply("^", Name("ℝ"), Name(size.text))))
         else:

@@ -18,14 +18,14 @@ from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.claim import Claim
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.setting import Setting, read_dim, strings
+from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import Apply
 from kernelproofs.identities import explain
 from kernelproofs.identities.diagnosis import diagnose
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import NoExample, Unproved, find_proof
 from kernelproofs.opinion.disagreement import Disagreement
-from kernelproofs.readers.dispatch import as_text, doubt_about, symbols_in
+from kernelproofs.readers import dispatch
 from kernelproofs.rejection import ATTEMPT_FAILURES
 from kernelproofs.search.acceptance import accepted
 from kernelproofs.verdicts import Verdict
@@ -37,7 +37,7 @@ def prove(
     claim: Any,
     *,
     dim: int | str = "n",
-    vectors: Iterable[str] = (),
+    vectors: Iterable[str] | Mapping[str, str | int] = (),
     matrices: Mapping[str, str] | None = None,
     assume: Iterable[str] = (),
     functions: Mapping[str, str] | None = None,
@@ -46,20 +46,14 @@ def prove(
     """Prove or refute an identity or inequality, given as text or as a SymPy relation.
 
     Names are real scalars unless declared: `vectors` (`"x[i]"` for a family), `matrices` (each "spd",
-    "symmetric", "invertible" or "general") or `functions` (each "scalar" or "vector"). `assume` holds
+    "symmetric", "invertible" or "general") or `functions` (each "scalar" or "vector"). Their size is n, unless
+    it is given as in `vectors={"y": "m"}` and `matrices={"U": "n x m", "K": "m x m spd"}`. `assume` holds
     conditions such as `"s > 0"` and definitions such as `"D = inv(A + B)"`.
     """
-    text, carried = as_text(claim, is_claim=True)
-    question: dict[str, Any] = {"claim": text, "dim": read_dim(dim), "vectors": strings("vectors", vectors)}
-    question |= {"matrices": {} if matrices is None else matrices, "assume": strings("assume", assume) + carried}
-    question |= {"functions": functions} if functions else {}
-    if not isinstance(claim, str):
-        from kernelproofs.readers.sympy_symbols import with_matrix_symbols
-
-        question = with_matrix_symbols(question, claim)
-    asked = Asked.of(question, symbols_in(claim, text))
+    source = dispatch.read(claim, is_claim=True)
+    asked = Asked.identity(source, dim=dim, vectors=vectors, matrices=matrices, functions=functions, assume=assume)
     verdict = resolution.decided(asked, decide_literally, budget.read_timeout(timeout))
-    if (witness := verdict.witness) and (doubt := doubt_about(claim, {**witness["values"], "n": witness["n"]})):
+    if (witness := verdict.witness) and (doubt := source.doubt({**witness["values"], "n": witness["n"]})):
         return verdict.withdrawn(doubt)
     return verdict
 

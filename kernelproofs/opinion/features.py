@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING
 
 from flint import arb
 
-from kernelproofs.checker.features.coordinates import factors_of, names
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
+from kernelproofs.formula.coordinates import factors_of, names
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance, Parameter, Point
 from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.rejection import require

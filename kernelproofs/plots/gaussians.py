@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kernelproofs import ledger
+from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.capacity.inputs import read_number
-from kernelproofs.checker.identity.record import read_question
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, matrix
@@ -34,7 +34,7 @@ def gaussian_product(a: Any = -0.5, A: Any = 1, b: Any = 1, B: Any = 0.5, *, ax:
     if not (min(given["A"], given["B"]) * _LARGEST >= 1 and max(map(abs, given.values())) <= _LARGEST):
         raise InputError("the variances A and B must be from 1e-100 to 1e100, and the means at most 1e100 in size")
     verdict = ledger.verify("gaussian-product", timeout=None)["gaussian-product"].verdict
-    left, right = read_question(verdict.question).tree.args
+    left, right = Asked.of(verdict.question).literal[0].children
     (first, second), (scale, joint) = left.children, right.children
     places = np.unique([_across(density, given) for density in (first, second, joint)])
     figure, ax = canvas.panel(ax)

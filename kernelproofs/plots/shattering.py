@@ -22,7 +22,7 @@ from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.irrational import has_proved_rank
 from kernelproofs.capacity.span import Span, distinct
 from kernelproofs.capacity.strict import span_or_proof
-from kernelproofs.checker.shattering.sample import PointSet, with_values
+from kernelproofs.checker.interface import PointSet
 from kernelproofs.errors import InputError
 from kernelproofs.formula.printer import show
 from kernelproofs.plots import canvas
@@ -141,4 +141,4 @@ def _rank(sample: PointSet) -> int:
 
 
 def _heading(sample: PointSet) -> str:
-    return f"k(x, z) = {show(with_values(sample.instance))}, {'with' if sample.bias else 'without'} a bias"
+    return f"k(x, z) = {show(sample.formula)}, {'with' if sample.bias else 'without'} a bias"

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from kernelproofs import migration
 from kernelproofs.errors import InputError
-from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.plots import canvas
 from kernelproofs.plots.canvas import Floats
@@ -42,10 +42,10 @@ def witness(verdict: Verdict, *, ax: Axes | None = None) -> Figure:
     if not (isinstance(verdict, Verdict) and verdict.kind == "kernel" and verdict.witness):
         found = f"this {verdict.kind} verdict ({verdict.status})" if isinstance(verdict, Verdict) else type(verdict)
         raise InputError(f"only a kernel that check_psd refuted has points to draw, not {found}")
-    record, asked = verdict.witness, verdict.question
-    kernel = read_kernel(asked["claim"], asked["dim"], asked["domain"], asked["assume"])
+    record = verdict.witness
     try:
-        setting, _, violation = describe_witness(kernel, record)
+        checked: Any = migration.checked(verdict.to_dict())[1]
+        kernel, (setting, _, violation) = checked.kernel, describe_witness(record, checked)
     except Rejected as rejection:
         raise InputError(f"the checker does not accept the witness: {rejection}") from None
     columns = [list(map(Fraction, column)) for column in zip(*record["points"], strict=True)]

@@ -10,10 +10,11 @@ from flint import arb, fmpq
 from kernelproofs.checker.kernel.exclusions import left_out
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.checker.kernel.record import goal
-from kernelproofs.checker.kernel.witness import Violation, check_witness
+from kernelproofs.checker.kernel.witness import Violation
 from kernelproofs.checker.records import Record
 from kernelproofs.explanation.blocks import Abridged, Block, Deduction, Qualification, points_grid
 from kernelproofs.explanation.sentences import Numeral, Part, Sentence, Written, bracketed, compared, joined, say
+from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.families import members_in
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.kernel_trees import has_points
@@ -27,16 +28,6 @@ PROPERTIES = {
     "conditional": "conditionally positive semidefinite",
 }
 _NAMES = {"psd": "PSD", "cnd": "CND", "arc": "a squared great-circle distance"}
-PLACES = {
-    "real": "all real points",
-    "positive": "points with positive coordinates",
-    "nonnegative": "points with nonnegative coordinates",
-    "unit": "the unit cube",
-    "sphere": "the unit sphere",
-    "ball": "the open unit ball",
-    "simplex": "the simplex",
-    "binary": "points with coordinates 0 and 1",
-}
 _MAX_HINTS = 3
 _SHOWN_POINTS = 12
 
@@ -45,7 +36,7 @@ def reading(kernel: Kernel, kind: str, excluded: Sequence[Node] | None = None) -
     """The question in words. `excluded` saves working out again what it leaves out."""
     excluded = left_out(kernel) if excluded is None else excluded
     head = say("{} is {}{}", compared("k(x, z)", "=", kernel.tree), PROPERTIES[kind], proviso(excluded))
-    where = f"on {PLACES[kernel.domain]} in {'every dimension' if kernel.dim == 'n' else f'dimension {kernel.dim}'}"
+    where = f"on {DOMAINS[kernel.domain].description} in {'every dimension' if kernel.dim == 'n' else f'dimension {kernel.dim}'}"
     assumed = joined(", ", kernel.setting.conditions)
     lines = [head, say("{}, assuming {}", where, assumed) if assumed else where]
     if zeros := joined(" or ", (_against_zero(divisor, "=", "some") for divisor in excluded)):
@@ -86,7 +77,9 @@ def argument(theorem: Theorem, kernel: Kernel, kind: str) -> tuple[Block, ...]:
     if theorem.generic:
         blocks.append(Qualification("Unless ", joined(" and ", theorem.generic), ", the kernel's value is its limit."))
     if theorem.space.domain != kernel.domain:
-        blocks.append(f"This holds on {PLACES[theorem.space.domain]}, and so on {PLACES[kernel.domain]}.")
+        blocks.append(
+            f"This holds on {DOMAINS[theorem.space.domain].description}, and so on {DOMAINS[kernel.domain].description}."
+        )
     return tuple(blocks)
 
 
@@ -94,7 +87,7 @@ def _place(step: Theorem, root: Theorem) -> Iterator[str]:
     space = step.space
     yield from (say("for each {}", Written(name)) for name, _, _ in space.indices)
     if space.domain != root.space.domain:
-        yield f"on {PLACES[space.domain]}"
+        yield f"on {DOMAINS[space.domain].description}"
     if space.dim != root.space.dim:
         yield "in every dimension"
     if space.excluded:
@@ -142,9 +135,9 @@ def _remedy(condition: Node, kernel: Kernel) -> str:
     return "an assumption" if open_names and open_names <= {*kernel.parameters, *subscripts, "n"} else ""
 
 
-def describe_witness(kernel: Kernel, witness: Record) -> tuple[str, Abridged, str]:
-    """The setting of a counterexample, its points, and what goes wrong there. The witness is checked on the way."""
-    violation, points = check_witness(kernel, witness), witness["points"]
+def describe_witness(witness: Record, violation: Violation) -> tuple[str, Abridged, str]:
+    """The setting of a counterexample, its points, and what goes wrong there."""
+    points = witness["points"]
     values = joined(", ", (compared(name, "=", _listed(value)) for name, value in witness["params"].items()))
     opening = say("In dimension {}{}{}, take", str(witness["n"]), ", with " if values else "", values)
     lines = []

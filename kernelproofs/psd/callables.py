@@ -20,7 +20,7 @@ from kernelproofs.formula.setting import read_dim
 from kernelproofs.psd.witnesses import pointsets, spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.sampled import asymmetries
-from kernelproofs.psd.witnesses.spaces import scattered
+from kernelproofs.sampling.points import scattered
 from kernelproofs.verdicts import Verdict
 
 Matrix = Callable[[Array, Array], Array]

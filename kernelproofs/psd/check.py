@@ -19,8 +19,7 @@ from kernelproofs.psd.callables import search_callable
 from kernelproofs.psd.nearby import Remark, nearby
 from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.psd.question import KernelQuestion
-from kernelproofs.readers import sklearn_kernels
-from kernelproofs.readers.dispatch import as_text, dimension_in, doubt_about, symbols_in
+from kernelproofs.readers import dispatch
 from kernelproofs.verdicts import Verdict
 
 # The steps for a proof, and then the effort for a counterexample.
@@ -48,16 +47,15 @@ def check_psd(
     seconds = budget.read_timeout(timeout)
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {quoted(kind)}")
-    if (text := sklearn_kernels.formula_of(kernel)) is not None:
-        dim = _fixed_dimension(sklearn_kernels.dimension_of(kernel), "length scales", dim)
-        return _verdict(ObjectQuestion(kernel, text, dim, domain, strings("assume", assume), kind), seconds, True)
-    if callable(kernel) and not hasattr(kernel, "free_symbols"):
+    source = dispatch.try_read(kernel)
+    if source is None and callable(kernel):
         return _search_function(kernel, dim, domain, assume, timeout, kind)
-    text, implied = as_text(kernel)
-    dim = _fixed_dimension(dimension_in(kernel), "coordinates in each point", dim)
-    asked = Asked.kernel(text, dim, domain, strings("assume", assume) + implied, symbols_in(kernel, text))
+    source = source or dispatch.read(kernel)
+    if source.runnable is not None:
+        return _verdict(ObjectQuestion(source, dim, domain, strings("assume", assume), kind), seconds, True)
+    asked = Asked.kernel(source, dim, domain, assume)
     verdict = resolution.decided(asked, partial(decide_literally, kind=kind), seconds)
-    if verdict.witness and (doubt := doubt_about(kernel, _by_name(verdict.witness))):
+    if verdict.witness and (doubt := source.doubt(_by_name(verdict.witness))):
         return verdict.withdrawn(doubt)
     return verdict
 
@@ -91,12 +89,6 @@ def _decide(question: KernelQuestion) -> Verdict | None:
 
 def _by_name(witness: Record) -> Record:
     return {**dict.fromkeys(("x", "z", "y", "x'"), witness["points"]), **witness["params"], "n": witness["n"]}
-
-
-def _fixed_dimension(fixed: int | None, counted: str, dim: object) -> object:
-    if fixed is not None and dim not in ("n", fixed):
-        raise InputError(f"the kernel has {fixed} {counted}, but dim is {quoted(dim)}")
-    return fixed or dim
 
 
 def _search_function(

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from kernelproofs.algebra import conditions
 from kernelproofs.checker.kernel.inference import follows
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.errors import InputError
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node, apply

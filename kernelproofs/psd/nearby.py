@@ -11,16 +11,16 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.algebra import conditions
 from kernelproofs.algebra.terms import Stuck
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.sentences import Sentence, Written, joined, say
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import declare, define
 from kernelproofs.formula.tree import ZERO, Apply, Node, Number, apply
-from kernelproofs.psd.argument import PLACES, PROPERTIES, proviso
+from kernelproofs.psd.argument import PROPERTIES, proviso
 from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.rejection import ATTEMPT_FAILURES
 from kernelproofs.verdicts import Verdict
@@ -125,8 +125,8 @@ def _smaller_domain(question: KernelQuestion, witness: Record) -> Remark | None:
     points = [tuple(map(Fraction, point)) for point in witness["points"]]
     for domain in (domain for domain in _SMALLER if question.kernel.domain in DOMAINS[domain].within):
         place = Instance(question.but(domain=domain).kernel, witness["n"], {})
-        if not all(map(place.contains, points)) and (domain != "sphere" or question.kernel.dim != 1):
-            if remark := _remark(question, f' on {PLACES[domain]} (domain="{domain}")', domain=domain):
+        if not all(map(place.contains, points)) and (not DOMAINS[domain].on_surface or question.kernel.dim != 1):
+            if remark := _remark(question, f' on {DOMAINS[domain].description} (domain="{domain}")', domain=domain):
                 return remark
     return None
 

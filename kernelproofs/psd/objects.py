@@ -16,18 +16,18 @@ from typing import Any, Literal
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.record import check_proof, check_refutation
+from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.sentences import say
-from kernelproofs.psd.argument import describe_witness
 from kernelproofs.psd.callables import MAX_DIMENSION
 from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.witnesses import pointsets, spectra
 from kernelproofs.psd.witnesses.floats import Array
-from kernelproofs.psd.witnesses.spaces import exact_points
 from kernelproofs.readers import sklearn_kernels
+from kernelproofs.readers.source import Source
 from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.sampling.points import exact_points
 from kernelproofs.verdicts import Verdict
 
 _DIMENSIONS = (1, 2, 3, 5)
@@ -39,16 +39,15 @@ _CLEARLY = 1e-8  # an eigenvalue below this share of the largest entry is not ro
 class ObjectQuestion(KernelQuestion):
     """`claim` is the formula that has the object's values on distinct rows."""
 
-    def __init__(self, obj: Any, claim: str, dim: object, domain: str, assume: Sequence[str], kind: str) -> None:
-        if sklearn_kernels.domain_of(obj) == "nonnegative" and domain in ("sphere", "ball"):
-            raise InputError(f"a chi-squared kernel refuses negative coordinates, which the domain {domain} has")
-        super().__init__(claim, dim, sklearn_kernels.domain_of(obj) if domain == "real" else domain, assume, kind)
-        self.obj, self.was_unconfirmed = obj, False
+    def __init__(self, source: Source, dim: object, domain: str, assume: Sequence[str], kind: str) -> None:
+        super().__init__(source.text, source.dimension(dim), source.domain(domain), assume, kind)
+        obj = source.runnable
+        self.source, self.obj, self.was_unconfirmed = source, obj, False
         self._smooth, self._noise = sklearn_kernels.without_noise(obj), sklearn_kernels.noise_of(obj)
         self._parts: dict[tuple[str, str], KernelQuestion] = {}
         self._proved: dict[tuple[str, str], Verdict] = {}
         try:
-            self._gram(np.eye(2, sklearn_kernels.dimension_of(obj) or 1))
+            self._gram(np.eye(2, source.dim or 1))
         except (ArithmeticError, AttributeError, TypeError, ValueError) as error:
             raise InputError(f"scikit-learn cannot run this kernel: {error}") from None
 
@@ -57,9 +56,7 @@ class ObjectQuestion(KernelQuestion):
         changed = super().but(**changes)
         if "claim" in changes:
             return changed
-        return ObjectQuestion(
-            self.obj, self.claim, changed.kernel.dim, changed.kernel.domain, changed.assume, changed.kind
-        )
+        return ObjectQuestion(self.source, changed.kernel.dim, changed.kernel.domain, changed.assume, changed.kind)
 
     def proved(self, steps: int) -> Verdict | None:
         smooth, noise = self._smooth, self._noise
@@ -107,8 +104,7 @@ class ObjectQuestion(KernelQuestion):
             with spectra.one_thread(), budget.within(steps=_SEARCH_STEPS):
                 for witness in filter(self._shows, self._witnesses()):
                     with suppress(*ATTEMPT_FAILURES):
-                        check_refutation(self.kernel, self.kind, witness)
-                        return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
+                        return self.refuted_by(witness)
         return None
 
     def unknown(self, *, timed_out: bool) -> Verdict:

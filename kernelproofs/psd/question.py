@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.exclusions import left_out, without_zeros
+from kernelproofs.checker.kernel.record import check_refutation
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.blocks import Block
@@ -20,6 +22,7 @@ from kernelproofs.psd.example import find_example
 from kernelproofs.psd.proofs.search import ProofSearch
 from kernelproofs.psd.witnesses import find_witness
 from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.search.acceptance import accepted
 from kernelproofs.verdicts import Status, Verdict
 from kernelproofs_solvers.lazy import cached_property
 
@@ -73,8 +76,13 @@ class KernelQuestion:
             return None
         with suppress(*ATTEMPT_FAILURES):
             if (witness := search(without_zeros(self.kernel, self.excluded), effort)) is not None:
-                return self._verdict("refuted", {"witness": witness}, describe_witness(self.kernel, witness))
+                return self.refuted_by(witness)
         return None
+
+    def refuted_by(self, witness: Record) -> Verdict:
+        """Raises `Rejected` unless the checker accepts the witness."""
+        violation, hints = accepted(partial(check_refutation, self.kernel, self.kind, witness))
+        return self._verdict("refuted", {"witness": witness, **hints}, describe_witness(witness, violation))
 
     def unknown(self, *, timed_out: bool) -> Verdict:
         if self.disagreement:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import product, starmap
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Instance, Parameter
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance, Parameter, parameters_of
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Apply, Node, Size
@@ -143,3 +144,25 @@ def _holds(condition: Node, fit: Instance) -> bool:
             return Evaluator(fit.n, fit.values).holds(condition, range(1, fit.n + 1))
     except (ArithmeticError, Rejected):
         return False
+
+
+def allows(kernel: Kernel, features: int, numbers: Mapping[str, float | Sequence[float]]) -> bool:
+    """Whether any proof about the kernel covers these values, even one that leaves out a thin set such as sigma = 0."""
+    from kernelproofs.checker.kernel.exclusions import divisors, without_zeros
+
+    return meets(without_zeros(kernel, divisors(kernel)), features, numbers)
+
+
+def meets(kernel: Kernel, features: int, numbers: Mapping[str, float | Sequence[float]]) -> bool:
+    """Whether these values meet the kernel's assumptions."""
+    fit = instance_at(kernel, features, numbers)
+    with balls.precision(128), suppress(ArithmeticError, Rejected):
+        return parameters_of(kernel).keys() == fit.params.keys() and fit.is_allowed()
+    return False
+
+
+def require_undefined_at_origin(fit: Instance) -> None:
+    """Raises unless the kernel certainly has neither a value nor a limit there."""
+    from kernelproofs.checker.kernel.singularities import why_undefined
+
+    why_undefined(fit, (Fraction(0),) * fit.n, (Fraction(0),) * fit.n)

@@ -33,7 +33,9 @@ def try_read(given: object, *, is_claim: bool = False) -> Source | None:
 def read(given: object, *, is_claim: bool = False) -> Source:
     """For a caller that needs the formula to say all that the object does."""
     if (source := try_read(given, is_claim=is_claim)) is None:
-        kinds = "a string or a SymPy expression" if is_claim else "a string, a SymPy expression or a scikit-learn kernel"
+        kinds = (
+            "a string or a SymPy expression" if is_claim else "a string, a SymPy expression or a scikit-learn kernel"
+        )
         raise InputError(f"a formula must be {kinds}, not {type(given).__name__}")
     if source.has_noise:
         raise InputError("white noise belongs to a row, not to a point, so only check_psd takes it; leave it out here")

@@ -1,9 +1,9 @@
 """The `params` argument, which gives values to a kernel's parameters."""
 
 from __future__ import annotations
-from typing import Any
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted

@@ -6,7 +6,6 @@ with their value in place.
 """
 
 from __future__ import annotations
-from kernelproofs.readers.source import Source
 
 import math
 import numbers
@@ -17,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from kernelproofs.errors import InputError
+from kernelproofs.readers.source import Source
 
 _MODULE = "sklearn.gaussian_process.kernels"
 _APART = "sign(norm(x - z))"

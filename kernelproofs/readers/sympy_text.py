@@ -1,13 +1,9 @@
 """A SymPy expression as text of the formula language."""
 
 from __future__ import annotations
-from collections.abc import Mapping
-from kernelproofs.formula.parser import words
-from kernelproofs.readers.source import Source
-from kernelproofs.readers.sympy_symbols import assumptions_of, broken_declaration, refuse_matrix_parameters, size_of
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -18,6 +14,7 @@ import sympy as sp
 from kernelproofs.errors import InputError
 from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.limits import MAX_DIGITS, MAX_NODES, checked
+from kernelproofs.formula.parser import words
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.formula.tree import (
@@ -36,7 +33,15 @@ from kernelproofs.formula.tree import (
     number,
     substitute,
 )
-from kernelproofs.readers.sympy_symbols import name_of, refuse_namesakes
+from kernelproofs.readers.source import Source
+from kernelproofs.readers.sympy_symbols import (
+    assumptions_of,
+    broken_declaration,
+    name_of,
+    refuse_matrix_parameters,
+    refuse_namesakes,
+    size_of,
+)
 
 _OPERATORS = {
     **{function.name_in("sympy") or name: name for name, function in FUNCTIONS.items()},

@@ -17,7 +17,7 @@ from kernelproofs.formula.balls import Undecided
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.functions import FUNCTIONS, Function
 from kernelproofs.formula.properties import Arithmetic
-from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number
+from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, size_node
 from kernelproofs_solvers import tasks
 
 Array = NDArray[Any]
@@ -51,7 +51,7 @@ class FloatEvaluator:
             case Name(name):
                 return np.float64(self.n) if name == "n" else self.values[name]
             case Number() | Apply("I"):
-                rows, columns = (self.n if size == "n" else size for size in node.shape)
+                rows, columns = (int(self(size_node(size))) for size in node.shape)
                 entries = np.eye(rows, columns) if isinstance(node, Apply) else np.zeros((rows, columns))
                 return entries.reshape(rows, columns, *[1] * self.axes)
             case Apply("member", (Name(name), index)):

@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Iterator
 from fractions import Fraction
 
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.witness import MAX_COORDINATES
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.sampling.parameters import Chooser, Values
 

@@ -9,9 +9,9 @@ from fractions import Fraction
 
 from flint import arb
 
-from kernelproofs.checker.kernel.instance import Instance, Parameter, parameters_of
 from kernelproofs.formula import balls, families
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance, Parameter, parameters_of
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.ranges import stays_within
 from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, Number

@@ -10,8 +10,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula.domains import DOMAINS, Domain
+from kernelproofs.formula.instance import Point
 from kernelproofs.sampling.floats import Array
 
 

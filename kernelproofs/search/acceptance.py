@@ -8,11 +8,8 @@ from typing import TypeVar
 
 from kernelproofs import budget
 from kernelproofs.algebra.hints import Adviser, Hint, advised_by
-from kernelproofs.checker.features.record import Map
-from kernelproofs.checker.identity.witnesses import CheckedPoint
-from kernelproofs.checker.kernel.record import CheckedKernel
+from kernelproofs.checker.interface import CheckedKernel, CheckedPoint, Map, check_record
 from kernelproofs.checker.records import FORMAT_VERSION, Record
-from kernelproofs.checker.replay import check_record
 from kernelproofs.errors import InputError
 from kernelproofs.formula.quoting import quoted
 from kernelproofs.opinion import features, identities, kernels
@@ -26,36 +23,32 @@ _MALFORMED = (ArithmeticError, AssertionError, AttributeError, LookupError, Recu
 
 
 def objection(record: Record, *, timeout: float | None = 60) -> str | None:
-    """Why the record does not replay, or None if it does."""
-    rejected = rejection(record, timeout=timeout)
-    return None if rejected is None else str(rejected)
+    """Why a record in today's format does not replay, or None if it does."""
+    try:
+        replayed(record, timeout)
+    except Rejected as rejected:
+        return str(rejected)
+    return None
 
 
-def rejection(record: Record, *, timeout: float | None = 60) -> Rejected | None:
-    """The objection as an exception, whose class says what went wrong."""
-    version = record.get("version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+def replayed(record: Record, timeout: float | None = 60) -> tuple[object, Record]:
+    """What the checker accepts of a record in today's format, and its field "hints". Raises `Rejected`."""
+    if isinstance(version := record.get("version"), int) and version > FORMAT_VERSION:
         newest = f"this release reads up to {FORMAT_VERSION}"
         raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            replayed(record)
-        except Rejected as rejected:
-            return rejected
+            return _on_its_hints(record)
         except InputError as error:
-            return Rejected(f"the record is malformed: {error}")
+            raise Rejected(f"the record is malformed: {error}") from None
         except _MALFORMED as error:
-            return Rejected(f"the record is malformed: {type(error).__name__}: {', '.join(map(quoted, error.args))}")
-        return None
-    return OutOfTime("the time limit ran out")
+            details = ", ".join(map(quoted, error.args))
+            raise Rejected(f"the record is malformed: {type(error).__name__}: {details}") from None
+    raise OutOfTime("the time limit ran out")
 
 
-def replayed(record: Record) -> tuple[object, Record]:
-    """What the checker accepts of a record, and the hints that it followed. Raises `Rejected`.
-
-    A record of this release is accepted on its own hints. Those of another release may be missing, or name other
-    normal forms. So before a record is rejected, its hints are searched for again.
-    """
+def _on_its_hints(record: Record) -> tuple[object, Record]:
+    """The hints of another release may be missing, or name other normal forms. Then they are searched for again."""
     if record.get("kind") == "features" and record.get("version") == FORMAT_VERSION:
         require_small_record(record)
     check, listed = partial(check_record, record), record.get("hints", {})

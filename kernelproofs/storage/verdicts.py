@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import parameters_of
-from kernelproofs.checker.kernel.record import check_proof
+from kernelproofs import migration
+from kernelproofs.checker.interface import CheckedKernel
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.estimators import kernels
 from kernelproofs.estimators.validity.lookup import MAX_PER_FEATURE, ROW_TESTS
-from kernelproofs.estimators.validity.proof_cache import allows
+from kernelproofs.formula.instance import parameters_of
 from kernelproofs.formula.kernel import Kernel, read_kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.argument import argument, reading
+from kernelproofs.psd.validity import allows
 from kernelproofs.rejection import Rejected, require
-from kernelproofs.search.acceptance import objection
 from kernelproofs.verdicts import Verdict
 
 REPLAY_SECONDS = 30
 _QUESTION = ("claim", "dim", "domain", "assume", "definiteness")
-_EVIDENCE = ("proof", "proof_domain", "example")
+_EVIDENCE = ("proof", "proof_domain", "example", "hints")
 
 
 def replayed(record: Record, model: Any) -> Verdict:
@@ -31,15 +31,14 @@ def replayed(record: Record, model: Any) -> Verdict:
         require(all(isinstance(record.get(key), str | int | list | dict) for key in _QUESTION), "it is incomplete")
         require((record.get("kind"), record.get("status")) == ("kernel", "proved"), "it does not prove a kernel valid")
         require(record["claim"] == model.kernel_ != kernels.PRECOMPUTED, "it is about another formula")
-        if reason := objection(record, timeout=REPLAY_SECONDS):
-            raise Rejected(reason)
-        kernel = read_kernel(record["claim"], record["dim"], record["domain"], record["assume"])
+        record, checked = migration.checked(record, timeout=REPLAY_SECONDS)
+        assert isinstance(checked, CheckedKernel)
+        kernel, kind = checked.kernel, checked.kind
         _check_covers(kernel, model)
     except (Rejected, ArithmeticError, ValueError) as rejection:
         raise InputError(str(rejection)) from None
-    kind = record["definiteness"]
     question, evidence = ({key: record[key] for key in keys} for keys in (_QUESTION, _EVIDENCE))
-    steps = argument(check_proof(kernel, kind, record).theorem, kernel, kind)
+    steps = argument(checked.theorem, kernel, kind)
     return Verdict("kernel", "proved", question, reading(kernel, kind), evidence, steps)
 
 

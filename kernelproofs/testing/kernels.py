@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.codegen.compiled import compile_kernel
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.validity import instance_at
 from kernelproofs.readers import dispatch

@@ -9,7 +9,7 @@ import pytest
 import kernelproofs as kp
 from kernelproofs.algebra import conditions
 from kernelproofs.algebra.hints import Adviser, advised_by
-from kernelproofs.checker.replay import check_record
+from kernelproofs.checker.interface import check_record
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.rejection import Rejected
 from kernelproofs.search.adviser import Recorder

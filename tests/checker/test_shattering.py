@@ -1,7 +1,7 @@
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.checker.shattering import RULES
+from kernelproofs.checker.shattering.record import RULES
 from kernelproofs.search.acceptance import objection
 from tests.capacity.reference import SQUARE, TRIANGLE
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.witnesses import pointsets
 from kernelproofs.sampling import points as sampling

@@ -34,7 +34,7 @@ def test_lengths_may_be_given_as_a_mapping():
 
 def test_the_reading_states_the_sizes():
     reading = kp.prove("dot(U*y, U*y) >= 0", vectors={"y": "m"}, matrices={"U": "n x m"}).reading
-    assert reading[1:] == ("for every n >= 1; every m >= 1; U n by m; y in R^m",)
+    assert reading[1:] == ("for every n >= 1; every m >= 1; U any n by m; y in R^m",)
 
 
 @pytest.mark.parametrize(

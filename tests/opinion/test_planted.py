@@ -13,11 +13,11 @@ import kernelproofs as kp
 from kernelproofs.checker.identity import record as identity_record
 from kernelproofs.identities.point_search import find_counterexample
 from kernelproofs.identities.proof_search import find_proof
+from kernelproofs.migration import rejection
 from kernelproofs.opinion import identities, kernels
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.psd.proofs.sample import SpotCheck
 from kernelproofs.psd.question import KernelQuestion
-from kernelproofs.search.acceptance import rejection
 from kernelproofs.verdicts import Verdict
 from tests.opinion import identity_bugs, kernel_bugs
 

@@ -5,10 +5,9 @@ import json
 import pytest
 
 import kernelproofs as kp
-from kernelproofs.estimators.validity.proof_cache import allows
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.question import KernelQuestion
-from kernelproofs.psd.validity import proof_for_fit
+from kernelproofs.psd.validity import allows, proof_for_fit
 from kernelproofs.reports import fragment
 from kernelproofs.reports.stored import Replayed
 from kernelproofs.search.acceptance import objection

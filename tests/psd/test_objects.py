@@ -18,8 +18,8 @@ from sklearn.gaussian_process.kernels import (
 
 import kernelproofs as kp
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.formula import balls
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.readers import sklearn_kernels

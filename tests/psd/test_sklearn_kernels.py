@@ -7,9 +7,9 @@ import pytest
 from sklearn.gaussian_process import kernels as gp
 
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.readers.sklearn_kernels import dimension_of, domain_of, formula_of
 

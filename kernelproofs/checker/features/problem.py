@@ -10,9 +10,9 @@ from fractions import Fraction
 from kernelproofs.algebra import conditions
 from kernelproofs.algebra.terms import Stuck
 from kernelproofs.algebra.translate import Translator
-from kernelproofs.checker.features.coordinates import Coordinates, in_small_powers, names
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.coordinates import Coordinates, in_small_powers, names
 from kernelproofs.formula.domains import membership
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import POINTS, Kernel

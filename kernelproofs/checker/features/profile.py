@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from kernelproofs.algebra import display, elementary
 from kernelproofs.algebra.terms import ONE, Atom, E, Monomial, Scalar, constant, monomial, total
-from kernelproofs.checker.features.coordinates import joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import BOTH, FactorSorter, degree, term
 from kernelproofs.formula import tree
+from kernelproofs.formula.coordinates import joined
 from kernelproofs.formula.functions import FUNCTIONS
 from kernelproofs.formula.tree import Apply, Name, Node, apply
 

@@ -15,7 +15,6 @@ from functools import cache
 
 from kernelproofs.algebra import zero
 from kernelproofs.algebra.terms import Scalar, Stuck, product, total
-from kernelproofs.checker.features.coordinates import factors_of, in_small_powers
 from kernelproofs.checker.features.problem import MAX_FEATURES, MAX_ORDER, MapQuestion
 from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.separation import FactorSorter
@@ -24,6 +23,7 @@ from kernelproofs.checker.records import Record
 from kernelproofs.checker.values import rational, rationals
 from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.coordinates import factors_of, in_small_powers
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import read_kernel

@@ -14,9 +14,9 @@ from kernelproofs.algebra import conditions
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity import goals
 from kernelproofs.checker.kernel.inference import follows
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.neighbourhood import isolated_places
 from kernelproofs.formula import families
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.kernel_trees import formula, has_points
 from kernelproofs.formula.limits import constant

@@ -17,11 +17,11 @@ from functools import lru_cache
 from flint import fmpq
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.singularities import limit_if_any
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided
 from kernelproofs.formula.evaluate import Evaluator, Value
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.tree import BINDERS, Apply, Name, Node, Number
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 
 from flint import arb, ctx
 
-from kernelproofs.checker.kernel.instance import Instance, Parameter, member_at
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
 from kernelproofs.formula.evaluate import Value
 from kernelproofs.formula.families import members_in
+from kernelproofs.formula.instance import Instance, Parameter, member_at
 from kernelproofs.formula.tree import Node
 
 Place = tuple[str, int]  # a parameter's name, and the position in its family or else 0

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 from kernelproofs.checker.kernel.exclusions import read_excluded, without_zeros
 from kernelproofs.checker.kernel.inference import Theorem, derive, restated
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.limits import punctured
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
@@ -21,6 +20,7 @@ from kernelproofs.checker.kernel.witness import Violation, check_witness, read_i
 from kernelproofs.checker.records import Record, Step
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import POINTS, Kernel, read_kernel
 from kernelproofs.formula.kernel_trees import negated
 from kernelproofs.formula.tree import Node

@@ -15,13 +15,13 @@ from flint import arb, fmpq
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.expansions import EXPANSIONS
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.checker.kernel.series import UNIT, Series
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular, Undecided, Undefined
 from kernelproofs.formula.domains import DOMAINS, Domain
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.kernel_trees import has_points, is_continuous
 from kernelproofs.formula.printer import show

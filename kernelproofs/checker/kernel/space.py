@@ -11,9 +11,9 @@ from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.intervals import NONNEGATIVE
 from kernelproofs.algebra.terms import Stuck, symbol
 from kernelproofs.algebra.translate import Translator
-from kernelproofs.checker.kernel.instance import beyond_coordinates, parameters_of
 from kernelproofs.formula.domains import DOMAINS, membership
 from kernelproofs.formula.families import Members
+from kernelproofs.formula.instance import beyond_coordinates, parameters_of
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.kernel_trees import has_dimension, has_points
 from kernelproofs.formula.ranges import stays_within

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from kernelproofs.checker.kernel.exclusions import is_pinned
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.checker.kernel.singularities import PerhapsThin, why_undefined
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.values import MAX_DIGITS, decided, rational, rationals, shaped
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undefined
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.tree import SCALAR
 from kernelproofs.rejection import Outdated, Rejected, require
@@ -28,6 +28,7 @@ MAX_COORDINATES = 1_000_000
 class Violation(NamedTuple):
     """What a witness establishes: the `value` of the quadratic form or of the asymmetry, or `why` k is undefined."""
 
+    kernel: Kernel
     form: str
     value: Real = None
     took_limits: bool = False
@@ -95,7 +96,7 @@ def _negative(instance: Instance, points: list[Point], witness: Record) -> Viola
     total = gram.quadratic_form(weights)
     require(not total >= 0, "the quadratic form is not negative")
     balls.sign(total)
-    return Violation("weights", total, gram.took_limits)
+    return Violation(instance.kernel, "weights", total, gram.took_limits)
 
 
 def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> Violation:
@@ -103,7 +104,7 @@ def _asymmetric(instance: Instance, points: list[Point], witness: Record) -> Vio
     gram = EnclosedGram(instance, points)
     gap = gram.entry(0, 1) - gram.entry(1, 0)
     require(balls.sign(gap), "the kernel is symmetric at these points")
-    return Violation("asymmetric", gap, gram.took_limits)
+    return Violation(instance.kernel, "asymmetric", gap, gram.took_limits)
 
 
 def _undefined(instance: Instance, points: list[Point], witness: Record) -> Violation:
@@ -115,7 +116,7 @@ def _undefined(instance: Instance, points: list[Point], witness: Record) -> Viol
         if not is_pinned(instance):
             raise
         why = doubt.why
-    return Violation("undefined", why=why)
+    return Violation(instance.kernel, "undefined", why=why)
 
 
 _FORMS: dict[str, Callable[[Instance, list[Point], Record], Violation]] = {

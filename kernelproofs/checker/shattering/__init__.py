@@ -5,7 +5,3 @@ Without a bias, b is 0. A set is shattered if every labeling is realised.
 Where the formula is singular, a record holds provided that the singularity is removable; the checker
 rejects it if any of the paths that it tries shows otherwise.
 """
-
-from kernelproofs.checker.shattering.record import RULES, check_record
-
-__all__ = ["RULES", "check_record"]

@@ -13,7 +13,7 @@ from fractions import Fraction
 
 from flint import fmpq_mat
 
-from kernelproofs.checker.kernel.instance import Point
+from kernelproofs.checker.kernel import record as kernel_record
 from kernelproofs.checker.records import FORMAT_VERSION, Record, Rule, Step
 from kernelproofs.checker.shattering import rank
 from kernelproofs.checker.shattering.dependencies import ExactGram
@@ -21,10 +21,10 @@ from kernelproofs.checker.shattering.sample import PointSet, rational, rationals
 from kernelproofs.checker.values import decided
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Value, matrix
+from kernelproofs.formula.instance import Point
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import Rejected, require
-from kernelproofs_solvers import tasks
 
 ANY = "any"
 
@@ -95,7 +95,7 @@ def _strict(step: Step, question: Record) -> object:
     inner = step.data["record"]
     expected = {**question, "version": FORMAT_VERSION, "kind": "kernel", "status": "proved", "definiteness": "strict"}
     require(all(inner[key] == value for key, value in expected.items()), "the embedded proof is of another claim")
-    return tasks.load("kernelproofs.checker.kernel.record").check_record(inner)
+    return kernel_record.check_record(inner)
 
 
 def _labels(sample: PointSet, labels: object) -> list[int]:

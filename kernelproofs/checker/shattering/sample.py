@@ -13,7 +13,6 @@ from flint import arb
 from kernelproofs.algebra import conditions
 from kernelproofs.checker import values
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.checker.kernel.singularities import why_undefined
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.values import PRECISIONS
@@ -21,6 +20,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula import balls, tree
 from kernelproofs.formula.balls import Real, Undecided, Undefined
 from kernelproofs.formula.evaluate import Value, matrix
+from kernelproofs.formula.instance import Instance, Parameter, Point, parameters_of
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import Node

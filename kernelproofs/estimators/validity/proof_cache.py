@@ -6,14 +6,12 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import parameters_of
 from kernelproofs.codegen import cache
 from kernelproofs.codegen.sparse.compiled import ignores_added_zeros
 from kernelproofs.errors import InputError
@@ -40,7 +38,7 @@ def cached_proof(formula: str, features: int, numbers: Numbers, domain: str, kin
     """
     question = "proof", formula, features, domain, kind
     region, exact = (question, _region(numbers)), (question, sorted(numbers.items()))
-    if (kept := _kept(region)) and _meets(kept[1], features, numbers):
+    if (kept := _kept(region)) and validity.meets(kept[1], features, numbers):
         return kept[0]
     if cache.recall(exact) or (
         not DOMAINS[domain].is_nonzero and _is_undefined_at_origin(formula, features, numbers, domain)
@@ -68,34 +66,17 @@ def _kept(region: object) -> tuple[Verdict, Kernel] | None:
     return next(iter(cache.recall(region)), None)
 
 
-def allows(kernel: Kernel, features: int, numbers: Numbers) -> bool:
-    """Whether any proof about the kernel covers these values, even one that leaves out a thin set such as sigma = 0."""
-    from kernelproofs.checker.kernel.exclusions import divisors, without_zeros
-
-    return _meets(without_zeros(kernel, divisors(kernel)), features, numbers)
-
-
-def _meets(kernel: Kernel, features: int, numbers: Numbers) -> bool:
-    """Whether these values meet the kernel's assumptions."""
-    fit = validity.instance_at(kernel, features, numbers)
-    with balls.precision(128), suppress(ArithmeticError, Rejected):
-        return parameters_of(kernel).keys() == fit.params.keys() and fit.is_allowed()
-    return False
-
-
 def _is_undefined_at_origin(formula: str, features: int, numbers: Numbers, domain: str) -> bool:
     """Whether the formula is shown to have neither a value nor a limit at the origin of this domain, like cosine.
 
     Then it is no kernel on the domain, and a search for a proof would use up its budget.
     """
-    from kernelproofs.checker.kernel.singularities import why_undefined
-
     with budget.within(steps=_AT_ORIGIN), balls.precision(128), suppress(ArithmeticError, InputError, Rejected):
         # The test is quick in a few dimensions, and its answer carries over if further zeros change nothing.
         for dim in sorted({min(features, _FEW), features}):
             budget.tick(dim)
-            kernel, origin = replace(kernels.formula(formula, dim), domain=domain), (Fraction(0),) * dim
-            why_undefined(validity.instance_at(kernel, dim, numbers), origin, origin)  # raises unless that is certain
+            kernel = replace(kernels.formula(formula, dim), domain=domain)
+            validity.require_undefined_at_origin(validity.instance_at(kernel, dim, numbers))
             if dim == features or ignores_added_zeros(kernel, dim):
                 return True
     return False

@@ -9,8 +9,8 @@ import numpy as np
 from flint import arb, fmpq_mat
 
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
-from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula import balls
+from kernelproofs.formula.instance import Point
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.kernels.points import LANDMARKS, LINE

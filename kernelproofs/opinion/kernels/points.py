@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Point
+from kernelproofs.formula.instance import Point
 from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import folded
 from kernelproofs_solvers.lazy import cached_property

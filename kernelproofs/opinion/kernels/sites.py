@@ -14,10 +14,10 @@ import numpy as np
 from flint import arb
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Instance, Point
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Singular
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node

@@ -9,10 +9,10 @@ from fractions import Fraction
 from itertools import cycle, islice
 from typing import Literal
 
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.neighbourhood import around
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import Node

@@ -6,14 +6,16 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from kernelproofs import budget
 from kernelproofs.algebra import display
+from kernelproofs.algebra.hints import advised_by
 from kernelproofs.algebra.terms import Scalar, Stuck
+from kernelproofs.ambiguity.asked import Asked
 from kernelproofs.ambiguity.resolution import kernel_as_meant
-from kernelproofs.checker.features.coordinates import in_small_powers
 from kernelproofs.checker.features.problem import MapQuestion, NoMap
 from kernelproofs.checker.features.profile import SeriesProfile
 from kernelproofs.checker.features.record import Map, is_empty_within, multiplies_out, with_example
@@ -21,6 +23,7 @@ from kernelproofs.checker.features.separation import FactorSorter, NoNormalForm
 from kernelproofs.checker.features.series import Truncation
 from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula import balls
+from kernelproofs.formula.coordinates import in_small_powers
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.kernel import read_kernel
@@ -36,6 +39,7 @@ from kernelproofs.psd.features.squares import Indefinite, Square, coefficients, 
 from kernelproofs.psd.features.validity import NOT_PSD, refuse_invalid, refuse_invalid_within
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.instances import instances
+from kernelproofs.search.adviser import Recorder
 from kernelproofs.search.map_size import require_small_kernel, require_small_series
 from kernelproofs.verdicts import Verdict
 
@@ -60,10 +64,16 @@ def feature_map(
     the degree `order`, and a bound on the error for points no longer than `radius`. `params` gives values to
     parameters; the others stay symbolic, under the conditions in `assume`.
     """
-    seconds, order, reach = budget.read_timeout(timeout), read_order(order), read_radius(radius)
+    seconds, order, reach, recorder = budget.read_timeout(timeout), read_order(order), read_radius(radius), Recorder({})
+    asked = kernel_as_meant(kernel, dim, domain, assume, params)
+    found = advised_by(recorder, partial(_find, asked, params, order, reach, seconds))
+    found.hints = recorder.useful
+    return found
+
+
+def _find(asked: Asked, params: object, order: int | None, reach: Fraction | None, seconds: float) -> FeatureMap:
     with budget.within(seconds):
-        text, given = kernel_as_meant(kernel, dim, domain, assume, params)
-        problem = read_question(read_kernel(text, dim, domain, given), params)
+        problem = read_question(read_kernel(asked.claim, asked.dim, asked.domain, asked.assume), params)
         require_small_kernel(problem)
         separator = FactorSorter(problem)
         try:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kernelproofs.algebra import display
-from kernelproofs.checker.features.coordinates import in_small_powers, joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import FactorSorter
 from kernelproofs.errors import FormulaError, InputError
+from kernelproofs.formula.coordinates import in_small_powers, joined
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import MAX_ASSUMPTIONS

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kernelproofs.checker.features.record import Map
@@ -34,6 +34,7 @@ class FeatureMap(Shown):
         problem = checked.separator.problem
         self.proof, self.minimality, self.dim = proof, minimality, problem.dim
         self.order, self.radius, self.error_bound = checked.order, checked.radius, checked.error_bound
+        self.hints: Mapping[str, Any] = {}
         self.wording = wording(checked, minimality)
         self._squares, self._given, self._names, self._symbolic = squares, problem.given, problem.xs, problem.symbolic
         self._domain_conditions, self._trees = problem.membership("x"), checked.features
@@ -86,6 +87,7 @@ class FeatureMap(Shown):
             "features": list(map(show, self._trees)),
             **accuracy,
             "proof": self.proof.to_dict(),
+            "hints": copy.deepcopy(self.hints),
         }
 
     def __repr__(self) -> str:

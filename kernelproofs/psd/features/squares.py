@@ -11,9 +11,9 @@ from kernelproofs.algebra import conditions, display, powers, rebuild
 from kernelproofs.algebra.facts import Facts
 from kernelproofs.algebra.separation import term
 from kernelproofs.algebra.terms import HALF, ZERO, E, Monomial, Scalar, collect, monomial, symbol, total
-from kernelproofs.checker.features.coordinates import factors_of, joined
 from kernelproofs.checker.features.problem import NoMap
 from kernelproofs.checker.features.separation import FactorSorter, degree
+from kernelproofs.formula.coordinates import factors_of, joined
 from kernelproofs.formula.tree import Node, apply, number
 from kernelproofs.search.bilinear import Bilinear, Rows, is_zero, ldl, quotient
 from kernelproofs_solvers.lazy import cached_property

@@ -16,9 +16,9 @@ from kernelproofs import budget
 from kernelproofs.algebra.terms import Scalar
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.kernel.inference import Theorem, Unmet, derive, restated
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.rules import LAWS
 from kernelproofs.checker.kernel.space import Space
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.proofs.sample import SpotCheck
 from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from flint import arb
 
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator, Value, matrix
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.points import generic_points

@@ -10,11 +10,11 @@ from typing import Any
 from kernelproofs import budget
 from kernelproofs.checker.kernel.exclusions import without_zeros
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.record import check_proof, goal
 from kernelproofs.checker.kernel.space import Space
 from kernelproofs.checker.records import Step
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.kernel_trees import has_points
 from kernelproofs.formula.printer import show

@@ -13,7 +13,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Point
+from kernelproofs.formula.instance import Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.tree import SCALAR, Apply, Node, apply
 from kernelproofs.psd.witnesses.floats import Array

@@ -16,8 +16,8 @@ from flint import arb, arb_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula import balls
+from kernelproofs.formula.instance import Point
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.orbits import designs, spread_out
 from kernelproofs.psd.witnesses.pointsets import jet, line, polygon

@@ -10,8 +10,8 @@ from fractions import Fraction
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Point
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Point
 from kernelproofs.psd.witnesses import spectra
 from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.target import Target, Witness

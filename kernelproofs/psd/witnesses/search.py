@@ -15,10 +15,10 @@ from typing import Literal
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.witness import MAX_POINTS
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
 from kernelproofs.psd.witnesses.floats import Array

@@ -12,10 +12,10 @@ from flint import arb
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
-from kernelproofs.checker.kernel.instance import Instance, Parameter, Point
 from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
+from kernelproofs.formula.instance import Instance, Parameter, Point
 from kernelproofs.formula.tree import Node
 from kernelproofs.psd.witnesses.floats import Array, Floats
 from kernelproofs.rejection import Rejected

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernelproofs.checker.kernel.instance import Instance
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel_trees import negated
 from kernelproofs.opinion import kernels
 from tests.checker.kernel.forwards import PLACES, theorems

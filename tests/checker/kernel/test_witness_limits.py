@@ -8,10 +8,10 @@ import pytest
 from flint import arb
 
 from kernelproofs.checker.kernel.gram import EnclosedGram
-from kernelproofs.checker.kernel.instance import Instance
 from kernelproofs.checker.kernel.singularities import limit_if_any
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
+from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
 
 R = "norm(x-z)"
