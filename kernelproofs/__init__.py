@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from kernelproofs.storage import save as save
     from kernelproofs.verdicts import Verdict as Verdict
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 _HOMES = {
     "verify": "derivations.report",
     "vc_dimension": "capacity.dimension",

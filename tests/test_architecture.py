@@ -1,6 +1,11 @@
 """Imports run one way, and the checker leans on no search."""
 
 import ast
+import re
+import subprocess
+import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -24,6 +29,8 @@ def imports(path):
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import, which these tests cannot follow"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Constant) and re.fullmatch(r"kernelproofs(_solvers)?(\.\w+)+", str(node.value)):
+            yield node.value  # a module that is loaded by name
 
 
 def test_imports_point_one_way():
@@ -34,6 +41,48 @@ def test_imports_point_one_way():
         allowed = ORDER[: ORDER.index(file.parts[0].removesuffix(".py")) + 1]
         wrong += [(file.as_posix(), part) for part in parts if part not in allowed]
     assert wrong == []
+
+
+def folder_of(name):
+    path = (ROOT / "solvers" if name.startswith("kernelproofs_solvers") else ROOT).joinpath(*name.split("."))
+    return next(folder for folder in (path, *path.parents) if (folder / "__init__.py").exists())
+
+
+def test_no_folders_side_by_side_import_in_a_circle():
+    uses = defaultdict(set)
+    for path in [*(ROOT / "kernelproofs").rglob("*.py"), *(ROOT / "solvers").rglob("*.py")]:
+        for used in (folder_of(name) for name in imports(path) if name.startswith("kernelproofs")):
+            if used not in path.parents and path.parent not in used.parents:
+                uses[path.parent].add(used)
+    assert len(list(TopologicalSorter(uses).static_order())) > 20
+
+
+def test_only_the_searches_reach_into_the_checker():
+    searches = {"checker", "sampling", "opinion", "search", "identities", "psd", "capacity"}
+    found = [
+        (path.name, name)
+        for path in (ROOT / "kernelproofs").rglob("*.py")
+        if path.relative_to(ROOT / "kernelproofs").parts[0] not in searches
+        for name in imports(path)
+        if name.startswith(("kernelproofs.checker", "kernelproofs.algebra"))
+        and name.split(".")[2] not in ("interface", "records")
+    ]
+    assert found == []
+
+
+def test_the_manual_lists_all_that_the_checker_loads():
+    files = "(module.__file__ for name, module in sys.modules.items() if name.startswith('kernelproofs'))"
+    code = f"import sys, kernelproofs.checker.interface; print(*{files})"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    page = (ROOT / "docs" / "proofs.md").read_text(encoding="utf-8")
+    stated = {
+        folder: int(n.replace(",", "")) for folder, n in re.findall(r"^\| `(\S+)/` .* \| ([\d,]+) \|$", page, re.M)
+    }
+    lines = defaultdict(int)
+    for path in map(Path, loaded):
+        folder = "/".join(path.parent.parts[max(k for k, part in enumerate(path.parts) if "kernelproofs" in part) :])
+        lines[folder] += len(path.read_text(encoding="utf-8").splitlines())
+    assert stated == pytest.approx(lines, rel=0.1, abs=30)
 
 
 @pytest.mark.parametrize(

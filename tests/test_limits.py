@@ -3,9 +3,8 @@
 import re
 from pathlib import Path
 
-from kernelproofs.checker import records
+from kernelproofs.checker import records, values
 from kernelproofs.checker.features import problem
-from kernelproofs.checker.identity import points
 from kernelproofs.checker.kernel import witness
 from kernelproofs.checker.shattering import sample
 from kernelproofs.derivations import reader
@@ -22,15 +21,14 @@ LIMITS = {
     "The power of a matrix": shapes.MAX_MATRIX_POWER,
     "Assumptions and definitions": setting.MAX_ASSUMPTIONS,
     "Names in `vectors`": limits.MAX_LISTED,
-    "`dim`": limits.MAX_DIMENSION,
-    "Coordinates of a vector, or rows of a matrix, in an identity": points.MAX_DIMENSION,
+    "`dim`, or a size given as a number": limits.MAX_DIMENSION,
+    "Coordinates of a vector, or rows of a matrix, in an identity": evaluate.MAX_SIDE,
     "Terms of a sum or product that is evaluated one by one": evaluate.MAX_TERMS,
     "The order of `besselk` where it is evaluated": balls.MAX_BESSEL_ORDER,
     "Points in a kernel's witness": witness.MAX_POINTS,
     "Coordinates in all the points of a witness": witness.MAX_COORDINATES,
     "Nested steps of a proof": records.MAX_PROOF_DEPTH,
-    "Digits of a numerator about a kernel": witness.MAX_DIGITS,
-    "Digits of a numerator about an identity": points.MAX_DIGITS,
+    "Digits of a numerator": values.MAX_DIGITS,
     "Digits of a numerator about shattering": sample.MAX_DIGITS,
     "Characters in a file": reader.MAX_CHARACTERS,
     "Declarations and assumptions that hold at once": reader.MAX_DECLARATIONS,

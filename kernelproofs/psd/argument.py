@@ -36,7 +36,8 @@ def reading(kernel: Kernel, kind: str, excluded: Sequence[Node] | None = None) -
     """The question in words. `excluded` saves working out again what it leaves out."""
     excluded = left_out(kernel) if excluded is None else excluded
     head = say("{} is {}{}", compared("k(x, z)", "=", kernel.tree), PROPERTIES[kind], proviso(excluded))
-    where = f"on {DOMAINS[kernel.domain].description} in {'every dimension' if kernel.dim == 'n' else f'dimension {kernel.dim}'}"
+    dimension = "every dimension" if kernel.dim == "n" else f"dimension {kernel.dim}"
+    where = f"on {DOMAINS[kernel.domain].description} in {dimension}"
     assumed = joined(", ", kernel.setting.conditions)
     lines = [head, say("{}, assuming {}", where, assumed) if assumed else where]
     if zeros := joined(" or ", (_against_zero(divisor, "=", "some") for divisor in excluded)):
@@ -77,9 +78,8 @@ def argument(theorem: Theorem, kernel: Kernel, kind: str) -> tuple[Block, ...]:
     if theorem.generic:
         blocks.append(Qualification("Unless ", joined(" and ", theorem.generic), ", the kernel's value is its limit."))
     if theorem.space.domain != kernel.domain:
-        blocks.append(
-            f"This holds on {DOMAINS[theorem.space.domain].description}, and so on {DOMAINS[kernel.domain].description}."
-        )
+        wide, narrow = (DOMAINS[name].description for name in (theorem.space.domain, kernel.domain))
+        blocks.append(f"This holds on {wide}, and so on {narrow}.")
     return tuple(blocks)
 
 
