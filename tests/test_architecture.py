@@ -58,7 +58,7 @@ def test_no_folders_side_by_side_import_in_a_circle():
 
 
 def test_only_the_searches_reach_into_the_checker():
-    searches = {"checker", "sampling", "opinion", "search", "identities", "psd", "capacity"}
+    searches = {"algebra", "checker", "sampling", "opinion", "search", "identities", "psd", "capacity"}
     found = [
         (path.name, name)
         for path in (ROOT / "kernelproofs").rglob("*.py")

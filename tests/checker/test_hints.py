@@ -86,3 +86,17 @@ def test_no_hint_shows_a_false_claim(true, false):
     advised_by(Recorder(found), partial(holds, true))
     hints = [hint for listed in found.values() for hint in listed]
     assert not any(advised_by(Meddler(hints, seed), partial(holds, false)) for seed in range(30))
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda: kp.check_psd("exp(-norm(x-z)^2/(2*sigma^2))"),
+        lambda: kp.shatters_every_set("rbf", assume=["gamma > 0"]),
+        lambda: kp.feature_map("(dot(x,z) + a - b)^2", dim=2, assume=["a > b"]),
+        lambda: kp.feature_map("exp(-norm(x-z)^2)", dim=1, order=3, radius=1),
+    ],
+)
+def test_each_kind_of_record_carries_its_hints(ask):
+    record = json.loads(json.dumps(ask().to_dict()))
+    assert on_hints(record["hints"], partial(check_record, record))

@@ -92,3 +92,8 @@ def test_a_witness_about_a_kernel_can_give_a_matrix(kind, matrix, reason):
         {"version": FORMAT_VERSION, "kind": "kernel", "status": "refuted", **question, "witness": witness}
     )
     assert found is None if reason is None else reason in found
+
+
+def test_a_derivation_file_declares_sizes_and_keeps_what_is_assumed_of_them():
+    text = "matrices U: n x m\nvectors y, t: m\nassume m == n\nclaim a: trace(U*U^T + I) == trace(U^T*U + I)\n"
+    assert kp.verify(text=text + "claim b: dot(U*y, U*t) == y^T*U^T*U*t")

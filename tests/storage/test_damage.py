@@ -140,7 +140,7 @@ def proved(formula, **question):
     "forge",
     [
         lambda d: d["proof"]["proof"].update(premises=[]),
-        lambda d: d["proof"].update(version=2),
+        lambda d: d["proof"].update(version=3),
         lambda d: d["proof"].update(assume=[]),
         lambda d: d.update(proof=proved("dot(x,z)")),
         lambda d: d.update(kernel="exp(gamma*norm(x - z)^2)"),

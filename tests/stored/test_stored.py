@@ -18,6 +18,15 @@ def test_a_record_of_format_1_replays(record):
     assert kp.replay(record)
 
 
+LATER = [r for name in ("records-1-read", "records-2") for r in json.loads((HERE / f"{name}.json").read_text("utf-8"))]
+
+
+@pytest.mark.parametrize("record", LATER, ids=lambda r: f"{r['version']}-{r.get('claim', r.get('kernel'))}")
+def test_a_record_with_a_reading_version_replays(record):
+    assert kp.replay(record)
+    assert not kp.replay({**record, "status": "proved" if record["status"] == "refuted" else "refuted"})
+
+
 def test_a_derivation_file_verifies():
     assert kp.verify(HERE / "derivation-1.kp", timeout=60)
 

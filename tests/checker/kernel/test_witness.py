@@ -114,8 +114,12 @@ def test_forged_witnesses_are_rejected(question, given, reason):
         check_witness(read_kernel(*question), given)
 
 
+def described(kernel, given):
+    return describe_witness(given, check_witness(kernel, given))
+
+
 def test_description_gives_the_points_and_the_value():
-    assert lines(describe_witness(read_kernel("x*z + c", 1), witness("0 1", "2 1", {"c": "-1/2"}))) == [
+    assert lines(described(read_kernel("x*z + c", 1), witness("0 1", "2 1", {"c": "-1/2"}))) == [
         "In dimension 1, with c = -1/2, take",
         "  p1 = 0 with weight c1 = 2",
         "  p2 = 1 with weight c2 = 1",
@@ -124,8 +128,8 @@ def test_description_gives_the_points_and_the_value():
 
 
 def test_description_says_why_there_is_no_value():
-    assert "two paths" in describe_witness(read_kernel(COSINE), undefined("0,0 1,0"))[-1]
-    assert "unbounded" in describe_witness(read_kernel("1/norm(x-z)"), undefined("0 0"))[-1]
+    assert "two paths" in described(read_kernel(COSINE), undefined("0,0 1,0"))[-1]
+    assert "unbounded" in described(read_kernel("1/norm(x-z)"), undefined("0 0"))[-1]
 
 
 def test_a_condition_beside_a_coordinate_covers_every_member():
