@@ -103,18 +103,8 @@ def _add_scalar(equation: Scalar, found: Solved, facts: Facts) -> None:
         if top.value and top.value > 0 and not nested and facts.shows(by_power[top], "!="):
             is_polynomial = all(exponent.whole is not None and exponent.whole >= 0 for exponent in by_power)
             if is_polynomial or (set(by_power) == {top, ZERO} and (1 / top.value).denominator == 1):
-                options.append(
-                    (
-                        (
-                            top.value > 1,
-                            atom.kind not in ("sum", "prod"),
-                            by_power[top].value is None,
-                            atom.kind != "name",
-                        ),
-                        atom,
-                        top.value,
-                    )
-                )
+                cost = top.value > 1, atom.kind not in ("sum", "prod"), by_power[top].value is None, atom.kind != "name"
+                options.append((cost, atom, top.value))
     if options:
         _, atom, degree = min(options, key=lambda option: option[0])
         lead = collect(equation, atom)[constant(degree)]

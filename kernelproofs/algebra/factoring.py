@@ -22,6 +22,7 @@ from kernelproofs.algebra.terms import (
     raised,
     total,
 )
+from kernelproofs.formula.balls import fraction
 
 # FLINT cannot be interrupted, so it gets only what it factors in milliseconds.
 _MAX_TERMS, _MAX_VARIABLES, _MAX_DEGREE, _MAX_BITS = 300, 30, 40, 400
@@ -162,13 +163,9 @@ def _irreducible(rows: Polynomial) -> tuple[Fraction, list[tuple[Polynomial, int
     budget.tick(10 * len(rows))
     ring = fmpq_mpoly_ctx.get(("v", variables), "lex")
     unit, parts = ring.from_dict({row: fmpq(c.numerator, c.denominator) for row, c in rows.items()}).factor()
-    return _fraction(unit), [
-        ({tuple(map(int, row)): _fraction(c) for row, c in part.to_dict().items()}, int(count)) for part, count in parts
+    return fraction(unit), [
+        ({tuple(map(int, row)): fraction(c) for row, c in part.to_dict().items()}, int(count)) for part, count in parts
     ]
-
-
-def _fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
 
 
 def _primitive(value: Scalar, beside: Scalar) -> tuple[Fraction, Scalar]:

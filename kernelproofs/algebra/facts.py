@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from kernelproofs.algebra import bounds, equations, factoring, hints, matrices, rebuild, signs
@@ -166,7 +165,7 @@ class Facts:
 
     def _instantiate(self, index: Scalar, applies: Callable[[Quantified], bool]) -> None:
         for value, known in self.quantified.items():
-            instance = _instance(value, index, hints.adviser())
+            instance = _instance(value, index)
             for fact in known:
                 if fact.relation not in self.given.get(instance, ()) and applies(fact):
                     self.assume(instance, fact.relation)
@@ -248,9 +247,8 @@ class Facts:
         return equations.reduced(value, self)
 
 
-@lru_cache(maxsize=1024)
-def _instance(value: Scalar, index: Scalar, adviser: hints.Adviser) -> Scalar:
-    """It is kept for each adviser, so that a replay owes nothing to an earlier search."""
+@hints.cached
+def _instance(value: Scalar, index: Scalar) -> Scalar:
     return rebuild.substitute(value, {EVERY: index}, Facts())
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar, copy_context
+from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 
 from kernelproofs import budget
@@ -53,6 +54,16 @@ def advised_by(chosen: Adviser, work: Callable[[], Result]) -> Result:
     context = copy_context()
     context.run(_chosen.set, chosen)
     return context.run(work)
+
+
+def cached(function: Callable[..., Result]) -> Callable[..., Result]:
+    """For a result that may depend on hints. Each adviser has its own, so a replay owes nothing to a search."""
+    return lambda *args: _kept(adviser(), function, *args)
+
+
+@lru_cache(maxsize=512)
+def _kept(_: Adviser, function: Callable[..., Any], *args: object) -> Any:
+    return function(*args)
 
 
 def digest(text: str) -> str:

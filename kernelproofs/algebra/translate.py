@@ -46,6 +46,10 @@ class Translator:
     def within(self, facts: Facts) -> Translator:
         return replace(self, facts=facts)
 
+    def copy(self) -> Translator:
+        """A new scope, whose facts can grow without changing these."""
+        return self.within(self.facts.copy())
+
     def without(self, names: Iterable[str]) -> Translator:
         """A new scope, in which these names are new variables."""
         return self.within(reduce(Facts.without, names, self.facts.copy()))

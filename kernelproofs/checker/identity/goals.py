@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from kernelproofs.algebra import conditions, hints
@@ -46,13 +45,11 @@ class Checked(NamedTuple):
 
 
 def scope(setting: Setting) -> Translator:
-    known = _scope(setting.dim, tuple(setting.kinds.items()), setting.conditions, hints.adviser())
-    return known.within(known.facts.copy())
+    return _scope(setting.dim, tuple(setting.kinds.items()), setting.conditions).copy()
 
 
-@lru_cache(maxsize=64)
-def _scope(dim: Size, kinds: tuple[tuple[str, str], ...], given: tuple[Node, ...], adviser: object) -> Translator:
-    """It is kept for each adviser, so that a replay owes nothing to an earlier search."""
+@hints.cached
+def _scope(dim: Size, kinds: tuple[tuple[str, str], ...], given: tuple[Node, ...]) -> Translator:
     return conditions.scope(dim, dict(kinds), given)
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING
 
 from kernelproofs.algebra import (
     conditions,
     derivatives,
+    hints,
     powers,
     rebuild,
     trigonometry,
@@ -147,7 +147,7 @@ def _formula(row: PowerSeries, text: str, values: dict[str, Scalar], facts: Fact
     return rebuild.substitute(_general(row, text), values, facts, checked=True)
 
 
-@cache
+@hints.cached
 def _general(row: PowerSeries, text: str) -> Scalar:
     setting, names = declare(1), {name: Name(f"#{name}") for name in "kar"}
     given = ["k integer", f"k >= {row.start}"]

@@ -120,13 +120,8 @@ def _fourier_series(summed: Summation, term: Scalar, facts: Facts) -> Scalar:
     facts.require(PI * 2 - size, ">=", "the range of a Fourier series")
     turns = size * powers.reciprocal(PI * 2, facts)
     known = (PI * 2) ** order * sums.bernoulli(order, turns) * (-1) ** (order // 2 - 1) / (2 * math.factorial(order))
-    other = (
-        of(Atom("call", "#clausen", constant(order), size))
-        if size
-        else ZERO
-        if order % 2 == 0
-        else of(Atom("call", "#zeta", constant(order)))
-    )
+    at_zero = of(Atom("call", "#zeta", constant(order))) if order % 2 else ZERO
+    other = of(Atom("call", "#clausen", constant(order), size)) if size else at_zero
     cosines, sines = (other, known) if order % 2 else (known, other)
     return scale * (cosines + I * sines * elementary.sign(angle, facts))
 

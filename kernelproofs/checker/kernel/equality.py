@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from kernelproofs.algebra import elementary, zero
 from kernelproofs.algebra.facts import Facts
+from kernelproofs.algebra.relations import is_bound
 from kernelproofs.algebra.terms import PI, Scalar, Stuck, symbol
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.formula.kernel_trees import is_mixed, replaced
@@ -29,7 +30,7 @@ def is_equal(claimed: Node, defined: Node, translator: Translator) -> bool:
 
 def _is_equal_for_any_lengths(left: Node, right: Node, translator: Translator) -> bool:
     """With a nonnegative variable for each length such as norm(x - z), which keeps the normal forms short."""
-    inner = translator.within(translator.facts.copy())
+    inner = translator.copy()
     lengths = dict.fromkeys(_lengths(left))
     for count, length in enumerate(lengths):
         name = f"#length{count}"
@@ -51,12 +52,12 @@ def _is_equal_by_cases(left: Node, right: Node, translator: Translator, splits: 
     gap = translator.scalar(left) - translator.scalar(right)
     if zero.is_zero(gap, translator.facts):
         return True
-    kinks = [atom for atom in gap.atoms() if atom.kind in _CASES and not _has_bound_index(atom.args[0])]
+    kinks = [atom for atom in gap.atoms() if atom.kind in _CASES and not any(map(is_bound, atom.free))]
     if not kinks or not splits:
         return False
     kink = min(kinks, key=lambda atom: len(atom.key))
     for relation in _CASES[kink.kind]:
-        case = translator.within(translator.facts.copy())
+        case = translator.copy()
         _assume(kink.args[0], relation, case.facts)
         if not _is_equal_by_cases(left, right, case, splits - 1):
             return False
@@ -70,10 +71,6 @@ def _assume(value: Scalar, relation: str, facts: Facts) -> None:
         a, b = sorted(value.split(), key=lambda term: -term.ordered[0][1])
         if facts.shows(a, ">") and facts.shows(b, "<"):
             facts.assume(elementary.log(a, facts) - elementary.log(-b, facts), relation)
-
-
-def _has_bound_index(value: Scalar) -> bool:
-    return any(name.startswith("#") and name[1:].isdigit() for name in value.free)
 
 
 def _arrangement(node: Node) -> Hashable:

@@ -82,7 +82,7 @@ class Space:
 
     def translator(self, assuming: Iterable[Node] = ()) -> Translator:
         """A new scope, so that what one step learns does not depend on the order of the steps."""
-        translator = self._known.within(self._known.facts.copy())
+        translator = self._known.copy()
         conditions.assume_all(assuming, translator)
         return translator
 

@@ -66,7 +66,7 @@ def _half_integer_matern(p: int) -> str:
     return f"({' + '.join(terms)})*exp(-r)/{math.factorial(2 * p) // math.factorial(p)}"
 
 
-# Completely monotone in g and not constant, so mixtures of exp(-s g) with weight on s > 0.
+# Completely monotone in g, so mixtures of exp(-s g). Each must vary with g wherever its constants are positive.
 MONOTONE = (
     Transform("schoenberg", "exp(-g)", "Schoenberg (1938), Metric spaces and positive definite functions"),
     Transform("inverse-power", "g^(-a)", _SCHOENBERG, ("a >= 0", "g > 0")),
@@ -91,7 +91,7 @@ MONOTONE = (
     Transform("tanh-ratio", "tanh(r)/r", _BERNSTEIN, singular=True),
     Transform("sinh-ratio", "r/sinh(r)", _BERNSTEIN, singular=True),
 )
-# Not constant, and with a completely monotone derivative.
+# With a completely monotone derivative. Each must vary with g wherever its constants are positive.
 BERNSTEIN = (
     Transform("fractional-power", "g^a", BCR, ("0 <= a <= 1",)),
     Transform("logarithm", "log(g)", BCR, ("g > 0",)),
@@ -124,7 +124,7 @@ def _of_cnd(transform: Transform, gives: str) -> Law:
         r = root(g.tree)
         # A square is written as that of a length, which is how formulas hold its other powers.
         tree = transform.template(step, g=g.tree if r.children == (g.tree,) else formula("r^2", r=r), r=r)
-        varies = "a" not in transform.constants or step.shows("a > 0", a=step.data["a"])
+        varies = all(step.shows("c > 0", c=step.data[name]) for name in transform.constants)
         if transform.singular:
             step.exclude_zeros(g)
         if gives == "cnd":
