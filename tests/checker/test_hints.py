@@ -2,6 +2,8 @@
 
 import json
 import random
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -100,3 +102,18 @@ def test_no_hint_shows_a_false_claim(true, false):
 def test_each_kind_of_record_carries_its_hints(ask):
     record = json.loads(json.dumps(ask().to_dict()))
     assert on_hints(record["hints"], partial(check_record, record))
+
+
+def test_a_process_that_loads_no_search_accepts_new_records():
+    lines = [*NEED_HINTS.values(), "T | sum(r^(2*k + 1)/(2*k + 1), k, 0, oo) == log((1 + r)/(1 - r))/2 | | -1 < r < 1"]
+    records = [kp.prove(claim, **context, timeout=60).to_dict() for _, claim, context in map(from_line, lines)]
+    code = """
+import json, sys
+from kernelproofs.algebra.hints import Adviser, advised_by
+from kernelproofs.checker.interface import check_record
+
+for record in json.load(sys.stdin):
+    advised_by(Adviser(record["hints"]), lambda: check_record(record))
+assert "kernelproofs.search" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], input=json.dumps(records), text=True, check=True)
