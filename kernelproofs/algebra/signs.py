@@ -53,13 +53,13 @@ def signs(value: Scalar, facts: Facts, *wanted: Signs) -> Signs:
     found, tried, depth = facts.memo.get(("signs", value), (found, (), facts.depth))
     inquiry = SignInquiry(value, facts, wanted, found, tried if depth <= facts.depth else ())
     if tried is not None and not inquiry.is_settled:
-        facts.memo["signs", value] = found, None, 0  # a question that comes back to itself stops there
+        facts.memo["signs", value] = found, None, 0  # so that it is not asked again from within, or once cut short
         facts.depth += 1
         try:
             hints.adviser().advise(inquiry)
         finally:
             facts.depth -= 1
-            facts.memo["signs", value] = inquiry.found, inquiry.tried, facts.depth
+        facts.memo["signs", value] = inquiry.found, inquiry.tried, facts.depth
     return inquiry.found
 
 

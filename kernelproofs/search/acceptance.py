@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from kernelproofs import budget
-from kernelproofs.algebra.hints import Adviser, Hint, advised_by
+from kernelproofs.algebra.hints import Adviser, advised_by
 from kernelproofs.checker.interface import CheckedKernel, CheckedPoint, Map, check_record
 from kernelproofs.checker.records import FORMAT_VERSION, Record
 from kernelproofs.errors import InputError
@@ -38,7 +38,9 @@ def replayed(record: Record, timeout: float | None = 60) -> tuple[object, Record
         raise InputError(f"the record has format {quoted(version)}, and {newest}; upgrade")
     with budget.within(budget.read_timeout(timeout)):
         try:
-            return _on_its_hints(record)
+            if record.get("kind") == "features" and version == FORMAT_VERSION:
+                require_small_record(record)
+            return accepted(partial(check_record, record), record.get("hints"))
         except InputError as error:
             raise Rejected(f"the record is malformed: {error}") from None
         except _MALFORMED as error:
@@ -47,29 +49,21 @@ def replayed(record: Record, timeout: float | None = 60) -> tuple[object, Record
     raise OutOfTime("the time limit ran out")
 
 
-def _on_its_hints(record: Record) -> tuple[object, Record]:
-    """The hints of another release may be missing, or name other normal forms. Then they are searched for again."""
-    if record.get("kind") == "features" and record.get("version") == FORMAT_VERSION:
-        require_small_record(record)
-    check, listed = partial(check_record, record), record.get("hints", {})
+def accepted(check: Callable[[], Checked], hints: Record | None = None) -> tuple[Checked, Record]:
+    """What the check returns when it is run on hints alone, and the field "hints" that its record needs.
+
+    Most evidence needs none. If those given do not suffice, they are searched for: the hints of another release may
+    be missing, or name other normal forms.
+    """
+    listed = dict(hints or {})
     try:
         checked = advised_by(Adviser(listed), check)
     except (Rejected, InputError):
-        return accepted(check)
+        listed = {}
+        advised_by(Recorder(listed), check)
+        checked = advised_by(Adviser(listed), check)
     _second_opinion(checked)
     return checked, {"hints": listed}
-
-
-def accepted(check: Callable[[], Checked]) -> tuple[Checked, Record]:
-    """What a check of new evidence returns, and the field "hints" that its record needs.
-
-    The check runs once to collect hints, and then as replay will run it, on those hints alone.
-    """
-    found: dict[str, list[Hint]] = {}
-    advised_by(Recorder(found), check)
-    checked = advised_by(Adviser(found), check)
-    _second_opinion(checked)
-    return checked, {"hints": found}
 
 
 def _second_opinion(checked: object) -> None:

@@ -38,8 +38,9 @@ class Recorder(Searcher):
 
     patience = 3
 
-    def __init__(self, listed: dict[str, list[Hint]]) -> None:
-        self.listed = self.useful = listed
+    def __init__(self, useful: dict[str, list[Hint]]) -> None:
+        super().__init__()
+        self.useful = useful
 
     def advise(self, inquiry: Inquiry) -> None:
         def follow(hint: Hint) -> bool:
