@@ -28,7 +28,7 @@ def _writing() -> Iterator[None]:
 @_writing()
 def as_tree(value: Scalar | Matrix) -> Node:
     """Raises `Stuck` for the few forms that the language cannot write, and for those beyond its limits."""
-    return _Display(value.free).value(value)
+    return _Display(_names(value)).value(value)
 
 
 def as_text(value: Scalar | Matrix) -> str:
@@ -38,13 +38,18 @@ def as_text(value: Scalar | Matrix) -> str:
 @_writing()
 def factored_tree(value: Scalar) -> Node:
     """The shorter of the value multiplied out and the value in factors."""
-    display, (content, parts) = _Display(value.free), factoring.factor(value)
+    display, (content, parts) = _Display(_names(value)), factoring.factor(value)
     if not parts or not content:
         return display.scalar(content if not parts else value)
     ((factors, coefficient),) = content.terms.items()
     groups = tuple((Atom("group", part), constant(count)) for part, count in parts)
     term = display.term(factors + groups, abs(coefficient))
     return min(display.scalar(value), term if coefficient > 0 else apply("neg", term), key=lambda node: node.size)
+
+
+def _names(value: Scalar | Matrix) -> frozenset[str]:
+    """Those that an index must not take."""
+    return value.free.union(size for atom in value.atoms() for size in atom.shape if isinstance(size, str))
 
 
 def _joined(op: str, parts: list[Node]) -> Node:

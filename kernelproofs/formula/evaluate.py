@@ -71,7 +71,10 @@ class Evaluator:
         return (_OPERATIONS.get(op) or balls.FUNCTIONS[op])(*args)
 
     def _size(self, size: Size) -> int:
-        if (count := int(self(Name(size))) if isinstance(size, str) else size) > MAX_SIDE:
+        count = balls.whole(self(Name(size))) if isinstance(size, str) else size
+        if count is None or count < 1:
+            raise Undefined(f"the size {size} is not a whole number from 1 on")
+        if count > MAX_SIDE:
             raise Undecided("a matrix is too large to write out")
         return count
 

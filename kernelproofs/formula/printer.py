@@ -64,7 +64,7 @@ class _Printer:
                 return f"{self.at(value, SUM)} integer", SUM
             case Apply("forall", (condition, Name(index), *_)):
                 return f"{self.at(condition, SUM)} for every {index}", SUM
-            case Apply("I") if node.sizes - {DIMENSION.name, UNPLACED}:
+            case Apply("I") if node.is_spelled_out or node.sizes - {DIMENSION.name, UNPLACED}:
                 return f"I({node.shape[0]})", ATOM
             case Apply("()", (value,)):
                 return self.text(value)
@@ -77,7 +77,8 @@ class _Printer:
             case Apply("call", (Name(name), *args)):
                 return f"{name}({self.listed(args)})", ATOM
             case Apply("sum" | "prod" as op, (body, *limits)) if limits == [INDEX, ONE, DIMENSION]:
-                return f"{op}({self.at(body, SUM)})", ATOM
+                if not node.is_spelled_out:
+                    return f"{op}({self.at(body, SUM)})", ATOM
         assert isinstance(node, Apply)
         op = {"√": "sqrt", "|": "abs"}.get(node.op, node.op)
         return op if op in CONSTANTS else f"{op}({self.listed(node.args)})", ATOM

@@ -165,15 +165,16 @@ class _Resolver:
         sizes = {**{size_node(size): size for size in (words.dim, *words.other_sizes)}, DIMENSION: words.dim}
         if given not in sizes:
             raise FormulaError(f"{show(given)[:40]} is not a declared size; for a product write I*(...)")
-        return ONE if sizes[given] == 1 else Apply("I", shape=(sizes[given], sizes[given]))
+        size = sizes[given]
+        return ONE if size == 1 else Apply("I", shape=(size, size), is_spelled_out=bool(words.other_sizes))
 
     def last_coordinate(self, parsed: Node) -> Node:
-        """The upper limit of a sum that states none: the length of the vectors that i picks from, or else n."""
-        others = self.words.other_sizes
-        lengths = lengths_under(INDEX, self.resolve(parsed)) & others if others else set()
-        if len(lengths) > 1 or any(stays_within(ONE, DIMENSION, length, self.words.dim) for length in lengths):
+        """The upper limit of a sum that states none. Among several sizes, it is the length of what i picks from."""
+        if not self.words.other_sizes:
+            return DIMENSION
+        if len(lengths := lengths_under(INDEX, self.resolve(parsed))) != 1:
             raise FormulaError("ambiguous: i could run to more than one size; give the limits, as in sum(e, i, 1, n)")
-        return size_node(*lengths) if lengths else DIMENSION
+        return size_node(*lengths)
 
     def indexed(self, name: str, index: Node) -> Node:
         words = self.words
@@ -187,6 +188,8 @@ class _Resolver:
                 raise FormulaError(f"{name} is neither a vector nor a family, so it takes no index")
             return apply("member", base, index)
         _check_coordinate(name, base.shape[0], index)
+        if base.shape == SCALAR and index.free and words.other_sizes:
+            raise FormulaError(f"{name} has only one coordinate, so write it without an index")
         return base if base.shape == SCALAR else self.coordinate(base, index)
 
     def coordinate(self, vector: Node, index: Node) -> Node:
@@ -277,7 +280,8 @@ class _Resolver:
         for node in body.walk():
             if isinstance(node, Apply) and node.op == "coordinate" and node.args[1] == bound and bound in body.free:
                 self.refuse_missing_coordinates(op, node.args[0].shape[0], limits)
-        return build(op, body, bound, *limits)
+        built = build(op, body, bound, *limits)
+        return replace(built, is_spelled_out=True) if self.words.other_sizes and isinstance(built, Apply) else built
 
     def refuse_capture(self, parsed: Node, bound: Name) -> None:
         """A definition that mentions the bound name could mean that variable or the free one."""

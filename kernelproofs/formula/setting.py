@@ -35,6 +35,7 @@ from kernelproofs.formula.tree import (
     conjuncts,
     for_every,
     is_statement,
+    lengths_under,
     open_coordinates,
 )
 
@@ -73,6 +74,11 @@ class Setting:
         except FormulaError as error:
             raise error.within(text) from None
 
+    def read_evidence(self, text: str, beside: Node = ZERO) -> Node:
+        """A formula that a record brings in. An index in it that nothing binds must be used so in `beside`."""
+        _refuse_loose_coordinates(tree := self.read(text), self, beside)
+        return tree
+
     def assuming(self, *conditions: Node) -> Setting:
         return replace(self, conditions=tuple(dict.fromkeys([*self.conditions, *conditions])))
 
@@ -94,6 +100,8 @@ def declare(
         head, _, length = (part.strip() for part in entry.partition(":"))
         name = _declared_name(head.partition("[")[0] if head.endswith("]") else head.rstrip("'′"))
         (families if head.endswith("]") else plain).add(name)
+        if length == "1":
+            raise InputError(f"vectors: {name} has the length 1, so it is a scalar; leave it undeclared")
         shapes.append((name, (_size(length or "n", dimension), 1)))
     for name, text in _entries("matrices", matrices, MATRIX_KINDS).items():
         shape, kinds[name] = _matrix(name, text, dimension)
@@ -118,8 +126,9 @@ def _size(text: str, dimension: Size) -> Size:
         return dimension
     if text.isdecimal() and len(text) <= len(str(MAX_DIMENSION)) and 1 <= int(text) <= MAX_DIMENSION:
         return int(text)
-    if not text.isidentifier() or text == INDEX.name:
-        raise InputError(f"a size is a name other than i, or a number from 1 to {MAX_DIMENSION:,}, not {quoted(text)}")
+    if not text.isidentifier() or text == INDEX.name or re.fullmatch(r"[A-Za-z][a-z]{2,}", text):
+        names = "a short name such as m, d_in or N2 (but not i)"
+        raise InputError(f"a size is {names}, or a number from 1 to {MAX_DIMENSION:,}, not {quoted(text)}")
     return _declared_name(text)
 
 
@@ -285,10 +294,12 @@ def _counts(node: Node) -> list[Name]:
     return [name for names in found for name in names]
 
 
-def _refuse_loose_coordinates(node: Node, setting: Setting) -> None:
+def _refuse_loose_coordinates(node: Node, setting: Setting, beside: Node = ZERO) -> None:
     """An index that nothing binds can only be the vector's own length."""
     for coordinate in open_coordinates(node):
         vector, name = coordinate.args[0], min(coordinate.args[1].names)
+        if vector.shape[0] in lengths_under(Name(name), beside):
+            continue
         if not setting.words.is_size(name):
             raise InputError(f"the coordinate index {name} stands outside any sum(...) or prod(...)")
         if vector.shape[0] != (reach := setting.dim if name == DIMENSION.name else name):

@@ -63,8 +63,9 @@ def _placed(node: Node, size: Size) -> Node:
 
 def _size_beside(before: tuple[Node, ...], after: tuple[Node, ...]) -> Size:
     """The size that a square factor needs between these others, or 1 if they leave it open."""
-    sizes = [*(node.shape[1] for node in reversed(before) if node.shape != SCALAR), *(node.shape[0] for node in after)]
-    return next((size for size in sizes if size not in (1, UNPLACED)), 1)
+    left, right = ([n for n in side if n.shape != SCALAR and UNPLACED not in n.shape] for side in (before, after))
+    sizes = [*(node.shape[1] for node in left[-1:]), *(node.shape[0] for node in right[:1])]
+    return next((size for size in sizes if size != 1), 1)
 
 
 def _with_shaped_zeros(args: tuple[Node, ...]) -> tuple[Node, ...]:

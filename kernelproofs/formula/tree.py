@@ -99,6 +99,8 @@ class Apply(Node):
 
     op: str
     args: tuple[Node, ...] = ()
+    # Among several sizes, `I` must be printed with its size and a sum with its limits.
+    is_spelled_out: bool = field(default=False, kw_only=True, compare=False, repr=False)
 
     @property
     def children(self) -> tuple[Node, ...]:

@@ -51,8 +51,15 @@ def test_the_reading_states_the_sizes():
         ("sum(y[1], m, 1, 3) == 0", {"vectors": {"y": "m"}}, "variable's name"),
         ("diff(m*y[1], m) == y[1]", {"vectors": {"y": "m"}}, "variable's name"),
         ("sum(y[i], i, 1, n) == 0", {"vectors": {"y": "m"}}, "may leave that range"),
-        ("sum(x[i]*y[i]) == 0", {"vectors": {"x": "n", "y": "m"}}, "may leave that range"),
-        ("sum(y[i]) == 0", {"vectors": {"y": "3"}, "dim": 2}, "more than one size"),
+        ("sum(x[i]*y[i]) == 0", {"vectors": {"x": "n", "y": "m"}}, "more than one size"),
+        ("sum(x[i]*y[i]) == 0", {"vectors": {"x": 3, "y": 2}, "dim": 3}, "more than one size"),
+        ("sum(x[i]*y[i]) == 0", {"vectors": {"x": "n", "y": "m"}, "dim": 1}, "only.* coordinate"),
+        ("sum(a[i]*y[i]) == 1", {"vectors": {"y": "m"}, "assume": ["sum(a[i]) == 1"]}, "more than one size"),
+        ("sum(y[i]) == n*y[1]", {"vectors": {"y": 1}}, "it is a scalar"),
+        ("x == x", {"vectors": {"x": "positive"}}, "a size is"),
+        ("x == x", {"vectors": {"x": None}}, "a size is"),
+        ("U == U", {"matrices": {"U": "n x symmetric"}}, "a size is"),
+        ("trace(x^T*U*y*I) == 0", {"vectors": {"x": "n", "y": "m"}, "matrices": {"U": "n x m"}}, "size of I"),
         ("y[2] == 0", {"vectors": {"y": "m"}}, "no coordinate 2"),
         ("y[n] == 0", {"vectors": {"y": "m"}}, "not the length"),
         ("y[1] > 0", {"vectors": {"x": "n", "y": "m"}, "assume": ["y[i] > x[i]"]}, "different lengths"),
@@ -97,3 +104,30 @@ def test_a_witness_about_a_kernel_can_give_a_matrix(kind, matrix, reason):
 def test_a_derivation_file_declares_sizes_and_keeps_what_is_assumed_of_them():
     text = "matrices U: n x m\nvectors y, t: m\nassume m == n\nclaim a: trace(U*U^T + I) == trace(U^T*U + I)\n"
     assert kp.verify(text=text + "claim b: dot(U*y, U*t) == y^T*U^T*U*t")
+
+
+def test_the_reading_keeps_sizes_and_limits_that_cannot_go_unsaid():
+    claim = "trace(I(3)) + sum(a[i], i, 1, n) == trace(I(2)) + 1 + sum(a[i], i, 1, n)"
+    verdict = kp.prove(claim, matrices={"W": "3 x 2"})
+    assert (verdict.status, verdict.reading[0]) == ("proved", claim)
+
+
+def test_a_size_in_a_counterexample_is_whole():
+    claim = {
+        "claim": "diff(abs(t), t) == sign(t)",
+        "dim": "n",
+        "vectors": ["y: p"],
+        "matrices": {},
+        "assume": ["t != 0"],
+    }
+    witness = {"n": 1, "values": {"t": "-1/8", "p": "3/2"}, "case": ["t > trace(I(p)) - p + 1/4"]}
+    record = {"version": FORMAT_VERSION, "kind": "identity", "status": "refuted", **claim, "witness": witness}
+    assert "a size is a whole number" in objection(record)
+
+
+def test_a_proof_cannot_take_cases_on_a_coordinate_that_may_not_exist():
+    record = kp.prove("dot(y, y) + k^2 >= 0", vectors={"y": "m"}).to_dict()
+    (inner,) = record["proof"]["premises"]
+    cases = {"on": "sum(diff(y[k], y)[i]^2) - 1", "relations": ["=="]}
+    record["proof"]["premises"] = [{**inner, "rule": "cases", "data": cases, "premises": [inner]}]
+    assert "stands outside any sum" in objection(record)

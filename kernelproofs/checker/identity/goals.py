@@ -111,7 +111,7 @@ def _all(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
 
 
 def _cases(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
-    subject, relations, translator = setting.read(step.data["on"]), step.data["relations"], scope(setting)
+    subject, relations, translator = setting.read_evidence(step.data["on"]), step.data["relations"], scope(setting)
     require(subject.shape == SCALAR and not subject.uses(*RELATIONS, "integer"), "cases need a scalar")
     require(not goal.uses("proportional"), "a factor of proportionality may not differ between cases")
     covered = frozenset().union(*(SIGNS[relation] for relation in relations))
@@ -198,7 +198,7 @@ def _without(setting: Setting, name: str) -> Setting:
 
 
 def _proportional(step: Step, goal: Apply, setting: Setting) -> list[Goal]:
-    factor = setting.read(step.data["factor"])
+    factor = setting.read_evidence(step.data["factor"])
     require(goal.op == "proportional" and factor.shape == SCALAR, "the claim is not a proportionality")
     require(not factor.free & set(goal.args[2:]), "the factor involves a named variable")
     return proportional_goals(goal, factor, setting)

@@ -32,7 +32,7 @@ class Use:
 
     def formula(self, key: str) -> Node:
         require(isinstance(self.data.get(key), str), f"the step needs the formula '{key}'")
-        return self.setting.read(self.data[key])
+        return self.setting.read_evidence(self.data[key], self.node)
 
 
 _LINEAR = "linearity of the Lebesgue integral"

@@ -63,6 +63,8 @@ class Point:
                 self.indices |= members.keys()
             else:
                 self.values[name] = shaped(record["values"][name], shape, sizes, setting.kinds.get(name.rstrip("'")))
+        given = [self.values[name] for name in self.values if setting.words.is_size(name)]
+        require(all(size.q == 1 and size >= 1 for size in given), "a size is a whole number from 1 on")
         self.evaluator = Evaluator(self.n, {**self.values, **{error.name: arb(0, 1) for error in UNCERTAIN}})
 
     def holds(self, statement: Node) -> bool:

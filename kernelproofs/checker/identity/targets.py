@@ -14,7 +14,6 @@ from kernelproofs.algebra.terms import Scalar, Stuck
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.records import Record
 from kernelproofs.formula.limits import constant
-from kernelproofs.formula.parser import parse
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import (
@@ -66,7 +65,7 @@ class Target:
         """At the levels that these formulas give."""
         basis = (*self.ones.values(), *self.across.values())
         words = replace(self.setting.words, local={vector.name: vector.shape for vector in basis})
-        levels = {name: words.resolve(parse(texts[name])) for name in self.names}
+        levels = {name: replace(self.setting, words=words).read_evidence(texts[name]) for name in self.names}
         varying = self.names.union(*(bound for _, bound in self.comparisons))
         for name, level in levels.items():
             if level.shape != SCALAR or is_statement(level) or not varying.isdisjoint(level.names):

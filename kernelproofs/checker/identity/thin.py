@@ -23,7 +23,7 @@ from kernelproofs.algebra.terms import Stuck
 from kernelproofs.algebra.translate import Translator
 from kernelproofs.checker.identity.targets import Target
 from kernelproofs.checker.records import Record
-from kernelproofs.errors import FormulaError
+from kernelproofs.errors import FormulaError, InputError
 from kernelproofs.formula.degrees import are_fixed, degree, is_convex
 from kernelproofs.formula.functions import row
 from kernelproofs.formula.printer import show
@@ -118,7 +118,7 @@ class ThinInquiry:
     def follow(self, hint: hints.Hint) -> bool:
         levels, entries = hint
         move = Move(self.factor, self.setting, self.known, frozenset(levels))
-        with suppress(Stuck, FormulaError):
+        with suppress(Stuck, InputError):
             self.is_thin = self.is_thin or (move.is_valid and move.target(entries).is_met(levels))
         return self.is_thin
 

@@ -75,7 +75,7 @@ def _in_closed_form(statement: Node, translator: Callable[[], Translator]) -> No
 
 
 def checked_point(record: Record, setting: Setting, claims: list[Node]) -> CheckedPoint:
-    case = [setting.read(text) for text in record.get("case", [])]
+    case = list(map(setting.read_evidence, record.get("case", [])))
     require(
         all(isinstance(condition, Apply) and condition.op in RELATIONS for condition in case), "a case is a comparison"
     )
