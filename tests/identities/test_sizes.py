@@ -1,5 +1,10 @@
 """Sizes are named and unrelated, and every index has a range."""
 
+import itertools
+import random
+from functools import reduce
+
+import numpy as np
 import pytest
 
 import kernelproofs as kp
@@ -131,3 +136,39 @@ def test_a_proof_cannot_take_cases_on_a_coordinate_that_may_not_exist():
     cases = {"on": "sum(diff(y[k], y)[i]^2) - 1", "relations": ["=="]}
     record["proof"]["premises"] = [{**inner, "rule": "cases", "data": cases, "premises": [inner]}]
     assert "stands outside any sum" in objection(record)
+
+
+SHAPES = {"U": "nm", "V": "nm", "W": "md", "K": "mm"}
+LETTERS = [(name, False, shape) for name, shape in SHAPES.items()]
+LETTERS += [(name, True, shape[::-1]) for name, shape in SHAPES.items()]
+WORDS = [
+    word
+    for length in (2, 3, 4)
+    for word in itertools.product(LETTERS, repeat=length)
+    if all(left[2][1] == right[2][0] for left, right in itertools.pairwise([*word, word[0]]))
+]
+
+
+def holds_in_numpy(function, first, second):
+    source = np.random.default_rng(0)
+    for sizes in itertools.permutations((2, 3, 4)):
+        size = dict(zip("nmd", sizes, strict=True))
+        values = {name: source.normal(size=[size[side] for side in shape]) for name, shape in SHAPES.items()}
+        sides = (reduce(np.matmul, [values[n].T if t else values[n] for n, t, _ in word]) for word in (first, second))
+        if not np.isclose(*map(function, sides), atol=1e-6):
+            return False
+    return True
+
+
+def test_random_traces_and_determinants_agree_with_numpy():
+    source, statuses = random.Random(0), []
+    for _ in range(40):
+        first, cut = source.choice(WORDS), source.randrange(1, 3)
+        second = first[cut:] + first[:cut] if source.random() < 0.7 else source.choice(WORDS)
+        name, function = source.choice([("trace", np.trace), ("det", np.linalg.det)])
+        sides = ("*".join(n + "^T" if t else n for n, t, _ in word) for word in (first, second))
+        claim = " == ".join(f"{name}({side})" for side in sides)
+        status = kp.prove(claim, matrices={n: " x ".join(shape) for n, shape in SHAPES.items()}, timeout=60).status
+        assert status != ("refuted" if holds_in_numpy(function, first, second) else "proved"), claim
+        statuses.append(status)
+    assert min(statuses.count("proved"), statuses.count("refuted")) >= 10
