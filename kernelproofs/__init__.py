@@ -1,90 +1,25 @@
 """Prove or refute kernel formulas, generate code from them, and train SVMs that can be checked.
 
-Each name loads its module on first use, so symbolic work never waits for scikit-learn or Numba.
+`__init__.pyi` lists the public names. Each loads its module on first use, so symbolic work never waits for
+scikit-learn or Numba.
 """
 
-from typing import TYPE_CHECKING, Any
+import ast as _ast
+import pkgutil as _pkgutil
+from typing import Any
 
 from kernelproofs_solvers import tasks as _tasks
 
-if TYPE_CHECKING:
-    from kernelproofs.capacity.bounds import cover_count as cover_count
-    from kernelproofs.capacity.bounds import sauer_bound as sauer_bound
-    from kernelproofs.capacity.counting import count_labelings as count_labelings
-    from kernelproofs.capacity.dimension import vc_dimension as vc_dimension
-    from kernelproofs.capacity.dimension import vc_evidence as vc_evidence
-    from kernelproofs.capacity.errors import TooMuchWorkError as TooMuchWorkError
-    from kernelproofs.capacity.errors import UndecidedError as UndecidedError
-    from kernelproofs.capacity.growth import growth_function as growth_function
-    from kernelproofs.capacity.listing import labelings as labelings
-    from kernelproofs.capacity.strict import shatters_every_set as shatters_every_set
-    from kernelproofs.capacity.verdicts import realises as realises
-    from kernelproofs.capacity.verdicts import shatters as shatters
-    from kernelproofs.certificate.audit import Certificate as Certificate
-    from kernelproofs.certificate.audit import certify as certify
-    from kernelproofs.derivations.report import verify as verify
-    from kernelproofs.errors import FormulaError as FormulaError
-    from kernelproofs.errors import InputError as InputError
-    from kernelproofs.estimators.centroid import KernelNearestCentroid as KernelNearestCentroid
-    from kernelproofs.estimators.neighbors import KernelNeighborsClassifier as KernelNeighborsClassifier
-    from kernelproofs.estimators.oneclass import OneClassSVM as OneClassSVM
-    from kernelproofs.estimators.svc import SVC as SVC
-    from kernelproofs.estimators.svc import NuSVC as NuSVC
-    from kernelproofs.estimators.svr import SVR as SVR
-    from kernelproofs.estimators.svr import NuSVR as NuSVR
-    from kernelproofs.identities.prove import prove as prove
-    from kernelproofs.migration import replay as replay
-    from kernelproofs.psd.check import check_psd as check_psd
-    from kernelproofs.psd.features import FeatureMap as FeatureMap
-    from kernelproofs.psd.features import feature_map as feature_map
-    from kernelproofs.reports import write_report as write_report
-    from kernelproofs.storage import load as load
-    from kernelproofs.storage import save as save
-    from kernelproofs.verdicts import Verdict as Verdict
-
 __version__ = "0.4.0"
-_HOMES = {
-    "verify": "derivations.report",
-    "vc_dimension": "capacity.dimension",
-    "vc_evidence": "capacity.dimension",
-    "growth_function": "capacity.growth",
-    "shatters_every_set": "capacity.strict",
-    "check_psd": "psd.check",
-    "feature_map": "psd.features",
-    "FeatureMap": "psd.features",
-    "cover_count": "capacity.bounds",
-    "sauer_bound": "capacity.bounds",
-    "count_labelings": "capacity.counting",
-    "TooMuchWorkError": "capacity.errors",
-    "UndecidedError": "capacity.errors",
-    "labelings": "capacity.listing",
-    "realises": "capacity.verdicts",
-    "shatters": "capacity.verdicts",
-    "Verdict": "verdicts",
-    "prove": "identities.prove",
-    "replay": "migration",
-    "Certificate": "certificate.audit",
-    "FormulaError": "errors",
-    "InputError": "errors",
-    "KernelNearestCentroid": "estimators.centroid",
-    "KernelNeighborsClassifier": "estimators.neighbors",
-    "NuSVC": "estimators.svc",
-    "NuSVR": "estimators.svr",
-    "OneClassSVM": "estimators.oneclass",
-    "SVC": "estimators.svc",
-    "SVR": "estimators.svr",
-    "save": "storage",
-    "load": "storage",
-    "write_report": "reports",
-    "certify": "certificate.audit",
-}
+_STUB = _ast.parse(_pkgutil.get_data(__name__, "__init__.pyi"))
+_HOMES = {alias.name: line.module for line in _STUB.body if isinstance(line, _ast.ImportFrom) for alias in line.names}
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    value = globals()[name] = getattr(_tasks.load(f"{__name__}.{_HOMES[name]}"), name)
+    value = globals()[name] = getattr(_tasks.load(_HOMES[name]), name)
     return value
 
 
