@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 
-from kernelproofs.ambiguity.asked import Asked, is_transposition
-from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.asked import Asked, is_transposition, parts_of
+from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar, on_name
 from kernelproofs.ambiguity.transposes import is_only_a_mark
 from kernelproofs.formula.tree import (
     DIMENSION,
@@ -41,7 +41,8 @@ def operands(asked: Asked) -> Iterator[Doubt]:
     marks_transpose = is_only_a_mark(asked)
     for node in (node for tree in asked.written_out for node in tree.walk() if isinstance(node, Apply)):
         if node.op in (*_OF_MATRICES, *_OF_VECTORS, "·", "transpose") or (marks_transpose and is_transposition(node)):
-            for name in (name for arg in node.args[: 1 if node.op == "^" else 2] for name in _undeclared(arg, asked)):
+            carriers = (name for arg in node.args[: 1 if node.op == "^" else 2] for name in _carriers(arg, asked))
+            for name in (name for name in carriers if name in asked.open_names):
                 is_matrix = node.op in _OF_MATRICES or (node.op not in _OF_VECTORS and _is_capital(name))
                 # A lower-case inv(t) or s·t is often plain arithmetic.
                 is_arithmetic = node.op == "·" or (node.op == "inv" and not _is_capital(name))
@@ -64,9 +65,8 @@ def operands(asked: Asked) -> Iterator[Doubt]:
 def matrix_exponentials(asked: Asked) -> Iterator[Doubt]:
     """exp(A + B) == exp(A)*exp(B) holds for numbers only. A refutation with numbers is one with matrices too."""
     inside = {name for node in asked.parts("exp") for name in _carriers(node.args[0], asked)}
-    capitals = [
-        name for name in asked.open_names if name in inside and _is_capital(name) and name not in _USUAL_SCALARS
-    ]
+    inside -= {*_USUAL_SCALARS}
+    capitals = [name for name in asked.open_names if name in inside and _is_capital(name)]
     if len(capitals) > 1 and asked.dim != 1 and not asked.is_kernel:
         advice = "the exponential of a matrix is not part of the language"
         yield Doubt(Weight.POSSIBLE, asked.first(capitals[0]), None, advice, as_scalar(*capitals), ("proved",))
@@ -105,10 +105,6 @@ def _carriers(node: Node, asked: Asked) -> list[str]:
     return []
 
 
-def _undeclared(operand: Node, asked: Asked) -> list[str]:
-    return [name for name in _carriers(operand, asked) if name in asked.open_names]
-
-
 def _before_vectors(asked: Asked) -> Iterator[str]:
     for product in asked.typed_parts("*"):
         factors = product.args
@@ -139,15 +135,12 @@ def _fitting(asked: Asked, kinds: Kinds, *, may_drop: bool = False) -> Asked | N
     changes += [(name, "matrix") for name, kind in kinds.items() if kind == "vector" and not may_drop]
     changes += [(name, "scalar") for name in kinds if may_drop]
     tries = _PARTS_TRIED // (20 + sum(tree.size for tree in asked.written_out)) + 1
-    for chosen, _ in zip(_subsets(changes), range(tries), strict=False):
+    subsets = (subset for size in range(len(changes) + 1) for subset in combinations(changes, size))
+    for chosen in islice(subsets, tries):
         tried = {name: kind for name, kind in (kinds | dict(chosen)).items() if kind != "scalar"}
         if tried.keys() & kinds.keys() and (other := _declaring(asked, tried)).reads:
             return other
     return None
-
-
-def _subsets(entries: list[tuple[str, str]]) -> Iterable[tuple[tuple[str, str], ...]]:
-    return (subset for size in range(len(entries) + 1) for subset in combinations(entries, size))
 
 
 def _doubt(asked: Asked, weight: Weight, kinds: Kinds, other: Asked | None) -> Doubt:
@@ -155,16 +148,13 @@ def _doubt(asked: Asked, weight: Weight, kinds: Kinds, other: Asked | None) -> D
     if asked.is_kernel:
         example = "[[a, b], [c, d]]" if kind == "matrix" else "[a, b]"
         advice = f'a kernel\'s points are x and z; for another {kind}, give dim and assume "{name} = {example}"'
-        return Doubt(
-            weight, asked.first(name), None, f"{name} stands where a {kind} belongs, and {advice}", as_scalar(name)
-        )
+        return on_name(asked, name, weight, f"{name} stands where a {kind} belongs, and {advice}")
     shown = other or _declaring(asked, kinds)
     vectors, matrices = shown.vectors[len(asked.vectors) :], shown.matrices[len(asked.matrices) :]
     options = [f"the vectors {', '.join(vectors[:8])}"] if vectors else []
     if matrices:
-        options.append(
-            f"the matrices {', '.join(own for own, _ in matrices[:8])} (general, symmetric, invertible or spd)"
-        )
+        listed = ", ".join(own for own, _ in matrices[:8])
+        options.append(f"the matrices {listed} (general, symmetric, invertible or spd)")
     advice = f"{name} is not declared, and may be a {kind}; if so, declare {' and '.join(options)}"
     return Doubt(weight, asked.first(name), other, advice, as_scalar(*kinds))
 
@@ -183,8 +173,8 @@ def sums_of_entries(asked: Asked) -> Iterator[Doubt]:
 def sums_without_index(asked: Asked) -> Iterator[Doubt]:
     if not any(len(node.args) == 1 for node in asked.parts("sum", "prod")):
         return
-    for node in (node for tree in asked.written_out for node in tree.walk() if isinstance(node, Apply)):
-        if node.op in ("sum", "prod") and len(node.args) == 1 and (names := node.names - {"n", "pi"}):
+    for node in (node for tree in asked.written_out for node in parts_of(tree, "sum", "prod")):
+        if len(node.args) == 1 and (names := node.names - {"n", "pi"}):
             is_indexed = any(name == "i" or name.endswith("_i") for name in names)
             if not is_indexed and not (asked.dim == 1 and names & asked.arrays):
                 word = next(place[0] for place in asked.places if place[0].value == node.op)

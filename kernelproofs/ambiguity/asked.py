@@ -22,6 +22,9 @@ ORDERS = ("<", "<=", ">", ">=")
 STARTS_OPERAND = ("NAME", "FUNCTION", "_OPEN", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE", "ROOT")
 ENDS_OPERAND = ("NAME", "_CLOSE", "_CLOSE_LIST", "_CLOSE_ANGLE", "BAR", "SUPERSCRIPT", "SUBSCRIPT", "BANG")
 ATTACHED = ("_POWER", "SUPERSCRIPT", "BANG")  # these take only the operand just before them
+# How each kind of word changes the depth of brackets.
+NESTING = dict.fromkeys(["_OPEN", "_INDEX", "OPEN_LIST", "OPEN_ANGLE", "OPEN_BAR"], 1)
+NESTING |= dict.fromkeys(["_CLOSE", "_CLOSE_LIST", "_CLOSE_ANGLE", "BAR"], -1)
 _ARITHMETIC = ("+", "*", "/", "^", "neg", "()", "√", "min", "max", *SCALAR_FUNCTIONS)
 _NO_WORD = Word("", "", "", -1, -1)
 
@@ -38,19 +41,18 @@ class WordInText:
 
     def closing(self, offset: int) -> Word:
         """The bracket that closes the one at `offset`."""
-        return self[self._closed_at(offset)]
+        return self[offset + len(self.inside(offset)) + 1]
 
     def after_bracket(self, offset: int) -> Word:
-        return self[self._closed_at(offset) + 1]
+        return self[offset + len(self.inside(offset)) + 2]
 
-    def _closed_at(self, offset: int) -> int:
-        depth = 0
-        for at in range(self.at + offset, len(self.row)):
-            if (kind := self.row[at].kind) in ("_OPEN", "_INDEX", "OPEN_LIST"):
-                depth += 1
-            elif kind in ("_CLOSE", "_CLOSE_LIST") and not (depth := depth - 1):
-                return at - self.at
-        return len(self.row)
+    def inside(self, offset: int) -> tuple[Word, ...]:
+        """The words after the bracket at `offset`, up to the one that closes it."""
+        start, depth = self.at + offset, 0
+        for at in range(start, len(self.row)):
+            if not (depth := depth + NESTING.get(self.row[at].kind, 0)):
+                return self.row[start + 1 : at]
+        return self.row[start + 1 :]
 
 
 @dataclass(frozen=True)
@@ -168,11 +170,12 @@ class Asked:
         """The names that stand alone, or with arguments, before a single `=`."""
         return frozenset(filter(None, map(_head, self.trees[1:])))
 
+    def variables_of(self, *ops: str) -> frozenset[str]:
+        return frozenset().union(*(node.args[1].names if node.args[1:] else {"i"} for node in self.parts(*ops)))
+
     @cached_property
     def variables(self) -> frozenset[str]:
-        """The variables of sums, products, integrals and derivatives."""
-        binders = self.parts("sum", "prod", "integral", "diff")
-        return frozenset().union(*(node.args[1].names if len(node.args) > 1 else {"i"} for node in binders))
+        return self.variables_of("sum", "prod", "integral", "diff")
 
     @cached_property
     def scalars(self) -> frozenset[str]:

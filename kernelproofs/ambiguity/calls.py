@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import count, takewhile
+from collections.abc import Iterator
 
 from kernelproofs.ambiguity.asked import Asked, WordInText
 from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
@@ -33,18 +32,13 @@ def defined_name(text: str) -> str | None:
     return head[0].value if head[0].kind == "NAME" and head[1].value in ("=", ":=") else defined_function(text)
 
 
-def _with_calls_spelled(asked: Asked, functions: Iterable[str]) -> Asked:
-    """The grammar takes only Latin letters as a function's name, so σ(t) becomes sigma(t)."""
-    places = [place for name in functions if "'" not in name for place in asked.uses.get(name, ())]
-    return asked.respelled({place[0]: _apart(place) for place in places if place[1].kind == "_OPEN"})
-
-
 def _apart(place: WordInText) -> str:
     is_joined = place[-1].end == place[0].start and place[-1].typed[-1:].isalnum()
     return f" {place[0].value}" if is_joined else place[0].value
 
 
 def functions_in_other_letters(asked: Asked) -> Iterator[Doubt]:
+    """The grammar takes only Latin letters as a function's name, so σ(t) becomes sigma(t)."""
     defined = {name: words(text)[0] for text in asked.assume if (name := defined_function(text))}
     for name, head in defined.items():
         if name in BUILT_IN or "'" in name:
@@ -52,7 +46,8 @@ def functions_in_other_letters(asked: Asked) -> Iterator[Doubt]:
             advice = f"{head.typed}(...) is {kind}, so to define a function give it another name"
             yield Doubt(Weight.COMMON, head, None, advice, "for an equation, write ==")
     functions = {*asked.declared.words.functions, *defined} - BUILT_IN
-    if (spelled := _with_calls_spelled(asked, functions)) != asked:
+    places = [place for name in functions if "'" not in name for place in asked.uses.get(name, ())]
+    if (spelled := asked.respelled({p[0]: _apart(p) for p in places if p[1].kind == "_OPEN"})) != asked:
         name = min(functions & asked.uses.keys())
         yield Doubt(Weight.MEANT, asked.first(name), spelled, f"for the function, write {name}(...)", _as_product(name))
 
@@ -129,9 +124,7 @@ def _is_index(place: WordInText, asked: Asked) -> bool:
     """A name or a number, perhaps with a number added, or a formula in the usual indices and counts."""
     if place[3].kind == "_CLOSE_LIST" or (place[4].kind == "NUMBER" and place[5].kind == "_CLOSE_LIST"):
         return True
-    end = place.closing(1).start
-    inside = takewhile(lambda word: word.start < end, map(place.__getitem__, count(2)))
-    return any(word.value in "ijkmn" or word.value in asked.variables for word in inside)
+    return any(word.value in "ijkmn" or word.value in asked.variables for word in place.inside(1))
 
 
 def _as_product(name: str) -> str:

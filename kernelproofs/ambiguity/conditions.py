@@ -14,17 +14,11 @@ from kernelproofs.formula.tree import Apply, Name, Node, unused
 def fixed_indices(asked: Asked) -> Iterator[Doubt]:
     """`a[i] >= 0` is about one member only, once i has a range or stands free in the claim."""
     tree, setting = asked.literal
-    indexed = [
-        part
-        for condition in setting.conditions
-        for part in parts_of(condition, "member")
-        if part.args[1].free <= condition.free
-    ]
-    for name in sorted({name for part in indexed for name in part.args[1].names} - {"n", *setting.fixed}):
+    members = [(part, condition) for condition in setting.conditions for part in parts_of(condition, "member")]
+    free = {name for part, condition in members if part.args[1].free <= condition.free for name in part.args[1].names}
+    for name in sorted(free - {"n", *setting.fixed}):
         uses = [place[0] for place in asked.uses.get(name, ()) if place[0].text != asked.claim]
-        on_members = [
-            word for word in uses if any(Name(name) in p.args[1].free for p in parts_of(parse(word.text), "index"))
-        ]
+        on_members = [w for w in uses if any(Name(name) in p.args[1].free for p in parts_of(parse(w.text), "index"))]
         if not on_members:
             continue
         literally = f'for one index, assume "{name} fixed"'
@@ -36,10 +30,8 @@ def fixed_indices(asked: Asked) -> Iterator[Doubt]:
         else:
             other = asked.without(partial(_limits, name))
             advice = f"for every {name}, leave out the conditions on {name} itself"
-            if name in asked.variables:
-                yield Doubt(Weight.COMMON, on_members[0], other, advice, literally, REFUTED)
-            else:
-                yield Doubt(Weight.POSSIBLE, on_members[0], other, advice, literally, REFUTED)
+            weight = Weight.COMMON if name in asked.variables else Weight.POSSIBLE
+            yield Doubt(weight, on_members[0], other, advice, literally, REFUTED)
 
 
 def _limits(index: str, parsed: Node) -> bool:
@@ -62,10 +54,8 @@ def general_statements(asked: Asked) -> Iterator[Doubt]:
         if names := sorted(name.name for name in general if name.name not in {*setting.fixed, "n"}):
             advice = f"the assumption holds at one value of {names[0]} only; if all were meant, assume each case needed"
             literally = f'for that one value, assume "{", ".join(names)} fixed"'
-            place = next(
-                (p[0] for p in asked.uses.get(names[0], ()) if p[0].text != asked.claim), asked.first(names[0])
-            )
-            yield Doubt(Weight.POSSIBLE, place, None, advice, literally, REFUTED)
+            assumed = (place[0] for place in asked.uses.get(names[0], ()) if place[0].text != asked.claim)
+            yield Doubt(Weight.POSSIBLE, next(assumed, asked.first(names[0])), None, advice, literally, REFUTED)
 
 
 def _is_dummy(name: Name, condition: Node, claim: Node, conditions: tuple[Node, ...]) -> bool:
@@ -81,22 +71,19 @@ def failed_definitions(asked: Asked) -> Iterator[Doubt]:
     tree, setting = asked.literal
     definitions, seen = setting.words.definitions, set[str]()
     for text, parsed in zip(asked.assume, asked.trees[1:], strict=True):
-        if not (isinstance(parsed, Apply) and parsed.op == "="):
+        match parsed:
+            case Apply("=", ((Name(name) | Apply("call" | "index", (Name(name), *_))) as head, _)):
+                word, literally = words(text)[0], "for an equation, write =="
+            case _:
+                continue
+        if name in definitions and (name not in seen or asked.assume.count(text) > 1):
+            seen.add(name)
             continue
-        head, word = parsed.args[0], words(text)[0]
-        if isinstance(head, Apply) and head.op in ("call", "index"):
-            head = head.args[0]
-        if not isinstance(head, Name):
-            continue
-        if head.name in definitions and (head.name not in seen or asked.assume.count(text) > 1):
-            seen.add(head.name)
-            continue
-        name, literally = head.name, "for an equation, write =="
-        is_instance = isinstance(parsed.args[0], Apply) and not all(isinstance(a, Name) for a in parsed.args[0].args)
+        is_instance = not all(isinstance(part, Name) for part in head.children)
         if (name in definitions and not is_instance) or name in ("I", "pi"):
             yield Doubt(Weight.COMMON, word, None, f"{name} has a meaning already, so define another name", literally)
         elif not asked.is_kernel and _hides_a_variable(name, setting.read(text), [tree, *setting.conditions]):
-            if isinstance(parsed.args[0], Name):
+            if isinstance(head, Name):
                 advice = f"{name} is declared, so this is an equation; to define it, leave out its declaration"
             else:
                 advice = f"this is an equation; to define {name}, write {name}(i) = ... and do not declare it"

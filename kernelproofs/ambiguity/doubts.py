@@ -43,6 +43,14 @@ class Doubt:
         return FormulaError(f"{lead}: {self.readings}", self.place.start, self.place.text)
 
 
+def on_name(
+    asked: Asked, name: str, weight: Weight, advice: str, meant: str = "", statuses: tuple[str, ...] = EITHER
+) -> Doubt:
+    """About a name that is literally one number. `meant` is the text that it may stand for, if there is any."""
+    other = asked.renamed({name: meant}) if meant else None
+    return Doubt(weight, asked.first(name), other, advice, as_scalar(name), statuses)
+
+
 def as_scalar(*names: str) -> str:
     """How to keep the literal reading of these names."""
     listed = ", ".join(name[:40] for name in names[:8])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kernelproofs.ambiguity.asked import ATTACHED, ENDS_OPERAND, STARTS_OPERAND, Asked, WordInText
+from kernelproofs.ambiguity.asked import ATTACHED, ENDS_OPERAND, NESTING, STARTS_OPERAND, Asked, WordInText
 from kernelproofs.ambiguity.calls import BUILT_IN
-from kernelproofs.ambiguity.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import EITHER, REFUTED, Doubt, Weight, on_name
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.tree import Name
 
@@ -25,7 +25,7 @@ def words_as_factors(asked: Asked) -> Iterator[Doubt]:
         if not asked.is_undeclared(name) or name in asked.variables:
             continue
         if is_function and any(map(_is_before_an_argument, places)):
-            yield Doubt(Weight.COMMON, word, None, f"for the function, write {name}(...)", as_scalar(name))
+            yield on_name(asked, name, Weight.COMMON, f"for the function, write {name}(...)")
         elif name.isalpha() and len(name) > 1 and name not in GREEK and all(map(_is_between_operands, places)):
             advice = f"the word '{name[:40]}' is not part of the language, and a function needs brackets"
             yield Doubt(Weight.COMMON, word, None, advice, "for a product, write *")
@@ -61,17 +61,13 @@ def differentials(asked: Asked) -> Iterator[Doubt]:
             continue
         for place in places:
             top = place[-2].value if place[-1].value == "/" else ""
-            if (
-                name[0] == "d"
-                and name[1:] in asked.uses
-                and (top == "d" or (top[:1] == "d" and top[1:] in asked.defined))
-            ):
-                yield Doubt(
-                    Weight.COMMON, place[0], None, f"for a derivative, write diff(..., {name[1:]})", as_scalar(name)
-                )
+            is_derivative = top == "d" or (top[:1] == "d" and top[1:] in asked.defined)
+            if name[0] == "d" and name[1:] in asked.uses and is_derivative:
+                doubt = on_name(asked, name, Weight.COMMON, f"for a derivative, write diff(..., {name[1:]})")
+                yield replace(doubt, place=place[0])
             elif name[0] == "d" and name[1:] in integrated:
-                advice = f"an integral needs no {name}, so leave it out"
-                yield Doubt(Weight.COMMON, place[0], asked.renamed({name: "(1)"}), advice, as_scalar(name))
+                doubt = on_name(asked, name, Weight.COMMON, f"an integral needs no {name}, so leave it out", "(1)")
+                yield replace(doubt, place=place[0])
         if all(p[0].typed in "Δδ" and p[1].kind == "NAME" and p[1].start == p[0].end for p in places):
             changes = {word: text for p in places for word, text in ((p[0], f" {name}_{p[1].value}"), (p[1], " "))}
             advice = f"for one name, write {name}_{places[0][1].value}"
@@ -86,8 +82,7 @@ def constant_names(asked: Asked) -> Iterator[Doubt]:
         is_bare = all(p[0].typed == name and p[1].kind != "_INDEX" for p in asked.uses.get(name, ()))
         is_free = asked.is_open(name) if value == "pi" else asked.is_undeclared(name)
         if name in asked.uses and is_bare and is_free and name not in asked.variables:
-            other = asked.renamed({name: value})
-            yield Doubt(Weight.MEANT, asked.first(name), other, f"for the constant, write {value}", as_scalar(name))
+            yield on_name(asked, name, Weight.MEANT, f"for the constant, write {value}", value)
 
 
 def constants(asked: Asked) -> Iterator[Doubt]:
@@ -96,8 +91,7 @@ def constants(asked: Asked) -> Iterator[Doubt]:
         places = asked.uses.get(name, ())
         is_plain = all(place[1].kind not in ("_INDEX", "SUBSCRIPT") for place in places)
         if places and is_plain and asked.is_open(name) and name not in asked.variables:
-            other, advice = asked.renamed({name: f" {value} "}), f"for the constant, write {value}"
-            yield Doubt(Weight.POSSIBLE, asked.first(name), other, advice, as_scalar(name), REFUTED)
+            yield on_name(asked, name, Weight.POSSIBLE, f"for the constant, write {value}", f" {value} ", REFUTED)
 
 
 def imaginary_units(asked: Asked) -> Iterator[Doubt]:
@@ -108,11 +102,10 @@ def imaginary_units(asked: Asked) -> Iterator[Doubt]:
             in_exponent = any(name in node.names for node in asked.parts("exp"))
             is_squared = any(node.args[0] == Name(name) for node in asked.parts("^"))
             advice = "every number is real, so write a complex formula with cos and sin"
-            doubt = Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name))
             if name != "j" and in_exponent:
-                yield doubt
+                yield on_name(asked, name, Weight.COMMON, advice)
             elif name != "j" or in_exponent or is_squared:
-                yield replace(doubt, weight=Weight.POSSIBLE, statuses=REFUTED)
+                yield on_name(asked, name, Weight.POSSIBLE, advice, statuses=REFUTED)
 
 
 def conventions(asked: Asked) -> Iterator[Doubt]:
@@ -130,9 +123,8 @@ def conventions(asked: Asked) -> Iterator[Doubt]:
         if spreads and name.startswith("sigma") and asked.is_undeclared(name):
             other = asked.respelled(dict.fromkeys(spreads, f"{name}^2"))
             advice = f"normal takes the variance, so for a standard deviation write {name}^2"
-            yield Doubt(
-                Weight.REMOTE, spreads[0], other, advice, f'if it is the variance, assume "{name} scalar"', REFUTED
-            )
+            literally = f'if it is the variance, assume "{name} scalar"'
+            yield Doubt(Weight.REMOTE, spreads[0], other, advice, literally, REFUTED)
 
 
 def unbracketed(asked: Asked) -> Iterator[Doubt]:
@@ -166,10 +158,7 @@ def _long_exponents(asked: Asked, power: WordInText, first: int) -> Iterator[Dou
             if word.kind in (*STARTS_OPERAND, "NUMBER") and power[last].kind not in ("FUNCTION", "ROOT"):
                 if last < first or power[last].kind != "_POWER":
                     factors += 1
-        if word.kind in ("_OPEN", "_INDEX", "OPEN_LIST", "OPEN_BAR", "OPEN_ANGLE"):
-            depth += 1
-        elif word.kind == "BAR" or word.kind.startswith("_CLOSE"):
-            depth -= 1
+        depth += NESTING.get(word.kind, 0)
         last += 1
     if factors > 1:
         # A claim that is proved as it stands was meant so. A kernel has no other side to show that.

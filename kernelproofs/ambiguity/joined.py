@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from kernelproofs.ambiguity.asked import ATTACHED, Asked, WordInText
-from kernelproofs.ambiguity.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import EITHER, REFUTED, Doubt, Weight, as_scalar, on_name
 from kernelproofs.formula.functions import ARITIES, GREEK, SCALAR_FUNCTIONS
 
 _LONGEST = 24
@@ -47,7 +47,7 @@ def products(asked: Asked) -> Iterator[Doubt]:
     known |= {f"{name}'" for name in asked.arrays}
     with_mark = known | {"T"}
     for name in filter(partial(_may_be_joined, asked), asked.uses):
-        word, is_exponent = asked.first(name), name[0] == "T" and asked.uses[name][0][-1].kind == "_POWER"
+        is_exponent = name[0] == "T" and asked.uses[name][0][-1].kind == "_POWER"
         if found := pieces(name, with_mark if is_exponent else known):
             if (is_exponent and found[1] in asked.arrays) or _is_surely_a_product(asked, name, found):
                 yield _split(asked, {name: found}, Weight.MEANT)
@@ -55,11 +55,10 @@ def products(asked: Asked) -> Iterator[Doubt]:
                 yield _split(asked, {name: found}, Weight.POSSIBLE if name in asked.bounded else Weight.COMMON)
         elif call := _as_call(name, known):
             weight = Weight.COMMON if asked.is_open(name) else Weight.REMOTE
-            yield Doubt(weight, word, asked.renamed({name: call}), f"for the function, write {call}", as_scalar(name))
+            yield on_name(asked, name, weight, f"for the function, write {call}", call)
         elif name[-1] in "23" and name[:-1] in known and name[:-1] not in vectors:
             power = f"{name[:-1]}^{name[-1]}"
-            other, advice = asked.renamed({name: f"({power})"}), f"for the power, write {power}"
-            yield Doubt(Weight.REMOTE, word, other, advice, as_scalar(name), REFUTED)
+            yield on_name(asked, name, Weight.REMOTE, f"for the power, write {power}", f"({power})", REFUTED)
 
 
 def _as_call(name: str, known: Collection[str]) -> str | None:
@@ -129,6 +128,4 @@ def twins(asked: Asked) -> Iterator[Doubt]:
         first = spelled.setdefault(plain_spelling(name), name)
         if first != name and asked.is_undeclared(name) and name in asked.uses:
             advice = f"if {asked.first(name).typed} is {first}, spell them alike"
-            yield Doubt(
-                Weight.POSSIBLE, asked.first(name), asked.renamed({name: f" {first} "}), advice, as_scalar(name)
-            )
+            yield on_name(asked, name, Weight.POSSIBLE, advice, f" {first} ")

@@ -8,9 +8,8 @@ from dataclasses import replace
 
 from kernelproofs.ambiguity.asked import Asked, WordInText
 from kernelproofs.ambiguity.calls import defined_function, defined_name
-from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar, on_name
 from kernelproofs.ambiguity.joined import products
-from kernelproofs.errors import FormulaError
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.parser import words
@@ -53,18 +52,6 @@ def _coordinates(asked: Asked, points: dict[str, str]) -> dict[str, str]:
     return found
 
 
-def on_a_line(asked: Asked) -> Iterator[Doubt]:
-    """min(x, z) reads only in one dimension. Its author may still mean a norm or an inner product, so it is refused."""
-    if asked.is_kernel and asked.dim == "n" and not asked.reads and replace(asked, dim=1).reads:
-        try:
-            asked.literal  # noqa: B018
-        except FormulaError as error:
-            raise FormulaError(
-                f"{error.reason}; or, for points on a line, give dim=1", error.position, error.text
-            ) from None
-    return iter(())
-
-
 def missing_points(asked: Asked) -> Iterator[Doubt]:
     if not asked.is_kernel:
         return
@@ -75,23 +62,15 @@ def missing_points(asked: Asked) -> Iterator[Doubt]:
             yield _without_points(asked, names)
         case [missing]:
             for name in filter(asked.is_open, names[:4]):
-                other = asked.renamed({name: missing})
                 advice = f"a kernel's points are x and z, so if {name} is one, call it {missing}"
-                yield Doubt(
-                    Weight.POSSIBLE if asked.dim == 1 else Weight.REMOTE,
-                    asked.first(name),
-                    other,
-                    advice,
-                    as_scalar(name),
-                )
+                yield on_name(asked, name, Weight.POSSIBLE if asked.dim == 1 else Weight.REMOTE, advice, missing)
             for first, second in (("x1", "x2"), ("x_1", "x_2")):
                 if {first, second} <= asked.uses.keys():
                     other = asked.renamed({first: "x", second: "z"})
                     other = other if other.reads else replace(other, dim=1)
                     advice = f"if {first} and {second} are the points, call them x and z"
-                    yield Doubt(
-                        Weight.POSSIBLE, asked.first(first), other, advice, "for coordinates, write x[1] and x[2]"
-                    )
+                    literally = "for coordinates, write x[1] and x[2]"
+                    yield Doubt(Weight.POSSIBLE, asked.first(first), other, advice, literally)
         case []:
             if "r" in names and asked.is_open("r"):
                 advice = 'for the distance, assume "r = norm(x - z)"'
@@ -117,27 +96,17 @@ def _is_plain_constant(tree: Node, names: list[str], asked: Asked) -> bool:
 
 def _without_points(asked: Asked, names: list[str]) -> Doubt:
     likely = sorted(names, key=lambda name: (not asked.is_open(name), name not in _DISTANCES))
-    is_pair = (
-        len(likely) > 1
-        and likely[0] not in ("r", "d", "h", "tau")
-        and asked.is_open(likely[0]) == asked.is_open(likely[1])
-    )
-    if is_pair:
+    best = likely[0]
+    if len(likely) > 1 and best not in ("r", "d", "h", "tau") and asked.is_open(best) == asked.is_open(likely[1]):
         first, second = sorted(likely[:2], key=names.index)
-        other, advice = (
-            asked.renamed({first: "x", second: "z"}),
-            f"if {first} and {second} are the points, call them so",
-        )
+        other = asked.renamed({first: "x", second: "z"})
+        advice = f"if {first} and {second} are the points, call them so"
     else:
-        distance = next((name for name in names if name in _DISTANCES[:3]), likely[0])
-        other, advice = (
-            _as_distance(asked, distance),
-            f'if {distance} is their distance, assume "{distance} = norm(x - z)"',
-        )
+        distance = next((name for name in names if name in _DISTANCES[:3]), best)
+        other = _as_distance(asked, distance)
+        advice = f'if {distance} is their distance, assume "{distance} = norm(x - z)"'
     literally = f'for a constant kernel, assume "{", ".join(names[:8])} scalar"'
-    return Doubt(
-        Weight.COMMON, asked.first(likely[0]), other, f"the formula has neither point, x or z; {advice}", literally
-    )
+    return Doubt(Weight.COMMON, asked.first(best), other, f"the formula has neither point, x or z; {advice}", literally)
 
 
 def _as_distance(asked: Asked, name: str) -> Asked:

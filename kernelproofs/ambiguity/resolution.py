@@ -63,7 +63,6 @@ _OF_SPELLING: tuple[Rule, ...] = (
     joined.products,
     transposes.primes,
     foreign.unbracketed,
-    points.on_a_line,
 )
 _OF_MEANING: tuple[Rule, ...] = (
     transposes.powers,
@@ -88,38 +87,44 @@ _OF_MEANING: tuple[Rule, ...] = (
     joined.twins,
     joined.partial_products,
 )
-
-
-def _literal(asked: Asked) -> Iterator[Doubt]:
-    """Raises if the question does not read."""
-    asked.literal  # noqa: B018
-    return iter(())
-
-
-_RULES = (*_OF_SPELLING, _literal, *_OF_MEANING)
 _MAX_DOUBTS = 30  # of one rule
 _MAX_READINGS = 12
 _REMOTE_STEPS = 150_000
 
 
-def doubts(asked: Asked, rules: tuple[Rule, ...] = _RULES) -> Iterator[Doubt]:
-    if asked.is_kernel and asked.claim in NAMED_KERNELS:
-        rules = (shorthand.lists_of_conditions, _literal)
+def doubts(asked: Asked, *, with_shapes: bool = True) -> Iterator[Doubt]:
+    """With shapes, it raises after the doubts about spelling if the question does not read."""
+    is_named = asked.is_kernel and asked.claim in NAMED_KERNELS
     try:
-        for rule in rules:
+        for rule in [shorthand.lists_of_conditions] if is_named else _OF_SPELLING:
             yield from islice(rule(asked), _MAX_DOUBTS)
+        if with_shapes:
+            _require_reading(asked)
+            for rule in [] if is_named else _OF_MEANING:
+                yield from islice(rule(asked), _MAX_DOUBTS)
     except RecursionError:
         raise FormulaError("the definitions rest on one another too deeply; write some of them out") from None
 
 
+def _require_reading(asked: Asked) -> None:
+    """min(x, z) reads only in one dimension. Its author may still mean a norm or an inner product, so it is refused."""
+    try:
+        asked.literal  # noqa: B018
+    except FormulaError as error:
+        if asked.is_kernel and asked.dim == "n" and replace(asked, dim=1).reads:
+            reason = f"{error.reason}; or, for points on a line, give dim=1"
+            raise FormulaError(reason, error.position, error.text) from None
+        raise
+
+
 def respelled(asked: Asked) -> Asked:
     """The question in the language's own spelling, as far as that needs no shapes. Its lines stay."""
-    return _settled(asked, _OF_SPELLING)[0]
+    return _settled(asked, with_shapes=False)[0]
 
 
 def clarified(asked: Asked) -> Asked:
     """The question as it was meant. Raises `InputError` if people commonly mean different things by it."""
-    return _settled(asked, _RULES)[0]
+    return _settled(asked)[0]
 
 
 def kernel_as_meant(kernel: object, dim: object, domain: object, assume: object, valued: object = None) -> Asked:
@@ -128,10 +133,10 @@ def kernel_as_meant(kernel: object, dim: object, domain: object, assume: object,
     return clarified(Asked.kernel(replace(source, symbols=source.symbols.union(numbers)), dim, domain, assume))
 
 
-def _settled(asked: Asked, rules: tuple[Rule, ...]) -> tuple[Asked, list[Doubt]]:
+def _settled(asked: Asked, *, with_shapes: bool = True) -> tuple[Asked, list[Doubt]]:
     while True:
         remaining = []
-        for doubt in doubts(asked, rules):
+        for doubt in doubts(asked, with_shapes=with_shapes):
             if doubt.weight is Weight.COMMON:
                 raise doubt.error()
             if doubt.weight is Weight.MEANT and doubt.other and doubt.other != asked:
@@ -153,7 +158,7 @@ class Dissent:
 def decided(asked: Asked, decide: Decide, seconds: float) -> Verdict:
     """The verdict on the question as it was meant. Raises `InputError` if that depends on how it is read."""
     deadline = time.monotonic() + seconds
-    asked, remaining = _settled(asked, _RULES)
+    asked, remaining = _settled(asked)
     verdict = decide(asked, seconds, with_remarks=True)
     if verdict.status == "unknown":
         likely = [doubt for doubt in remaining if doubt.weight is Weight.POSSIBLE][:1]

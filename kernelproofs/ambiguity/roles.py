@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproofs.ambiguity.asked import ORDERS, Asked
-from kernelproofs.ambiguity.doubts import REFUTED, Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import REFUTED, Doubt, Weight, as_scalar, on_name
 from kernelproofs.ambiguity.joined import pieces
 from kernelproofs.formula.functions import GREEK
 from kernelproofs.formula.kernel import POINTS
@@ -32,9 +32,7 @@ def spelled_out_operations(asked: Asked) -> Iterator[Doubt]:
         if parts and parts[0] not in _MARKS and not _MARKS.keys().isdisjoint(parts):
             written = "".join(_MARKS.get(part, f"*{part}") for part in parts)[1:]
             advice = f"for the transpose or the inverse, write {written.replace('ᵀ', '^T').replace('⁻¹', '^-1')}"
-            yield Doubt(
-                Weight.COMMON, asked.first(name), asked.renamed({name: f"({written})"}), advice, as_scalar(name)
-            )
+            yield on_name(asked, name, Weight.COMMON, advice, f"({written})")
 
 
 def functions_of_digits(asked: Asked) -> Iterator[Doubt]:
@@ -42,8 +40,7 @@ def functions_of_digits(asked: Asked) -> Iterator[Doubt]:
     for name in filter(asked.is_open, asked.uses):
         if (found := re.fullmatch(r"(sqrt|log|ln|exp|sin|cos)(\d+)", name)) and name not in asked.variables:
             call = f"{found[1]}({found[2]})"
-            advice = f"for the function's value, write {call}"
-            yield Doubt(Weight.COMMON, asked.first(name), asked.renamed({name: call}), advice, as_scalar(name))
+            yield on_name(asked, name, Weight.COMMON, f"for the function's value, write {call}", call)
 
 
 def samples_on_a_line(asked: Asked) -> Iterator[Doubt]:
@@ -79,8 +76,7 @@ def sizes(asked: Asked) -> Iterator[Doubt]:
         return
     for name in _SIZES:
         if name in tree.names and name in asked.open_names:
-            advice = "for the size of the vectors and matrices, write n"
-            yield Doubt(Weight.REMOTE, asked.first(name), asked.renamed({name: "n"}), advice, as_scalar(name), REFUTED)
+            yield on_name(asked, name, Weight.REMOTE, "for the size of the vectors and matrices, write n", "n", REFUTED)
 
 
 def numbers_of_terms(asked: Asked) -> Iterator[Doubt]:

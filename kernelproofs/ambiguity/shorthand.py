@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise, starmap, takewhile
 from unicodedata import normalize
 
-from kernelproofs.ambiguity.asked import ATTACHED, ENDS_OPERAND, Asked, WordInText
+from kernelproofs.ambiguity.asked import ATTACHED, ENDS_OPERAND, NESTING, Asked, WordInText
 from kernelproofs.ambiguity.calls import defined_function
 from kernelproofs.ambiguity.doubts import Doubt, Weight
 from kernelproofs.formula.functions import ALIASES, ARITIES, GREEK, SCALAR_FUNCTIONS
@@ -36,9 +36,8 @@ def full_stops(asked: Asked) -> Iterator[Doubt]:
 
     claim, *assume = (_DOTTED.sub(dotted, text) for text in asked.texts)
     if (other := replace(asked, claim=claim, assume=tuple(assume))) != asked:
-        yield Doubt(
-            Weight.MEANT, Word("", "", asked.claim, 0, 0), other, "write dot(x, z)", "there is no other reading"
-        )
+        start = Word("", "", asked.claim, 0, 0)
+        yield Doubt(Weight.MEANT, start, other, "write dot(x, z)", "there is no other reading")
 
 
 def angle_brackets(asked: Asked) -> Iterator[Doubt]:
@@ -55,20 +54,14 @@ def angle_brackets(asked: Asked) -> Iterator[Doubt]:
 
 
 def _comma_follows(place: WordInText) -> bool:
-    rest = takewhile(
-        lambda word: word.kind != "RELATION", map(place.row.__getitem__, range(place.at + 1, len(place.row)))
-    )
-    return bool(_outer_commas(rest))
+    return bool(_outer_commas(takewhile(lambda word: word.kind != "RELATION", place.row[place.at + 1 :])))
 
 
 def _outer_commas(row: Iterable[Word]) -> list[int]:
     depth, found = 0, []
     for word in row:
-        if word.kind in ("_OPEN", "_INDEX", "OPEN_LIST", "OPEN_ANGLE"):
-            depth += 1
-        elif word.kind.startswith("_CLOSE"):
-            depth -= 1
-        elif word.kind == "COMMA" and not depth:
+        depth += NESTING.get(word.kind, 0)
+        if word.kind == "COMMA" and not depth:
             found.append(word.start)
     return found
 
@@ -90,16 +83,13 @@ def lists_of_conditions(asked: Asked) -> Iterator[Doubt]:
 def _may_share_bounds(first: str, second: str) -> bool:
     """As in `0 < a, b < 1`. But `a > b, c > 0` starts with its subject, and so is a list."""
     match conjuncts(parse(first))[-1], conjuncts(parse(second))[0]:
-        case Apply("<" | "<=", (_, one)), Apply("<" | "<=", (other, _)):
-            return _are_two_names(one, other)
-        case Apply(">" | ">=", (bound, one)), Apply(">" | ">=", (other, _)):
-            return not bound.names and _are_two_names(one, other)
+        case Apply(left, (bound, one)), Apply(right, (other, _)) if one != other and all(map(_is_name, (one, other))):
+            return {left, right} <= {"<", "<="} or ({left, right} <= {">", ">="} and not bound.names)
     return False
 
 
-def _are_two_names(one: Node, other: Node) -> bool:
-    are_names = all(isinstance(n, Name) or (isinstance(n, Apply) and n.op == "index") for n in (one, other))
-    return are_names and one != other
+def _is_name(node: Node) -> bool:
+    return isinstance(node, Name) or (isinstance(node, Apply) and node.op == "index")
 
 
 def _without_for_all(text: str, asked: Asked) -> list[str] | None:
@@ -177,10 +167,7 @@ def factors_before_brackets(asked: Asked) -> Iterator[Doubt]:
 
 def _holds_a_sum(call: WordInText) -> bool:
     """A single name in the brackets, or several arguments, would mean a function."""
-    end, kinds, offset = call.closing(1), set(), 2
-    while call[offset] != end:
-        kinds.add(call[offset].kind)
-        offset += 1
+    kinds = {word.kind for word in call.inside(1)}
     return "ADD" in kinds and "COMMA" not in kinds
 
 
@@ -188,13 +175,13 @@ def powers_of_e(asked: Asked) -> Iterator[Doubt]:
     """Where e is only ever raised to a power. Beside c and d it may be just the next letter, and e^2 an error's."""
     places = asked.uses.get("e", ())
     if all(place[2].kind == "NUMBER" and place[3].kind != "NAME" for place in places):
-        return iter(())
+        return
     if not asked.is_open("e") or {"c", "d"} <= asked.uses.keys() or "e" in asked.variables:
-        return iter(())
+        return
     changes: dict[Word, str] = {}
     for place in places:
         if place[1].kind != "_POWER" or place[2].value == "T":
-            return iter(())
+            return
         is_whole = place[2].kind == "_OPEN" and place.after_bracket(2).kind not in ATTACHED
         changes |= {place[0]: " exp", place[1]: ""} if is_whole else {place[0]: " exp(1)"}
-    return _meant(asked, changes, "for Euler's number, write exp(...)")
+    yield from _meant(asked, changes, "for Euler's number, write exp(...)")

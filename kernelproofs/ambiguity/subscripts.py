@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelproofs.ambiguity.asked import Asked
-from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar, on_name
 from kernelproofs.formula.tree import Name
 
 _SUBSCRIPTED = re.compile(r"([A-Za-z]\w*)_([A-Za-z]+|\d+)|([A-Za-z]+)(\d+)")
@@ -19,13 +19,8 @@ def _parts(name: str) -> tuple[str, str]:
     return (found[1] or found[3], found[2] or found[4]) if found else (name, "")
 
 
-def _indices(asked: Asked) -> set[str]:
-    """The variables of sums and products."""
-    return {name for node in asked.parts("sum", "prod") for name in (node.args[1].names if node.args[1:] else ["i"])}
-
-
 def families(asked: Asked) -> Iterator[Doubt]:
-    known, indices = asked.declared.words, _indices(asked)
+    known, indices = asked.declared.words, asked.variables_of("sum", "prod")
     members = {}
     for name, (stem, index) in _members(asked).items():
         is_declared = name in asked.arrays and not (name in known.vectors and index in indices)
@@ -40,14 +35,13 @@ def families(asked: Asked) -> Iterator[Doubt]:
     if members:
         vectors = dict.fromkeys(f"{_parts(name)[0]}[i]" if name in members else name for name in asked.vectors)
         name, other = next(iter(members)), replace(asked.renamed(members), vectors=tuple(vectors))
-        yield Doubt(
-            Weight.MEANT, asked.first(name), other, f"for one of a family, write {members[name]}", as_scalar(name)
-        )
+        advice = f"for one of a family, write {members[name]}"
+        yield Doubt(Weight.MEANT, asked.first(name), other, advice, as_scalar(name))
 
 
 def _members(asked: Asked) -> dict[str, tuple[str, str]]:
     """The stem and the subscript of each name whose stem is used as a family somewhere."""
-    known, indices = asked.declared.words, _indices(asked)
+    known, indices = asked.declared.words, asked.variables_of("sum", "prod")
     summed = {name for node in asked.parts("sum", "prod") for name in node.args[0].names}
     explained = asked.scalars | asked.symbols | asked.variables
     split = {name: _parts(name) for name in asked.uses if name not in explained}
@@ -77,7 +71,7 @@ def idle_indices(asked: Asked) -> Iterator[Doubt]:
             if is_suffix or (is_subscript and (len(subscript) < 3 or "_" in subscript)):
                 stem = stem if subscript else name[: name.rindex(index)]
                 advice = f"for an index, write {stem}[{index}], or for two a declared function such as {stem}(i, j)"
-                yield Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name))
+                yield on_name(asked, name, Weight.COMMON, advice)
 
 
 def entries(asked: Asked) -> Iterator[Doubt]:
@@ -85,12 +79,9 @@ def entries(asked: Asked) -> Iterator[Doubt]:
     known, names = asked.declared.words, asked.literal[0].names
     for name in sorted(filter(asked.is_open, names)):
         stem, index = _parts(name)
+        matrix = stem.upper() if len(stem) == 1 else stem
         if stem in known.vectors and stem in asked.uses and index.isdigit() and int(index[:9]):
             advice = f"for a coordinate, write {stem}[{index}] and give dim as a number"
-            other = asked.renamed({name: f"{stem}[{index}]"})
-            yield Doubt(Weight.COMMON, asked.first(name), other, advice, as_scalar(name))
-        elif (stem := stem.upper() if len(stem) == 1 else stem) in known.matrices and re.fullmatch(
-            r"[1-9]{2}|[ijk]{2}", index
-        ):
-            advice = f"for an entry, write {stem} out, as in [[a, b], [c, d]]"
-            yield Doubt(Weight.COMMON, asked.first(name), None, advice, as_scalar(name))
+            yield on_name(asked, name, Weight.COMMON, advice, f"{stem}[{index}]")
+        elif matrix in known.matrices and re.fullmatch(r"[1-9]{2}|[ijk]{2}", index):
+            yield on_name(asked, name, Weight.COMMON, f"for an entry, write {matrix} out, as in [[a, b], [c, d]]")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from kernelproofs.ambiguity.asked import Asked, parts_of
-from kernelproofs.ambiguity.doubts import Doubt, Weight, as_scalar
+from kernelproofs.ambiguity.doubts import Doubt, Weight, on_name
 from kernelproofs.formula.tree import Apply, Name, Node
 
 _LINEAR = ("+", "*", "/", "neg", "()", "inv", "transpose", "^", "index", "sum")
@@ -14,11 +14,6 @@ _LINEAR = ("+", "*", "/", "neg", "()", "inv", "transpose", "^", "index", "sum")
 def is_only_a_mark(asked: Asked) -> bool:
     """Whether T stands nowhere but after `^`, and nothing is said about it."""
     return asked.is_open("T") and all(place[-1].kind == "_POWER" for place in asked.uses.get("T", ()))
-
-
-def _with_transposes(asked: Asked) -> Asked:
-    marks = [place for place in asked.uses.get("T", ()) if place[-1].kind == "_POWER"]
-    return asked.respelled({word: text for place in marks for word, text in ((place[-1], ""), (place[0], "ᵀ"))})
 
 
 def powers(asked: Asked) -> Iterator[Doubt]:
@@ -35,7 +30,9 @@ def powers(asked: Asked) -> Iterator[Doubt]:
         is_plain = is_only_a_mark(asked) and all(map(_is_linear_algebra, bases))
         weight = Weight.MEANT if is_plain else Weight.COMMON if is_only_a_mark(asked) else Weight.POSSIBLE
         advice, literally = "for a transpose, write ᵀ or transpose(...)", 'for a power, assume "T scalar"'
-        yield Doubt(weight, asked.first("T"), _with_transposes(asked), advice, literally)
+        marks = [place for place in asked.uses.get("T", ()) if place[-1].kind == "_POWER"]
+        other = asked.respelled({word: text for place in marks for word, text in ((place[-1], ""), (place[0], "ᵀ"))})
+        yield Doubt(weight, asked.first("T"), other, advice, literally)
 
 
 def _is_linear_algebra(node: Node) -> bool:
@@ -52,19 +49,16 @@ def primes(asked: Asked) -> Iterator[Doubt]:
     other = asked.renamed({name: f"{name[:-1]}ᵀ" for name in arrays})
     for name in primed:
         stem, word = name[:-1], asked.first(name)
-        doubt = Doubt(
-            Weight.COMMON, word, other, f"for the transpose, write {stem}^T", "otherwise choose a name without a prime"
-        )
+        readings = f"for the transpose, write {stem}^T", "otherwise choose a name without a prime"
         if name in arrays and not asked.reads and other.reads and not _loses_a_point(other):
-            yield Doubt(Weight.MEANT, word, other, doubt.advice, doubt.literally)
+            yield Doubt(Weight.MEANT, word, other, *readings)
         elif stem in asked.defined or stem in known.functions:
             advice = f"for a derivative, write diff({stem}, ...) with its variable, and for a transpose {stem}^T"
-            yield Doubt(Weight.COMMON, word, None, advice, as_scalar(name))
+            yield on_name(asked, name, Weight.COMMON, advice)
         elif stem in known.matrices or (name in arrays and asked.is_open(name)):
-            yield doubt
+            yield Doubt(Weight.COMMON, word, other, *readings)
         elif _is_before_a_factor(asked, name) and (asked.dim == 1 or asked.is_open(name)):
-            as_row = asked.renamed({own: f"{own[:-1]}ᵀ" for own in primed})
-            yield Doubt(Weight.POSSIBLE, word, as_row, doubt.advice, doubt.literally)
+            yield Doubt(Weight.POSSIBLE, word, asked.renamed({own: f"{own[:-1]}ᵀ" for own in primed}), *readings)
 
 
 def _loses_a_point(transposed: Asked) -> bool:
