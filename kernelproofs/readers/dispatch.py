@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 import sys
+from typing import cast
 
 from kernelproofs.errors import InputError
-from kernelproofs.readers import sklearn_kernels
 from kernelproofs.readers.source import Source
+from kernelproofs_solvers import tasks
 
-
-def _from_text(given: object, is_claim: bool) -> Source | None:
-    return Source(given) if isinstance(given, str) else None
-
-
-def _from_sympy(given: object, is_claim: bool) -> Source | None:
-    # Whoever holds a SymPy expression has loaded SymPy, and nobody else should wait for it.
-    if "sympy" not in sys.modules or not isinstance(given, sys.modules["sympy"].Basic):
-        return None
-    from kernelproofs.readers import sympy_text
-
-    return sympy_text.source_of(given, is_claim)
-
-
-_READERS = (_from_text, _from_sympy, sklearn_kernels.source_of)
+# A library's module, the base class of its objects, and our module whose `source_of` reads them.
+_READERS = (
+    ("sympy", "Basic", "kernelproofs.readers.sympy_text"),
+    ("sklearn.gaussian_process.kernels", "Kernel", "kernelproofs.readers.sklearn_kernels"),
+)
 
 
 def try_read(given: object, *, is_claim: bool = False) -> Source | None:
     """None if no reader knows this kind of object."""
-    return next((source for reader in _READERS if (source := reader(given, is_claim))), None)
+    for library, base, reader in _READERS:
+        # Whoever holds such an object has loaded its library, and nobody else should wait for that.
+        if isinstance(given, getattr(sys.modules.get(library), base, ())):
+            return cast("Source | None", tasks.load(reader).source_of(given, is_claim))
+    return Source(given) if isinstance(given, str) else None
 
 
 def read(given: object, *, is_claim: bool = False) -> Source:

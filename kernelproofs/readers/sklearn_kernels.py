@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import numbers
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,7 @@ def source_of(obj: object, is_claim: bool = False) -> Source | None:
         text,
         dim=dimension_of(obj),
         counted="length scales",
-        needs_nonnegative=any(_metric(part) in ("chi2", "additive_chi2") for part in _parts(obj)),
+        needs_nonnegative=bool(_parts(obj, "chi2", "additive_chi2")),
         has_noise=_added(obj) is not None,
         runnable=obj,
     )
@@ -60,10 +60,9 @@ def formula_of(obj: object) -> str | None:
 
     `WhiteKernel` is the noise level where x = z and 0 elsewhere, as `kernel(X)` is on distinct rows.
     """
-    if not all(_class_of(part) for part in _parts(obj)):
+    if not all(map(_kind, _parts(obj))):
         return None
-    has_jump = any(_class_of(part) == "WhiteKernel" or _metric(part) == "cosine" for part in _parts(obj))
-    return _formula(obj, _filled if has_jump else _plain)
+    return _formula(obj, _filled if _parts(obj, "WhiteKernel", "cosine") else _plain)
 
 
 def without_noise(obj: object) -> str:
@@ -79,49 +78,42 @@ def noise_of(obj: object) -> str | None:
 
 def may_divide_by_zero(obj: object) -> bool:
     """Whether it has a negative power of something that is not plainly positive."""
-    powers = [part for part in _parts(obj) if _class_of(part) == "Exponentiation" and part.exponent < 0]
+    powers = [part for part in _parts(obj, "Exponentiation") if part.exponent < 0]
     return any(not _is_positive(part) for power in powers for part in _parts(power.kernel))
 
 
 def dimension_of(obj: object) -> int | None:
     """The dimension that per-feature length scales fix, if there are any."""
-    scaled = [part for part in _parts(obj) if _class_of(part) in ("RBF", "Matern")]
-    counts = {len(_length_scales(part)) for part in scaled} - {1}
+    counts = {len(_length_scales(part)) for part in _parts(obj, "RBF", "Matern")} - {1}
     if len(counts) > 1:
         raise InputError(f"the kernel's parts have length scales for different numbers of features: {sorted(counts)}")
     return counts.pop() if counts else None
 
 
-def _class_of(obj: Any) -> str | None:
-    """The scikit-learn class whose `__call__` the object runs, if that has a formula."""
+def _kind(obj: Any) -> str:
+    """The scikit-learn class whose `__call__` the object runs, or a `PairwiseKernel`'s metric. Empty for any other."""
     # Whoever holds such an object has loaded scikit-learn; nobody else should wait for it.
     module = sys.modules.get(_MODULE)
     if module is None or not isinstance(obj, module.Kernel):
-        return None
-    name = next(
-        (name for name in (*_OPERANDS, *_WRITERS) if type(obj).__call__ is getattr(module, name).__call__), None
-    )
-    return name if name != "PairwiseKernel" or (isinstance(obj.metric, str) and obj.metric in _METRICS) else None
-
-
-def _metric(obj: Any) -> str | None:
-    return obj.metric if _class_of(obj) == "PairwiseKernel" else None
+        return ""
+    if type(obj).__call__ is module.PairwiseKernel.__call__:
+        return obj.metric if isinstance(obj.metric, str) and obj.metric in _METRICS else ""
+    return next((name for name in (*_OPERANDS, *_WRITERS) if type(obj).__call__ is getattr(module, name).__call__), "")
 
 
 def _operands(obj: Any) -> list[Any]:
-    return [getattr(obj, attribute) for attribute in _OPERANDS.get(_class_of(obj) or "", ())]
+    return [getattr(obj, attribute) for attribute in _OPERANDS.get(_kind(obj), ())]
 
 
-def _parts(obj: Any) -> Iterator[Any]:
-    yield obj
-    for operand in _operands(obj):
-        yield from _parts(operand)
+def _parts(obj: Any, *kinds: str) -> list[Any]:
+    """The object and everything under it, or only those of these kinds."""
+    own = [obj] if not kinds or _kind(obj) in kinds else []
+    return own + [part for operand in _operands(obj) for part in _parts(operand, *kinds)]
 
 
 def _is_positive(part: Any) -> bool:
     """Of a sum, product or power: given that its operands are."""
-    name = _metric(part) or _class_of(part)
-    return name in (*_OPERANDS, *_NORMALISED) or (name == "ConstantKernel" and part.constant_value > 0)
+    return _kind(part) in (*_OPERANDS, *_NORMALISED) or (_kind(part) == "ConstantKernel" and part.constant_value > 0)
 
 
 def _formula(obj: Any, leaf: Callable[[Any], str]) -> str:
@@ -130,32 +122,32 @@ def _formula(obj: Any, leaf: Callable[[Any], str]) -> str:
 
 
 def _joined(obj: Any, operands: list[str]) -> str:
-    if _class_of(obj) == "Sum":
+    if _kind(obj) == "Sum":
         return " + ".join(operands)
-    if _class_of(obj) == "Exponentiation":
+    if _kind(obj) == "Exponentiation":
         return f"({operands[0]})^{_number(obj.exponent, 'exponent')}"
-    are_bare = [_class_of(operand) in ("ConstantKernel", "RBF") for operand in _operands(obj)]
+    are_bare = [_kind(operand) in ("ConstantKernel", "RBF") for operand in _operands(obj)]
     return "*".join(text if is_bare else f"({text})" for text, is_bare in zip(operands, are_bare, strict=True))
 
 
 def _plain(obj: Any) -> str:
-    return _WRITERS[_class_of(obj) or ""](obj)
+    return _pairwise(obj) if _kind(obj) in _METRICS else _WRITERS[_kind(obj)](obj)
 
 
 def _filled(obj: Any) -> str:
     """With no singular point."""
-    if _class_of(obj) == "Matern":
+    if _kind(obj) == "Matern":
         return _matern(obj, is_filled=True)
-    return _pairwise(obj, _FILLED_CHI_SQUARED) if _metric(obj) else _plain(obj)
+    return _pairwise(obj, _FILLED_CHI_SQUARED) if _kind(obj) in _METRICS else _plain(obj)
 
 
 def _noiseless(obj: Any) -> str | None:
     """None stands for 0. A factor beside 0 stays if it has a power, which may be undefined."""
     if not (operands := list(map(_noiseless, _operands(obj)))):
-        return None if _class_of(obj) == "WhiteKernel" else _plain(obj)
-    if _class_of(obj) == "Sum":
+        return None if _kind(obj) == "WhiteKernel" else _plain(obj)
+    if _kind(obj) == "Sum":
         return " + ".join(filter(None, operands)) or None
-    if None in operands and all(_class_of(part) != "Exponentiation" for part in _parts(obj)):
+    if None in operands and not _parts(obj, "Exponentiation"):
         return None
     return _joined(obj, [operand or "0" for operand in operands])
 
@@ -164,7 +156,7 @@ def _on_diagonal(obj: Any) -> str:
     """A formula with no singular part that has, where x = z, the value without noise."""
 
     def leaf(part: Any) -> str:
-        name = _metric(part) or _class_of(part)
+        name = _kind(part)
         return "1" if name in _NORMALISED else "0" if name in ("WhiteKernel", "additive_chi2") else _plain(part)
 
     return f"({_formula(obj, leaf)})"
@@ -172,12 +164,12 @@ def _on_diagonal(obj: Any) -> str:
 
 def _added(obj: Any) -> str | None:
     """What white noise adds on the diagonal. It is multiplied out, so that a proof can see the sign of each term."""
-    if _class_of(obj) == "WhiteKernel":
+    if _kind(obj) == "WhiteKernel":
         return _number(obj.noise_level, "noise_level")
     added = list(map(_added, _operands(obj)))
-    if _class_of(obj) == "Sum" or not any(added):
+    if _kind(obj) == "Sum" or not any(added):
         return " + ".join(filter(None, added)) or None
-    if _class_of(obj) == "Product":
+    if _kind(obj) == "Product":
         (first, second), (to_first, to_second) = map(_on_diagonal, _operands(obj)), added
         pairs = [(to_first, second), (first, to_second), (to_first, to_second)]
         return " + ".join(f"({left})*({right})" for left, right in pairs if left and right)
@@ -258,5 +250,4 @@ _WRITERS: dict[str, Callable[[Any], str]] = {
     "ExpSineSquared": _template("exp(-2*sin(pi*norm(x - z)/{})^2/{}^2)", "periodicity", "length_scale"),
     "RBF": _rbf,
     "Matern": _matern,
-    "PairwiseKernel": _pairwise,
 }

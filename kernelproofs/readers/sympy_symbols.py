@@ -46,11 +46,7 @@ def refuse_namesakes(expression: Any, bound: Iterable[Any] = ()) -> None:
 
 def assumptions_of(expression: Any) -> list[str]:
     """What the free symbols were declared to be, such as `Symbol("s", positive=True)`."""
-    return [condition for symbol in _scalars(expression) for condition in _stated(symbol).values()]
-
-
-def _scalars(expression: Any) -> list[Any]:
-    return sorted((symbol for symbol in _unindexed(expression) if isinstance(symbol, sp.Symbol)), key=str)
+    return [condition for own in _stated(expression).values() for condition in own.values()]
 
 
 def _unindexed(expression: Any) -> set[Any]:
@@ -58,16 +54,19 @@ def _unindexed(expression: Any) -> set[Any]:
     return {symbol for symbol in expression.free_symbols - labels if isinstance(symbol, sp.Symbol | sp.MatrixSymbol)}
 
 
-def _stated(symbol: Any) -> dict[str, str]:
-    """The declarations that the language can state, each with its condition."""
-    signs = [(kind, f"{{}} {sign}") for kind, sign in _SIGNS.items() if getattr(symbol, f"is_{kind}")]
-    parities = [(kind, form) for kind, form in _PARITIES.items() if getattr(symbol, f"is_{kind}")]
-    return {kind: form.format(symbol.name) for kind, form in [*signs[:1], *parities]}
+def _stated(expression: Any) -> dict[Any, dict[str, str]]:
+    """For each scalar, the declarations that the language can state, each with its condition."""
+    stated = {}
+    for symbol in sorted((symbol for symbol in _unindexed(expression) if isinstance(symbol, sp.Symbol)), key=str):
+        signs = [(kind, f"{{}} {sign}") for kind, sign in _SIGNS.items() if getattr(symbol, f"is_{kind}")]
+        parities = [(kind, form) for kind, form in _PARITIES.items() if getattr(symbol, f"is_{kind}")]
+        stated[symbol] = {kind: form.format(symbol.name) for kind, form in [*signs[:1], *parities]}
+    return stated
 
 
 def broken_declaration(expression: Any, values: Mapping[str, Any]) -> str | None:
     """The name of a symbol whose value is not shown to meet what it declares beyond `assumptions_of`, as `prime`."""
-    stated = {symbol: _stated(symbol) for symbol in _scalars(expression)}
+    stated = _stated(expression)
     sizes = [size for size in _sizes(expression) if size.is_Symbol]
     for symbol in sorted({*stated, *sizes, *expression.atoms(sp.IndexedBase)}, key=str):
         implied = sp.Dummy(real=True, **dict.fromkeys(stated.get(symbol, ()), True)).assumptions0

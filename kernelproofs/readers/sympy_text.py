@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -96,7 +96,8 @@ def text_of(expression: Any) -> str:
             raise InputError(_TOO_LARGE)
         refuse_namesakes(expression)
         tree = _tree(expression)
-        return show(_counted_from_one(tree, frozenset(_counted_from_zero(tree))))
+        bases = frozenset(base for node in tree.walk() for base in _bases_from_zero(node))
+        return show(_counted_from_one(tree, bases))
     except RecursionError:
         raise InputError("the expression is nested too deeply") from None
 
@@ -183,13 +184,8 @@ def _binder(e: Any) -> Node:
     return body
 
 
-def _counted_from_zero(tree: Node) -> Iterator[Node]:
-    """The names whose index some sum or product takes from 0 to n - 1."""
-    for node in tree.walk():
-        yield from _bases_from_zero(node)
-
-
 def _bases_from_zero(node: Node) -> list[Node]:
+    """The names whose index this sum or product takes from 0 to n - 1."""
     match node:
         case Apply("sum" | "prod", (body, bound, first, Apply("+", terms))):
             if first == ZERO and terms in ((number(-1), DIMENSION), (DIMENSION, number(-1))):
@@ -209,11 +205,9 @@ def _counted_from_one(node: Node, bases: frozenset[Node], raised: frozenset[Node
         case Apply("index", (base, index)) if base in bases:
             if isinstance(index, Number):
                 return apply("index", base, number(index.value + 1))
-            return (
-                node
-                if index in raised
-                else apply("index", base, apply("+", _counted_from_one(index, bases, raised), ONE))
-            )
+            if index in raised:
+                return node
+            return apply("index", base, apply("+", _counted_from_one(index, bases, raised), ONE))
         case Apply(op, (body, Name() as bound, *_)) if _bases_from_zero(node):
             body = _counted_from_one(body, bases, raised | {bound})
             if INDEX not in body.walk():
