@@ -12,21 +12,14 @@ from kernelproofs.storage.fields import Fields, refuse
 KINDS = {ColumnEncoder: "columns", IndexEncoder: "indices"}
 
 
-def needs_format_2(encoder: Any) -> bool:
-    return bool(encoder.scale == "auto")
-
-
 def describe(encoder: Any) -> dict[str, Any]:
     if not hasattr(encoder, "n_features_in_"):
         raise InputError("it is not fitted; call fit first")
     shared = {"kind": KINDS[type(encoder)], "scale": encoder.scale, "scales": encoder.scales_}
     shared |= {"spellings": values.describe(encoder.spellings_), "fingerprint": encoder.fingerprint_}
     if isinstance(encoder, IndexEncoder):
-        return (
-            shared
-            | {"first_index": encoder.first_index}
-            | ({"means": encoder.means_} if needs_format_2(encoder) else {})
-        )
+        means = {"means": encoder.means_} if encoder.scale == "auto" else {}
+        return shared | {"first_index": encoder.first_index, **means}
     return shared | {
         "target": encoder.target,
         "nominal": list(encoder.nominal),
@@ -53,7 +46,7 @@ def _by_index(document: Fields, features: int) -> IndexEncoder:
     if scale not in (True, False, "auto"):
         refuse("scale", "true, false or auto")
     encoder = IndexEncoder(first_index=document.count("first_index", 0, 1), scale=scale)
-    encoder.means_ = document.floats("means", features) if needs_format_2(encoder) and document.has("means") else None
+    encoder.means_ = document.floats("means", features) if scale == "auto" and document.has("means") else None
     encoder.n_features_in_ = features
     encoder.scales_ = document.floats("scales", features, positive=True) if document.has("scales") else None
     return encoder

@@ -15,8 +15,6 @@ from kernelproofs_solvers.matrices.tiles import Array
 MAX_COUNT = 2**31 - 1  # of rows, and of features
 _INTERFACES = {"matrix": sp.csr_matrix, "array": sp.csr_array}
 
-Shape = tuple[int | None, ...]  # None stands for any size
-
 
 def refuse(name: str, need: str) -> NoReturn:
     raise InputError(f"it is damaged: {name!r} must be {need}")
@@ -98,7 +96,8 @@ class Fields:
         kind = own.choice("sparse", _INTERFACES)
         return kind((own.floats("values", len(columns)), columns, pointers), shape=(height, width))
 
-    def _array(self, name: str, shape: Shape) -> Array:
+    def _array(self, name: str, shape: tuple[int | None, ...]) -> Array:
+        """None stands for any size."""
         array: Array = self.get(name, np.ndarray)
         if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
             refuse(name, f"of the shape {shape}, not {array.shape}")

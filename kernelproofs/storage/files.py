@@ -21,7 +21,7 @@ def save(model: Any, path: str | PathLike[str]) -> None:
     try:
         document = _describe(model)
         _restore(Fields(document))  # so that no file is written that would not open
-        archive.write(path, document, _version(model))
+        archive.write(path, document, _version(document))
     except InputError as error:
         raise InputError(f"the model was not saved: {error}") from None
 
@@ -68,16 +68,9 @@ def joined(encoder: Any, estimator: Any) -> Any:
     return Pipeline([("encoder", encoder), ("estimator", estimator)])
 
 
-def _is_own_pipeline(model: Any) -> bool:
-    """Whether it is a pipeline other than the one that `joined` makes."""
-    encoder, steps, _ = parts(model)
-    return type(model) is Pipeline and (encoder is None or bool(steps))
-
-
-def _version(model: Any) -> int:
+def _version(document: dict[str, Any]) -> int:
     """The earliest format that holds the model. A reader of an earlier one would skip entries and predict wrongly."""
-    encoder = parts(model).encoder
-    return 2 if _is_own_pipeline(model) or (encoder is not None and encoders.needs_format_2(encoder)) else 1
+    return 2 if "pipeline" in document or (document["encoder"] and document["encoder"]["scale"] == "auto") else 1
 
 
 def _describe(model: Any) -> dict[str, Any]:
@@ -87,7 +80,7 @@ def _describe(model: Any) -> dict[str, Any]:
         "proof": estimator.verdict_.to_dict() if estimator.verdict_ else None,
         "encoder": None if encoder is None else encoders.describe(encoder),
     }
-    if _is_own_pipeline(model):
+    if type(model) is Pipeline and (encoder is None or steps):  # not one that `joined` makes
         names, described = [name for name, _ in model.steps], list(map(scalers.describe, steps))
         document["pipeline"] = {"names": names, "scalers": described, "verbose": bool(model.verbose)}
     return document
