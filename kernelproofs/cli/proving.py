@@ -25,10 +25,11 @@ def verify(
 ) -> None:
     """Decide every claim of derivation files, or of the built-in ledger."""
     from kernelproofs import ledger
-    from kernelproofs.derivations.report import Report, decided, entries_of
+    from kernelproofs.derivations.reader import read_files
+    from kernelproofs.derivations.report import Report, decided
 
     shared.check_outputs(page, inputs=files or ())
-    entries = entries_of(files) if files else ledger.entries(*only or [])
+    entries = read_files(files) if files else ledger.entries(*only or [])
     if files and only:
         if missing := set(only) - {entry.id for entry in entries}:
             raise InputError(f"no claim is named {min(missing)}")
@@ -119,7 +120,7 @@ def replay(
     """Check stored records again. Exits with 1 if one is rejected, and 3 if time ran out."""
     from kernelproofs.migration import upgraded
     from kernelproofs.opinion.disagreement import Disagreement
-    from kernelproofs.rejection import OutOfTime, Rejected
+    from kernelproofs.rejection import OutOfTime
     from kernelproofs.reports.stored import Replayed
 
     shared.check_outputs(page, inputs=[file])
@@ -129,14 +130,10 @@ def replay(
         raise InputError(f"{file} cannot be read as JSON: {error}") from None
     if not (records := stored if isinstance(stored, list) else [stored]):
         raise InputError(f"{file} holds no record")
-    meanings = {Disagreement: exits.FAULT, OutOfTime: exits.UNKNOWN, Rejected: exits.REFUTED}
-    outcomes, statuses, replayed = [], set(), []
+    outcomes, replayed = [], []
     for record in records:
-        replayed.append(Replayed.of(record, timeout))
-        reason = None
-        if (rejected := replayed[-1].objection) is not None:
-            reason = str(rejected)
-            statuses.add(next(status for kind, status in meanings.items() if isinstance(rejected, kind)))
+        replayed.append(own := Replayed.of(record, timeout))
+        reason = None if own.objection is None else str(own.objection)
         name, status = record.get("id", record.get("claim", record.get("kernel"))), upgraded(record).get("status")
         outcomes.append({"id": name, "status": status, "replays": reason is None, "objection": reason})
         if not as_json:
@@ -144,9 +141,12 @@ def replay(
             shared.print_lines([f"{name}: {status}: {outcome}"])
     if as_json:
         shared.print_json(outcomes)
-    if page:
-        shared.save_report(page, replayed, f"Replay of {file.name}")
-    raise typer.Exit(min(statuses, key=(exits.FAULT, exits.REFUTED, exits.UNKNOWN).index, default=exits.HOLDS))
+    shared.save_report(page, replayed, f"Replay of {file.name}")
+    objections = [own.objection for own in replayed if own.objection is not None]
+    if any(isinstance(objection, Disagreement) for objection in objections):
+        raise typer.Exit(exits.FAULT)
+    if objections:
+        raise typer.Exit(exits.UNKNOWN if all(isinstance(own, OutOfTime) for own in objections) else exits.REFUTED)
 
 
 def rules(as_json: AsJson = False) -> None:

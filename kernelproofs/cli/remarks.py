@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier, is_outlier_detector
 
-from kernelproofs.cli import scores, shared
+from kernelproofs.cli import scores
 from kernelproofs.cli.datasets import Examples
+from kernelproofs.cli.shared import print_lines, warn
 from kernelproofs.datafiles import numbers, targets
 from kernelproofs.datafiles.columns import Array, Column, Origin
 from kernelproofs.datafiles.encoding import ColumnEncoder
@@ -19,16 +20,12 @@ from kernelproofs.estimators.messages import name_rows
 _DISTANT = 10  # standard deviations
 
 
-def _warn(text: str) -> None:
-    shared.print_lines([f"warning: {text}"], err=True)
-
-
 def warn_of_rows(origin: Origin, *, can_fill: bool) -> None:
     if len(gaps := origin.gaps):
         found = f"{origin.name} has no data in {name_rows(gaps)}, and no prediction is printed there"
-        _warn(f"{found}, so later predictions do not line up with its rows")
+        warn(f"{found}, so later predictions do not line up with its rows")
     if len(origin.empty_rows) and not can_fill:
-        _warn(f"{origin.name} has only empty cells in {name_rows(origin.empty_rows)}, so the prediction is empty there")
+        warn(f"{origin.name} has only empty cells in {name_rows(origin.empty_rows)}, so the prediction is empty there")
 
 
 def warn_of_distant_values(encoder: Any, estimator: Any, examples: Examples) -> None:
@@ -39,7 +36,7 @@ def warn_of_distant_values(encoder: Any, estimator: Any, examples: Examples) -> 
     is_distant = 2 * (abs(features) > _DISTANT).sum(axis=0) > features.shape[0]
     if is_distant.any():
         found = f"most values of {listed(encoder.get_feature_names_out()[is_distant])} in {examples.origin.name}"
-        _warn(f"{found} are over {_DISTANT} standard deviations from the training mean, so predictions may be poor")
+        warn(f"{found} are over {_DISTANT} standard deviations from the training mean, so predictions may be poor")
 
 
 def print_score(estimator: Any, column: Column | None, predictions: Array) -> None:
@@ -49,10 +46,10 @@ def print_score(estimator: Any, column: Column | None, predictions: Array) -> No
     try:
         score, count = _score(estimator, column, predictions)
     except InputError as error:
-        _warn(f"there is no score: {error}")
+        warn(f"there is no score: {error}")
         return
     if score is not None:
-        shared.print_lines([f"score on {count:,} rows with a target: {score}"], err=True)
+        print_lines([f"score on {count:,} rows with a target: {score}"], err=True)
 
 
 def _score(estimator: Any, column: Column, predictions: Array) -> tuple[scores.Score | None, int]:
@@ -70,7 +67,7 @@ def _score(estimator: Any, column: Column, predictions: Array) -> tuple[scores.S
         found = f"the model has no class {listed(texts[place] for place in np.unique(own[rows][is_new]))}"
         if is_new.all():
             raise InputError(found)
-        _warn(f"{found}, so those rows count as wrong")
+        warn(f"{found}, so those rows count as wrong")
         places = np.where(is_new, -1 - own[rows], places)
     is_right = ~is_new & (estimator.classes_[np.maximum(places, 0)] == predictions)
     return scores.of_classes(places, is_right, is_balanced=scores.is_balanced(estimator)), len(rows)

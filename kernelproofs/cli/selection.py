@@ -43,8 +43,7 @@ def leave_out(encoder: Any, table: Table, model: Any, y: Array | None, numeric: 
                 _ask(table, name, finding, "the target is sorted by it")
             if _is_needed(name, finding, encoder, table, model, y):
                 found = f"the column {quoted(name)} looks like {finding.kind}, but is used, as it predicts the target"
-                advice = f"if it measures nothing, pass --ignore {quoted(name)}"
-                shared.print_lines([f"warning: {found}; {advice}"], err=True)
+                shared.warn(f"{found}; if it measures nothing, pass --ignore {quoted(name)}")
                 continue
         if is_last:
             _ask(table, name, finding, "there is no other column to use")

@@ -46,7 +46,7 @@ def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, 
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("default", UserWarning)
-                warnings.showwarning = _print_warning
+                warnings.showwarning = lambda message, *_, **__: warn(message)
                 command(*args, **options)
         except InputError as error:
             print_lines(f"error: {error}".split("\n"), err=True)
@@ -55,7 +55,7 @@ def reporting_errors(command: Callable[Arguments, None]) -> Callable[Arguments, 
     return run
 
 
-def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+def warn(message: Warning | str) -> None:
     print_lines([f"warning: {message}"], err=True)
 
 

@@ -49,17 +49,18 @@ def report(encoder: Any, model: Any, output: Path, choices: Choices, score: Scor
         is_ahead = score.value < score.baseline if score.measure == "RMSE" else score.value > score.baseline
         margin = ", beyond what chance explains" if is_ahead else ""
         advice = "check the target and the columns, or try another -C or --kernel"
-        shared.print_lines([f"warning: the model is no better than {score.trivial_rule}{margin}; {advice}"], err=True)
+        shared.warn(f"the model is no better than {score.trivial_rule}{margin}; {advice}")
 
 
 def _lines(summary: dict[str, Any], model: Any, choices: Choices, score: Score | None) -> list[str]:
     values = "".join(f", {name} = {value}" for name, value in summary["parameters"].items())
     left_out = ", ".join(f"{quoted(name)} ({kind})" for name, kind in choices.left_out.items())
+    reason = f", as {choices.units_reason}" if choices.units_reason else ""
     details = {
         "kernel": f"{model.kernel_}{values}",
         "validity": "proved" if model.verdict_ else "not proved",
         "left out": left_out and f"{left_out}; --numeric or --nominal keeps one",
-        "features": _units(summary["scaled"], choices.units_reason),
+        "features": "numbers are scaled" if summary["scaled"] else f"in the file's units{reason}",
         "target": choices.spread and _target(model, choices.spread),
         "nominal columns": listed(summary["nominal"]),
         "classes": listed(summary["classes"] or ()),
@@ -69,12 +70,6 @@ def _lines(summary: dict[str, Any], model: Any, choices: Choices, score: Score |
     }
     title = f"{summary['estimator']} on {summary['rows']:,} rows and {summary['features']:,} features"
     return [f"{title}: {summary['model']}", *(f"  {name:<16} {value}" for name, value in details.items() if value)]
-
-
-def _units(is_scaled: bool, reason: str | None) -> str:
-    if is_scaled:
-        return "numbers are scaled"
-    return "in the file's units" if reason is None else f"in the file's units, as {reason}"
 
 
 def _target(model: Any, spread: float) -> str:

@@ -203,7 +203,7 @@ def _score(model: Any, features: Any, y: Any) -> Any:
     try:
         return scores.estimate(model, features, y)
     except InputError:
-        shared.print_lines(["warning: there is no score, as the model cannot be fitted to part of the rows"], err=True)
+        shared.warn("there is no score, as the model cannot be fitted to part of the rows")
         return None
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
@@ -58,8 +58,8 @@ def located(file: str, line: int) -> Iterator[None]:
         raise InputError(f"{file}:{line}: {error}") from None
 
 
-def read_file(path: str | PathLike[str]) -> list[Entry]:
-    return read_entries(read_text(path, max_bytes=_MAX_BYTES), fspath(path))
+def read_files(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
+    return [entry for path in paths for entry in read_entries(read_text(path, max_bytes=_MAX_BYTES), fspath(path))]
 
 
 def read_entries(text: str, file: str) -> list[Entry]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
 from kernelproofs import cluster
 from kernelproofs.derivations.cards import cards
 from kernelproofs.derivations.questions import FileQuestion, questions
-from kernelproofs.derivations.reader import Entry, located, read_entries, read_file
+from kernelproofs.derivations.reader import Entry, located, read_entries, read_files
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.blocks import Item, Shown
 from kernelproofs.search.acceptance import objection
@@ -48,9 +49,7 @@ class Result(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict's record, which replays, with where it came from."""
-        remarks: dict[str, str] = {
-            key: self.entry.options[key] for key in ("note", "repair") if key in self.entry.options
-        }
+        remarks = {key: self.entry.options[key] for key in ("note", "repair") if key in self.entry.options}
         place = {"id": self.id, "file": self.entry.file, "line": self.line, "expected": self.expected}
         return {**place, **remarks, **self.verdict.to_dict()}
 
@@ -113,14 +112,12 @@ class Report(Shown):
 def decided(entries: Iterable[Entry], timeout: float | None = 10) -> Iterator[Result]:
     """Every entry is read before the first is decided, so a typing error shows at once."""
     asked = [question for entry in entries for question in questions(entry)]
-    for question, verdict in zip(asked, _verdicts(asked, timeout), strict=True):
-        yield Result(question.id, question.line, question.entry, verdict)
-
-
-def _verdicts(asked: list[FileQuestion], timeout: float | None) -> Iterator[Verdict]:
     if len(asked) > 1 and cluster.workers() > 1:
-        return map(_checked_here, cluster.answers(_ask_alone, asked, timeout))
-    return (_ask(question, timeout) for question in asked)
+        verdicts = map(_checked_here, cluster.answers(_ask_alone, asked, timeout))
+    else:
+        verdicts = map(partial(_ask, timeout=timeout), asked)
+    for question, verdict in zip(asked, verdicts, strict=True):
+        yield Result(question.id, question.line, question.entry, verdict)
 
 
 def _ask(question: FileQuestion, timeout: float | None) -> Verdict:
@@ -142,13 +139,9 @@ def _checked_here(verdict: Verdict) -> Verdict:
     return verdict.withdrawn(note)
 
 
-def entries_of(paths: Iterable[str | PathLike[str]]) -> list[Entry]:
-    return [entry for path in paths for entry in read_file(path)]
-
-
 def verify(*paths: str | PathLike[str], text: str | None = None, timeout: float | None = 10) -> Report:
     """Decide every claim in these derivation files, or in `text`. `timeout` is for each claim."""
-    entries = entries_of(paths) + ([] if text is None else read_entries(text, "<text>"))
+    entries = read_files(paths) + ([] if text is None else read_entries(text, "<text>"))
     if not entries:
         raise InputError("give the path of a derivation file, or text=...")
     return Report(tuple(decided(entries, timeout)))
