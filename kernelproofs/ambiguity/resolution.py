@@ -117,14 +117,12 @@ def _require_reading(asked: Asked) -> None:
         raise
 
 
-def respelled(asked: Asked) -> Asked:
-    """The question in the language's own spelling, as far as that needs no shapes. Its lines stay."""
-    return _settled(asked, with_shapes=False)[0]
+def clarified(asked: Asked, *, with_shapes: bool = True) -> Asked:
+    """The question as it was meant. Raises `InputError` if people commonly mean different things by it.
 
-
-def clarified(asked: Asked) -> Asked:
-    """The question as it was meant. Raises `InputError` if people commonly mean different things by it."""
-    return _settled(asked)[0]
+    Without shapes it is only put into the language's own spelling, and its lines stay.
+    """
+    return _settled(asked, with_shapes=with_shapes)[0]
 
 
 def kernel_as_meant(kernel: object, dim: object, domain: object, assume: object, valued: object = None) -> Asked:

@@ -93,7 +93,6 @@ def check_outputs(report: Path | None = None, plot: Path | None = None, inputs: 
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    check_outputs(plot=path)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=150)
 

@@ -96,17 +96,14 @@ class ColumnEncoder(Encoder):
         """A dense array, or a CSR matrix if there are many categories."""
         check_is_fitted(self, "categories_")
         table = as_table(X, list(self.categories_))
-        self._check_has_columns(table)
+        if len({id(table[name]) for name in self.categories_}) < len(self.categories_):
+            raise InputError(f"{table.origin.name} must have each of the columns {listed(self.categories_)} once")
         values = self._numbers(table)
         np.copyto(values, self.means_, where=np.isnan(values))
         if self.scales_ is not None:
             with np.errstate(over="ignore"):
                 values = (values - self.means_) / self.scales_
         return values if values.shape[1] == len(self.categories_) else self._with_indicators(table, values)
-
-    def _check_has_columns(self, table: Table) -> None:
-        if len({id(table[name]) for name in self.categories_}) < len(self.categories_):
-            raise InputError(f"{table.origin.name} must have each of the columns {listed(self.categories_)} once")
 
     def _categories(self, column: Column, is_named: bool) -> list[str] | None:
         place, name = f"{column.origin.name}: the column {quoted(column.name)}", quoted(column.name)

@@ -54,7 +54,8 @@ def read_labels(
     code = _LONG if by_value else _CODE
     values = None if as_written else _values(column, code)
     if by_value and values is not None and not column.matches(code).any():
-        column = _spelled_alike(column, values)
+        usual = _usual_spellings(column, values)
+        column = replace(column, cells=pa.array([usual[value] for value in values.tolist()], TEXT))
     texts, places = column.distinct
     if is_task_assumed and values is not None:
         _refuse_continuous(column, values)
@@ -75,11 +76,6 @@ def _usual_spellings(column: Column, values: Array) -> dict[float, str]:
     texts, places = column.distinct
     rarest_first = np.unique(places, return_index=True)[1][np.argsort(np.bincount(places), kind="stable")]
     return {float(values[row]): texts[places[row]] for row in rarest_first}
-
-
-def _spelled_alike(column: Column, values: Array) -> Column:
-    usual = _usual_spellings(column, values)
-    return replace(column, cells=pa.array([usual[value] for value in values.tolist()], TEXT))
 
 
 def _refuse_missing(column: Column) -> None:

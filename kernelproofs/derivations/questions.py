@@ -61,7 +61,7 @@ def _asked(entry: Entry) -> Asked:
         functions = {name: kind for name, kind in context.functions if names_in(name) & names}
         asked = Asked.of({"claim": entry.text, **declared, "functions": functions, "assume": assume})
     with _pointing(entry, context.assume):
-        return resolution.respelled(asked)
+        return resolution.clarified(asked, with_shapes=False)
 
 
 @contextmanager

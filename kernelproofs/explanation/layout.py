@@ -249,12 +249,9 @@ class Typesetter:
 
     def quotient(self, top: Node, bottom: Node) -> tuple[Pieces, int]:
         if _is_wide(top) or _is_wide(bottom):
-            return self.slashed(top, bottom), PRODUCT
+            above, below = (self.at(part, ATOM if _is(part, "/") else POWER) for part in (top, bottom))
+            return above + _after(tag("mo", "/", lspace="0.1em", rspace="0.1em"), below), PRODUCT
         return [tag("mfrac", self.whole(top), self.whole(bottom))], POWER
-
-    def slashed(self, top: Node, bottom: Node) -> Pieces:
-        above, below = (self.at(part, ATOM if _is(part, "/") else POWER) for part in (top, bottom))
-        return above + _after(tag("mo", "/", lspace="0.1em", rspace="0.1em"), below)
 
     def exponent(self, node: Node) -> Piece:
         """A short fraction is slashed, since stacked it would be too small to read."""

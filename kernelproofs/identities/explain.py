@@ -184,7 +184,7 @@ def common_form(step: Step, claim: Claim) -> Iterator[str]:
                 yield say("Both sides equal {}.", common)
 
 
-def counterexample(witness: Record, claim: Claim, checked: witnesses.CheckedPoint | None = None) -> tuple[Block, ...]:
+def counterexample(witness: Record, claim: Claim, checked: witnesses.CheckedPoint) -> tuple[Block, ...]:
     told: list[Block] = [_lemma(Step.from_dict(step)) for step in witness.get("lemmas", [])]
     if values := _described(witness):
         told.append(Abridged([say("Counterexample: {}.", values)], [say("Take {}.", values)]))
@@ -192,7 +192,6 @@ def counterexample(witness: Record, claim: Claim, checked: witnesses.CheckedPoin
         told.append("Counterexample: there is nothing to choose.")
     if (tree := points.refutable(claim.tree, claim.setting)[0]) != claim.tree:
         told.append(say("Proportionality would give {}.", _short(tree)))
-    checked = checked or witnesses.check_counterexample(witness, claim.tree, claim.setting)
     point, closed = checked.point, checked.closed[-1]
     while isinstance(closed, Apply) and closed.op not in (*RELATIONS, "integer"):
         closed = next(

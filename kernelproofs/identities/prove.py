@@ -93,7 +93,7 @@ class _Search:
                 self.refute(_LONG_DRAWS, 2048, setting)
 
     def explain_refutation(self) -> None:
-        if (witness := self.verdict.witness) is not None:
+        if (witness := self.verdict.witness) and self.checked:
             self.verdict = replace(self.verdict, explanation=explain.counterexample(witness, self.claim, self.checked))
             self.verdict = replace(self.verdict, notes=tuple(diagnose(self.claim, self.question, witness)))
 
