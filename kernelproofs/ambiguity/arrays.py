@@ -41,8 +41,7 @@ def operands(asked: Asked) -> Iterator[Doubt]:
     marks_transpose = is_only_a_mark(asked)
     for node in (node for tree in asked.written_out for node in tree.walk() if isinstance(node, Apply)):
         if node.op in (*_OF_MATRICES, *_OF_VECTORS, "·", "transpose") or (marks_transpose and is_transposition(node)):
-            carriers = (name for arg in node.args[: 1 if node.op == "^" else 2] for name in _carriers(arg, asked))
-            for name in (name for name in carriers if name in asked.open_names):
+            for name in (name for arg in node.args[: 1 if node.op == "^" else 2] for name in _undeclared(arg, asked)):
                 is_matrix = node.op in _OF_MATRICES or (node.op not in _OF_VECTORS and _is_capital(name))
                 # A lower-case inv(t) or s·t is often plain arithmetic.
                 is_arithmetic = node.op == "·" or (node.op == "inv" and not _is_capital(name))
@@ -103,6 +102,10 @@ def _carriers(node: Node, asked: Asked) -> list[str]:
             best = max((_looks(name, asked) for name in names), default=0)
             return [name for name in names if _looks(name, asked) == best][0 if best else -1 :]
     return []
+
+
+def _undeclared(operand: Node, asked: Asked) -> list[str]:
+    return [name for name in _carriers(operand, asked) if name in asked.open_names]
 
 
 def _before_vectors(asked: Asked) -> Iterator[str]:

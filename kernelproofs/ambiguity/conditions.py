@@ -18,7 +18,9 @@ def fixed_indices(asked: Asked) -> Iterator[Doubt]:
     free = {name for part, condition in members if part.args[1].free <= condition.free for name in part.args[1].names}
     for name in sorted(free - {"n", *setting.fixed}):
         uses = [place[0] for place in asked.uses.get(name, ()) if place[0].text != asked.claim]
-        on_members = [w for w in uses if any(Name(name) in p.args[1].free for p in parts_of(parse(w.text), "index"))]
+        on_members = [
+            word for word in uses if any(Name(name) in p.args[1].free for p in parts_of(parse(word.text), "index"))
+        ]
         if not on_members:
             continue
         literally = f'for one index, assume "{name} fixed"'

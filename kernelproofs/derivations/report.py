@@ -49,7 +49,8 @@ class Result(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict's record, which replays, with where it came from."""
-        remarks = {key: self.entry.options[key] for key in ("note", "repair") if key in self.entry.options}
+        options = self.entry.options
+        remarks: dict[str, str] = {key: options[key] for key in ("note", "repair") if key in options}
         place = {"id": self.id, "file": self.entry.file, "line": self.line, "expected": self.expected}
         return {**place, **remarks, **self.verdict.to_dict()}
 
