@@ -86,7 +86,7 @@ class Asked:
     @classmethod
     def identity(cls, source: Source, **options: Any) -> Asked:
         """`options` are those of `prove`. They can give a kind to a matrix that the source declares."""
-        own = cls.of({**options, "claim": source.text, "dim": source.dimension(options["dim"])}, source.symbols)
+        own = cls.of({**options, "claim": source.text, "dim": source.dim or options["dim"]}, source.symbols)
         vectors, matrices = dict.fromkeys(own.vectors + source.vectors), {**source.matrices, **dict(own.matrices)}
         return replace(own, assume=own.assume + source.assume, vectors=tuple(vectors), matrices=(*matrices.items(),))
 
