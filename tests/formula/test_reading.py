@@ -9,7 +9,7 @@ import kernelproofs as kp
 from kernelproofs.formula.claim import read_claim
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 from tests import expressions
 
 
@@ -152,9 +152,9 @@ def test_any_text_reads_or_gets_a_clear_error(text):
 
 def test_a_sympy_expression_brings_its_assumptions():
     x, z, width = *sp.symbols("x z"), sp.Symbol("l", positive=True)
-    text, assume = as_text(sp.exp(-((x - z) ** 2) / (2 * width**2)) + 0.1)
-    assert assume == ["l > 0"]
-    assert kp.prove(f"{text} == 1/10 + exp(-(x - z)^2/(2*l^2))", assume=assume)
+    source = dispatch.read(sp.exp(-((x - z) ** 2) / (2 * width**2)) + 0.1)
+    assert source.assume == ("l > 0",)
+    assert kp.prove(f"{source.text} == 1/10 + exp(-(x - z)^2/(2*l^2))", assume=source.assume)
 
 
 def test_sympy_relations_and_matrices_are_claims():

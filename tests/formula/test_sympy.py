@@ -5,7 +5,7 @@ import sympy as sp
 from sympy.matrices.expressions.dotproduct import DotProduct
 
 import kernelproofs as kp
-from kernelproofs.readers.dispatch import as_text
+from kernelproofs.readers import dispatch
 
 n, i, j, x, z = sp.symbols("n i j x z")
 a, u = sp.IndexedBase("a"), sp.IndexedBase("u")
@@ -75,7 +75,7 @@ def test_indices_from_zero_move_together(left, right, status):
 
 def test_a_sum_from_zero_runs_over_the_coordinates():
     X, Z = sp.IndexedBase("x"), sp.IndexedBase("z")
-    assert as_text(sp.Sum(X[j] * Z[j], (j, *EACH)))[0] == "sum(x[i]*z[i])"
+    assert dispatch.read(sp.Sum(X[j] * Z[j], (j, *EACH))).text == "sum(x[i]*z[i])"
 
 
 def test_an_identity_matrix_keeps_its_size():

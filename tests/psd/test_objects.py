@@ -23,7 +23,7 @@ from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
 from kernelproofs.psd.objects import ObjectQuestion
 from kernelproofs.readers import sklearn_kernels
-from tests.psd.test_sklearn_kernels import METRICS
+from tests.psd.test_sklearn_kernels import METRICS, domain_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 # The origin and the zero coordinates are where parts jump or are singular.
@@ -54,12 +54,12 @@ def random_object(source, depth=3):
 
 
 def rows_for(obj, rows):
-    return abs(rows) if sklearn_kernels.domain_of(obj) == "nonnegative" else rows
+    return abs(rows) if domain_of(obj) == "nonnegative" else rows
 
 
 def values(formula, obj, rows):
     with balls.precision(128):
-        instance = Instance(read_kernel(formula, 2, sklearn_kernels.domain_of(obj)), 2, {})
+        instance = Instance(read_kernel(formula, 2, domain_of(obj)), 2, {})
         gram = EnclosedGram(instance, [tuple(map(Fraction, row)) for row in rows])
         return np.array([[float(gram.entry(i, j)) for j in range(len(rows))] for i in range(len(rows))])
 
@@ -97,7 +97,7 @@ def assert_true_of(obj, verdict):
 
 
 def quick_verdict(obj, dim=2, domain="real"):
-    question = ObjectQuestion(obj, sklearn_kernels.formula_of(obj), dim, domain, [], "psd")
+    question = ObjectQuestion(sklearn_kernels.source_of(obj), dim, domain, [], "psd")
     return question.proved(20_000) or question.refuted("quick")
 
 
@@ -133,7 +133,7 @@ def test_white_noise_counts(obj, options, status):
 
 def test_a_nearby_question_is_still_about_the_object():
     obj = ADDITIVE + WhiteKernel(0.1)
-    question = ObjectQuestion(obj, sklearn_kernels.formula_of(obj), 2, "real", [], "psd")
+    question = ObjectQuestion(sklearn_kernels.source_of(obj), 2, "real", [], "psd")
     assert_true_of(obj, question.but(kind="conditional").proved(200_000))
     assert "conditionally positive" in str(kp.check_psd(ConstantKernel(-1) + RBF(), timeout=60))
 

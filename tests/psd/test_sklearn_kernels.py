@@ -11,10 +11,14 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import read_kernel
-from kernelproofs.readers.sklearn_kernels import dimension_of, domain_of, formula_of
+from kernelproofs.readers.sklearn_kernels import dimension_of, formula_of, source_of
 
 SCALES = [0.5, 2.0, 3e-1]
 METRICS = ["linear", "poly", "polynomial", "rbf", "laplacian", "sigmoid", "chi2", "additive_chi2", "cosine"]
+
+
+def domain_of(obj):
+    return source_of(obj).domain("real")
 
 
 class Renamed(gp.RBF):
