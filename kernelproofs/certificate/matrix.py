@@ -127,7 +127,7 @@ def formula_matrix(formula: Any, values: Any, X: Any) -> EnclosedMatrix:
         f"compiled elementary functions err by at most {LIBM_ULPS} units in the last place",
         "SymPy's rearrangement of the formula keeps its value",
     ]
-    if any(e.has(Removed) for e in bound.plan.expressions):
+    if bound.plan.uses(Removed):
         assumptions.append("the limits at removable singularities are those that `kernelproofs codegen` prints")
     if kernel.tree.uses(*_SPECIAL):
         assumptions.append(

@@ -58,9 +58,7 @@ class LeadingTerms:
 
     def limit(self, e: Expression) -> Expression:
         """The limit, which is complex infinity if the expression grows."""
-        return self.end(self.leading(e))
-
-    def end(self, term: LeadingTerm) -> Expression:
+        term = self.leading(e)
         return {1: sp.S.Zero, 0: term.coefficient, -1: sp.zoo}[self.compare(term, LeadingTerm(sp.S.One))]
 
     def compare(self, first: LeadingTerm, second: LeadingTerm) -> int:
@@ -156,11 +154,9 @@ class LeadingTerms:
             return t
         if isinstance(e, Absolute | sp.Abs | sp.sign):
             self.nonzero.add(t.coefficient)
-            return (
-                LeadingTerm(sp.sign(t.coefficient))
-                if e.func == sp.sign
-                else replace(t, coefficient=Absolute(t.coefficient))
-            )
+            if isinstance(e, sp.sign):
+                return LeadingTerm(sp.sign(t.coefficient))
+            return replace(t, coefficient=Absolute(t.coefficient))
         if not isinstance(e, _MEROMORPHIC) and not is_continuous_in(row_of(e).name, [a.has(SMALL) for a in e.args]):
             raise Unknown
         order = self.compare(t, LeadingTerm(sp.S.One))

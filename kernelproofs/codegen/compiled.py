@@ -13,10 +13,9 @@ from typing import Any
 import numpy as np
 
 from kernelproofs.codegen.cache import remembered
-from kernelproofs.codegen.parameters import anywhere, layout
+from kernelproofs.codegen.parameters import ParameterLayout, layout
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
-from kernelproofs.formula.tree import Node
 from kernelproofs_solvers import cache, tasks
 from kernelproofs_solvers.matrices import tiles
 from kernelproofs_solvers.matrices.gram import CompiledKernel
@@ -26,25 +25,21 @@ _tiles: dict[tuple[str, Any], Any] = {}
 
 def compile_kernel(kernel: Kernel, values: Mapping[str, Any], features: int) -> CompiledKernel:
     """The kernel with these parameter values. Each precision is compiled when it is first used."""
-    (text, needs, is_stationary), parameters = _source(kernel.tree), layout(kernel).packed(values, features)
-    return CompiledKernel(partial(_address, kernel, text), parameters, needs, is_stationary)
+    text, needs, is_stationary = _source(parameters := layout(kernel))
+    return CompiledKernel(partial(_address, kernel, text), parameters.packed(values, features), needs, is_stationary)
 
 
 @remembered
-def _source(tree: Node) -> tuple[str, tiles.Needs, bool]:
+def _source(parameters: ParameterLayout) -> tuple[str, tiles.Needs, bool]:
     tasks.load("sympy")
-    from kernelproofs.codegen.source import generate
+    from kernelproofs.codegen.source import source_for
 
-    source = generate(anywhere(tree))
+    source = source_for(parameters)
     return source.text, (source.needs_dots, source.needs_distances, source.needs_coordinates), source.is_stationary
 
 
-def compile_tile(kernel: Kernel, dtype: Any) -> Any:
-    """The tile as a Numba `cfunc`."""
-    return cache.compiling(_compile, kernel, _source(kernel.tree)[0], dtype)
-
-
-def _compile(kernel: Kernel, text: str, dtype: Any) -> Any:
+def compile_tile(kernel: Kernel, text: str, dtype: Any) -> Any:
+    """The tile in the kernel's source, as a Numba `cfunc`."""
     module = load(text)
     subject = f"the kernel {textwrap.shorten(show(kernel.tree), 80)}"
     content = module.__name__ + cache.sources("vectormath", "special")
@@ -67,7 +62,7 @@ def _address(kernel: Kernel, text: str, dtype: Any) -> int:
 
     def compile_once() -> None:
         if key not in _tiles:
-            _tiles[key] = _compile(kernel, text, dtype)
+            _tiles[key] = compile_tile(kernel, text, dtype)
 
     if key not in _tiles:
         cache.compiling(compile_once)

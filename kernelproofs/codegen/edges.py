@@ -6,6 +6,7 @@ A mark survives SymPy's rewriting, so `sqrt(x)^2` stays undefined for a negative
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import sympy as sp
 
@@ -111,23 +112,22 @@ FUNCTIONS: dict[str, Callable[..., Expression]] = {
 }
 
 
-def _operate(op: str, *args: Expression) -> Expression:
-    if op in FUNCTIONS:
-        return FUNCTIONS[op](*args)
-    return by_definition(functions.row(op), args)
-
-
 def by_definition(function: functions.Function, args: tuple[Expression, ...]) -> Expression:
     """NaN if there is none."""
-    return (
-        Arithmetic(sp.Rational, _operate).value(function.definition, function, args) if function.definition else sp.nan
-    )
+    if function.definition is None:
+        return sp.nan
+    return Arithmetic(sp.Rational, _applied).value(function.definition, function, args)
+
+
+def _applied(name: str, *args: Expression) -> Expression:
+    return FUNCTIONS[name](*args) if name in FUNCTIONS else by_definition(functions.row(name), args)
 
 
 def rebuilt(e: Expression, args: list[Expression]) -> Expression:
     return e if tuple(args) == e.args else e.func(*args)
 
 
+@lru_cache(maxsize=4096)
 def unmarked(e: Expression) -> Expression:
     return e.replace(lambda part: isinstance(part, Edge), lambda part: part.args[0])
 

@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kernelproofs.codegen.cache import remembered
-from kernelproofs.formula.kernel import POINTS, Kernel
-from kernelproofs.formula.setting import declare
+from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.tree import Apply, Node
 from kernelproofs_solvers import tasks
 
@@ -36,12 +35,10 @@ def linear_form(kernel: Kernel, values: Mapping[str, Any], features: int) -> Lin
 
 def _line(arithmetic: Arithmetic, values: Mapping[str, Any]) -> Line:
     """Raises ValueError if the arithmetic is not a line, or is not real."""
+    if arithmetic == _DOT:
+        return 1.0, 0.0
     if not isinstance(arithmetic, tuple):
-        return (
-            (1.0, 0.0)
-            if arithmetic == _DOT
-            else (0.0, float(values[arithmetic] if isinstance(arithmetic, str) else arithmetic))
-        )
+        return 0.0, float(values[arithmetic] if isinstance(arithmetic, str) else arithmetic)
     operation, (slopes, constants) = arithmetic[0], zip(*(_line(part, values) for part in arithmetic[1:]), strict=True)
     if operation == "Add":
         return sum(slopes), sum(constants)
@@ -61,8 +58,8 @@ def _in_terms_of_dot(tree: Node, features: int) -> Arithmetic | None:
 
     from kernelproofs.formula.to_sympy import N, X, Z, parameter, to_sympy
 
-    kernel, dot = Kernel(tree, declare(features, POINTS), "real"), sp.Dummy(real=True)
-    leaves = {dot: _DOT, N: features, **{parameter(name): name for name in kernel.parameters}}
+    dot = sp.Dummy(real=True)
+    leaves = {**{parameter(name): name for name in tree.names}, dot: _DOT, N: features}
 
     def is_dot(e: Any) -> bool:
         return isinstance(e, sp.Sum) and e.limits == ((i := e.variables[0], 1, N),) and e.function == X[i] * Z[i]
@@ -72,6 +69,6 @@ def _in_terms_of_dot(tree: Node, features: int) -> Arithmetic | None:
             return float(e) if e.is_real else math.nan
         return leaves.get(e, math.nan) if e.is_Atom else (type(e).__name__, *map(plain, e.args))
 
-    arithmetic = to_sympy(kernel).replace(is_dot, lambda _: dot)
+    arithmetic = to_sympy(tree).replace(is_dot, lambda _: dot)
     arithmetic = arithmetic.subs(X[1] * Z[1], dot) if features == 1 else arithmetic
     return None if arithmetic.has(sp.Indexed, sp.Sum) else plain(sp.expand_mul(arithmetic, deep=False))

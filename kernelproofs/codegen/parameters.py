@@ -35,10 +35,7 @@ class ParameterLayout:
 
     @property
     def steps(self) -> Plan:
-        tasks.load("sympy")
-        from kernelproofs.codegen.plan import plan
-
-        return plan(anywhere(self.tree))
+        return _plan(self.tree)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -52,10 +49,7 @@ class ParameterLayout:
             arrays[name] = np.broadcast_to(_array(name, values, ((), (features,)), need), features)
         arrays |= {name: _array(name, values, None, "a list of finite numbers") for name in self.lists}
         if not self.loops_only_over_features:
-            tasks.load("sympy")
-            from kernelproofs.codegen.loops import check_loops
-
-            check_loops(self.steps, arrays, features)
+            self.steps.check_loops(arrays, features)
         return arrays
 
     def packed(self, values: Mapping[str, Any], features: int) -> Any:
@@ -65,23 +59,22 @@ class ParameterLayout:
 
 
 def layout(kernel: Kernel) -> ParameterLayout:
-    return _layout(kernel.tree)
-
-
-def anywhere(tree: Node) -> Kernel:
-    """The formula in every dimension, which is all that its code depends on."""
-    return Kernel(tree, declare("n", ()), "real")
+    return layout_of(kernel.tree)
 
 
 @remembered
-def _layout(tree: Node) -> ParameterLayout:
+def layout_of(tree: Node) -> ParameterLayout:
+    """The layout, like the code, depends on the formula alone: not on the dimension, the domain or any assumption."""
+    kernel = Kernel(tree, declare("n", ()), "real")
+    scalars = tuple(name for name in kernel.parameters if name not in kernel.per_feature)
+    return ParameterLayout(tree, scalars, *_plan(tree).indexing(kernel.per_feature))
+
+
+def _plan(tree: Node) -> Plan:
     tasks.load("sympy")
-    from kernelproofs.codegen.loops import indexing
     from kernelproofs.codegen.plan import plan
 
-    kernel = anywhere(tree)
-    scalars = tuple(name for name in kernel.parameters if name not in kernel.per_feature)
-    return ParameterLayout(tree, scalars, *indexing(plan(kernel), kernel.per_feature))
+    return plan(tree)
 
 
 def _array(name: str, values: Mapping[str, Any], shapes: tuple[tuple[int, ...], ...] | None, need: str) -> Any:

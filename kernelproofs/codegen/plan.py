@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import sympy as sp
 
 from kernelproofs.codegen import edges
-from kernelproofs.codegen.singularities import Orders, removed, vanishing_orders
+from kernelproofs.codegen.singularities import Remover
 from kernelproofs.errors import InputError
-from kernelproofs.formula.kernel import Kernel
-from kernelproofs.formula.setting import declare
-from kernelproofs.formula.to_sympy import Expression, N, X, Z, is_index, to_sympy
+from kernelproofs.formula.to_sympy import Expression, N, X, Z, is_index, parameter, to_sympy
 from kernelproofs.formula.tree import Node
 
 DOT = sp.Symbol("#dot", real=True)
 DISTANCE = sp.Symbol("#distance2", nonnegative=True)
 
 MAX_PARTS = 5_000
+MAX_TERMS = 100_000
 _UNROLLED = 6  # a longer sum compiles faster as a loop
 
 
@@ -33,6 +34,10 @@ class Reduction:
     first: Expression
     last: Expression
 
+    @property
+    def parts(self) -> Expression:
+        return sp.Tuple(self.term, self.first, self.last)
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -43,42 +48,64 @@ class Plan:
     is_stationary: bool
 
     @property
-    def expressions(self) -> list[Expression]:
-        return [self.profile, *(e for r in self.reductions for e in (r.term, r.first, r.last))]
+    def parts(self) -> Expression:
+        return sp.Tuple(self.profile, *(reduction.parts for reduction in self.reductions))
 
-    def uses(self, symbol: Expression) -> bool:
-        return any(e.has(symbol) for e in self.expressions)
+    def uses(self, *symbols: Expression) -> bool:
+        return bool(self.parts.has(*symbols))
 
     def used_by(self, e: Expression) -> list[Reduction]:
         return [reduction for reduction in self.reductions if e.has(reduction.symbol)]
 
     def inputs(self, e: Expression) -> set[Expression]:
         """Which of the points `X` and `Z`, and of the loops' variables, a value depends on."""
-        found = {X, Z} if e.has(DOT, DISTANCE) else {point for point in (X, Z) if e.has(point)}
-        for r in self.reductions:
-            if e.has(r.symbol):
-                found |= (self.inputs(r.term) - {r.variable}) | self.inputs(r.first) | self.inputs(r.last)
-            if e.has(r.variable):
-                found.add(r.variable)
-        return found
+        return _inputs(e, self.reductions)
+
+    def indexing(self, families: frozenset[str]) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
+        """The families that run over the coordinates, the others, and whether every loop and index is of that kind."""
+        members = [member for member in self.parts.atoms(sp.Indexed) if member.base.name in families]
+        per_feature = {member.base.name for member in members if is_index(member.indices[0])}
+        lists = {member.base.name for member in members} - per_feature
+        is_plain = all(map(is_index, [*(m.indices[0] for m in members), *(r.variable for r in self.reductions)]))
+        return tuple(sorted(per_feature)), tuple(sorted(lists)), is_plain
+
+    def check_loops(self, arrays: Mapping[str, Any], features: int) -> None:
+        """Try the limits and indices of each loop at both ends of the loops around it."""
+        scalars = {parameter(name): sp.Rational(float(value)) for name, value in arrays.items() if not value.ndim}
+        pending = [(self.profile, {N: sp.S(features), **scalars})]
+        while pending:
+            e, at = pending.pop()
+            for member in e.atoms(sp.Indexed):
+                name, position = member.base.name, member.indices[0].xreplace(at)
+                if name in arrays and position not in range(1, (count := len(arrays[name])) + 1):
+                    raise InputError(f"the kernel uses {name}[{position}], but has {count} values of {name}")
+            for loop in self.used_by(e):
+                first, last = loop.first.xreplace(at), loop.last.xreplace(at)
+                if not (first.is_Integer and last.is_Integer and last - first < max(MAX_TERMS, features)):
+                    limits, need = f"{sp.N(first, 6)} to {sp.N(last, 6)}", f"whole numbers under {MAX_TERMS:,} apart"
+                    raise InputError(f"a sum or product runs from {limits}; its limits must be {need}")
+                pending += [(loop.term, {**at, loop.variable: end}) for end in {first, last} if first <= last]
 
 
-def plan(kernel: Kernel) -> Plan:
-    return _plan(kernel.tree)
+def _inputs(e: Expression, reductions: Collection[Reduction]) -> set[Expression]:
+    found = {X, Z} if e.has(DOT, DISTANCE) else {point for point in (X, Z) if e.has(point)}
+    # `to_sympy` gives the variables of loops these names.
+    found |= {symbol for symbol in e.atoms(sp.Symbol) if symbol.name.startswith(("i#", "k#"))}
+    return found.union(*(_inputs(r.parts, reductions) - {r.variable} for r in reductions if e.has(r.symbol)))
 
 
 @lru_cache(maxsize=256)
-def _plan(tree: Node) -> Plan:
+def plan(tree: Node) -> Plan:
     if tree.size > MAX_PARTS:
         raise InputError(f"a formula of more than {MAX_PARTS:,} parts is not compiled; write it with sum or prod")
     planner = _Planner()
     try:
-        expression = to_sympy(Kernel(tree, declare("n", ()), "real"), edges.FUNCTIONS, _UNROLLED)
+        expression = to_sympy(tree, edges.FUNCTIONS, _UNROLLED)
     except (TypeError, ValueError, ZeroDivisionError) as error:
         raise error if isinstance(error, InputError) else InputError(f"the formula is not real: {error}") from None
     if expression.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
         raise InputError("the formula holds a constant that is not a finite real number")
-    profile = planner.guarded(planner.lowered(edges.with_slack(expression)))
+    profile = planner.remover.removed(planner.lowered(edges.with_slack(expression)))
     return Plan(profile, needed(profile, tuple(planner.reductions.values())), _is_stationary(expression))
 
 
@@ -86,7 +113,7 @@ def needed(value: Expression, reductions: tuple[Reduction, ...]) -> tuple[Reduct
     """Those that a value uses, directly or not, in order."""
     kept: list[Reduction] = []
     for reduction in reversed(reductions):
-        if any(e.has(reduction.symbol) for e in [value, *(e for r in kept for e in (r.term, r.first, r.last))]):
+        if value.has(reduction.symbol) or any(user.parts.has(reduction.symbol) for user in kept):
             kept.insert(0, reduction)
     return tuple(kept)
 
@@ -106,12 +133,8 @@ def _distributed(term: Expression) -> Expression:
 class _Planner:
     def __init__(self) -> None:
         self.reductions: dict[tuple[object, ...], Reduction] = {}
-        self.varying = {DOT, DISTANCE}
         one, two = sp.S.One, sp.S(2)
-        self.orders: Orders = [{DOT: one}, {DOT: one}, {DOT: two, DISTANCE: two}, {DISTANCE: two}]
-
-    def guarded(self, e: Expression) -> Expression:
-        return removed(e, self.varying, self.orders)
+        self.remover = Remover([{DOT: one}, {DOT: one}, {DOT: two, DISTANCE: two}, {DISTANCE: two}])
 
     def lowered(self, e: Expression) -> Expression:
         if isinstance(e, sp.Sum | sp.Product):
@@ -125,7 +148,8 @@ class _Planner:
         """A symbol, or a multiple of one, for the sum or product of `term` over `variable`."""
         factor = sp.S.One
         if is_index(variable):
-            moving = [variable, *(r.symbol for r in self.reductions.values() if variable in self.free(r))]
+            loops = self.reductions.values()
+            moving = [variable, *(r.symbol for r in loops if variable in _inputs(r.symbol, loops))]
             if not term.has(*moving):
                 return term**N if is_product else N * term
             if not is_product:
@@ -138,30 +162,16 @@ class _Planner:
         if key not in self.reductions:
             name = f"#{'product' if is_product else 'sum'}{len(self.reductions) + 1}"
             symbol = sp.Symbol(name, real=True, nonnegative=edges.is_nonnegative(term) or None)
-            self.reductions[key] = Reduction(symbol, self.guarded(term), is_product, variable, *limits)
-            self.note(symbol, term, is_product)
+            self.reductions[key] = Reduction(symbol, self.remover.removed(term), is_product, variable, *limits)
+            self.remover.note(symbol, term, is_product)
         return factor * self.reductions[key].symbol
-
-    def free(self, reduction: Reduction) -> set[Expression]:
-        """The symbols that a reduction depends on, through the reductions that it uses too."""
-        symbols = sp.Tuple(reduction.term, reduction.first, reduction.last).free_symbols
-        inner = (self.free(other) for other in self.reductions.values() if other.symbol in symbols)
-        return set(symbols).union(*inner) - {reduction.variable}
-
-    def note(self, symbol: Expression, term: Expression, is_product: bool) -> None:
-        if term.has(X, Z, *self.varying):
-            self.varying.add(symbol)
-            for event, order in zip(self.orders, vanishing_orders(term, self.orders), strict=True):
-                if order is not None and not is_product:
-                    event[symbol] = order
 
 
 def _common_factor(term: Expression, moving: list[Expression]) -> tuple[Expression, Expression]:
     """Split off what is the same in every term, looking inside sums such as x[i]/l - z[i]/l."""
     factor, rest = sp.S.One, sp.S.One
     for part in sp.Mul.make_args(term):
-        fixed, moved = (part if part.atoms(sp.Function) else sp.factor_terms(part)).as_independent(
-            *moving, as_Add=False
-        )
+        factored = part if part.atoms(sp.Function) else sp.factor_terms(part)
+        fixed, moved = factored.as_independent(*moving, as_Add=False)
         factor, rest = factor * fixed, rest * moved
     return factor, rest

@@ -33,12 +33,8 @@ _FOREIGN = sp.Derivative, sp.DiracDelta, sp.Heaviside, sp.polygamma, sp.Piecewis
 
 # For each place that `_events` lists: the sums that vanish there, each with its order of vanishing.
 Orders = list[dict[Expression, Expression]]
-
-
 # A guarded expression, and its cores: the parts whose vanishing makes something in it singular.
 _Visit = tuple[Expression, set[Expression]]
-
-_unmarked = lru_cache(maxsize=4096)(unmarked)
 
 
 class Removed(sp.Function):  # type: ignore[misc]
@@ -69,33 +65,31 @@ class _Place:
 
     def reaches(self, core: Expression) -> bool:
         with suppress(*_FAILURES):
-            return self.zeros == (core,) or _unmarked(core).xreplace(self.starts) == 0
+            return self.zeros == (core,) or unmarked(core).xreplace(self.starts) == 0
         return False
 
 
-def vanishing_orders(term: Expression, known: Orders) -> list[Expression | None]:
-    """How fast a sum of `term` vanishes at each of `_events`, given the same for the sums that it uses."""
-    orders: list[Expression | None] = []
-    for place in _events(_coordinates(term), [{s: p for s, p in event.items() if term.has(s)} for event in known]):
-        expansion = LeadingTerms({})
-        try:
-            power = expansion.leading(_bare(term).xreplace(next(place.lines())[0])).power
-            # An order that holds for only some values of the parameters could give a wrong limit for the rest.
-            holds = power.is_finite is not False and expansion.sign(power) > 0 and expansion.positive <= {power}
-            orders.append(power if holds else None)
-        except (Outside, *_FAILURES):
-            orders.append(None)
-    return orders
+class Remover:
+    """`varying` holds the sums and products that depend on the points, and `orders` how the sums vanish."""
 
+    def __init__(self, orders: Orders) -> None:
+        self.varying, self.orders, self.attempts = set().union(*orders), orders, 0
 
-def removed(e: Expression, varying: set[Expression], orders: Orders) -> Expression:
-    """`e` with its limits. `varying` holds the sums that depend on the points, and `orders` how they vanish."""
-    return _Remover(varying, orders).visit(e)[0]
+    def note(self, symbol: Expression, term: Expression, is_product: bool) -> None:
+        """Learn that a symbol stands for the sum or product of `term`."""
+        if term.has(X, Z, *self.varying):
+            self.varying.add(symbol)
+            for orders, place in zip(self.orders, self.events(term), strict=True):
+                if not is_product and (order := _vanishing_order(term, place)) is not None:
+                    orders[symbol] = order
 
+    def removed(self, e: Expression) -> Expression:
+        """`e` with its limits."""
+        self.attempts = 0
+        return self.visit(e)[0]
 
-class _Remover:
-    def __init__(self, varying: set[Expression], orders: Orders) -> None:
-        self.varying, self.orders, self.attempts = varying, orders, 0
+    def events(self, e: Expression) -> list[_Place]:
+        return _events(_coordinates(e), [{s: p for s, p in orders.items() if e.has(s)} for orders in self.orders])
 
     def visit(self, e: Expression) -> _Visit:
         if e.is_Atom or isinstance(e, sp.Indexed) or not self.leaves(e):
@@ -133,8 +127,7 @@ class _Remover:
         return sorted([*_coordinates(e), *(e.free_symbols & self.varying)], key=str)
 
     def places(self, e: Expression, cores: set[Expression]) -> list[_Place]:
-        leaves, coordinates = self.leaves(e), _coordinates(e)
-        places = _events(coordinates, [{s: p for s, p in event.items() if s in leaves} for event in self.orders])
+        leaves, coordinates, places = self.leaves(e), _coordinates(e), self.events(e)
         for position in sorted({leaf.indices for leaf in coordinates}, key=str):
             places += _events([leaf for leaf in coordinates if leaf.indices == position], [{}] * 4)
         places += [_Place((leaf - at,), ((leaf, sp.S(at), sp.S.One),)) for leaf in leaves for at in (0, 1)]
@@ -156,6 +149,16 @@ class _Remover:
                 groups = (sp.Tuple(*sorted(group, key=str)) for group in (place.zeros, *found[1]))
                 return Removed(result, found[0], *groups)
         return result
+
+
+def _vanishing_order(term: Expression, place: _Place) -> Expression | None:
+    expansion = LeadingTerms({})
+    with suppress(Outside, *_FAILURES):
+        power = expansion.leading(_bare(term).xreplace(next(place.lines())[0])).power
+        # An order that holds for only some values of the parameters could give a wrong limit for the rest.
+        if power.is_finite is not False and expansion.sign(power) > 0 and expansion.positive <= {power}:
+            return power
+    return None
 
 
 def _guesses(e: Expression) -> list[dict[Expression, Expression]]:

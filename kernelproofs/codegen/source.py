@@ -47,7 +47,7 @@ _HELPERS = {"special": {"entry", "lenient", "nonnegative", "unit"}, "vectormath"
 
 @dataclass(frozen=True)
 class Source:
-    """`parameters` names the run-time arguments, in the order that `parameters.Layout` describes."""
+    """`parameters` names the run-time arguments, in the order that `ParameterLayout` describes."""
 
     text: str
     parameters: tuple[str, ...]
@@ -59,11 +59,11 @@ class Source:
 
 def generate(kernel: Kernel) -> Source:
     """The source holds no parameter's value, so one compiled module serves them all."""
-    return _generate(layout(kernel))
+    return source_for(layout(kernel))
 
 
 @lru_cache(maxsize=256)
-def _generate(parameters: ParameterLayout) -> Source:
+def source_for(parameters: ParameterLayout) -> Source:
     steps, writer = parameters.steps, _Writer(parameters)
     once = writer.block(steps.profile, {Z}, done := set[Expression]())
     row = writer.block(steps.profile, {X, Z}, done)
@@ -71,7 +71,7 @@ def _generate(parameters: ParameterLayout) -> Source:
     tile = _TILE.format(setup=_indented(writer.setup + once + writer.columns, 1), row=_indented(row, 2), call=call)
     code = "\n\n".join([*writer.functions, tile])
     header = _HEADER.format(formula="\n#     ".join(textwrap.wrap(show(parameters.tree), 100)), imports=_imports(code))
-    needs = steps.uses(DOT), steps.uses(DISTANCE), steps.uses(X) or steps.uses(Z)
+    needs = steps.uses(DOT), steps.uses(DISTANCE), steps.uses(X, Z)
     return Source(f"{header}\n\n{code}", parameters.names, *needs, steps.is_stationary)
 
 
@@ -159,9 +159,8 @@ class _Writer:
             self.setup.append(f"{name} = np.empty(width, real)")
             start = f"{name}[:] = {int(reduction.is_product)}"
             body += ["for j in range(width):", f"    {update}"]
-        span = (
-            "n" if is_index(reduction.variable) else f"{self.whole(reduction.first)}, {self.whole(reduction.last + 1)}"
-        )
+        ends = reduction.first, reduction.last + 1
+        span = "n" if is_index(reduction.variable) else ", ".join(map(self.whole, ends))
         return [start, f"for {_counter(reduction.variable)} in range({span}):", *(f"    {line}" for line in body)]
 
     def whole(self, e: Expression) -> str:

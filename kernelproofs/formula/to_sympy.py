@@ -21,7 +21,7 @@ from kernelproofs.errors import InputError
 from kernelproofs.formula import balls
 from kernelproofs.formula.evaluate import Evaluator
 from kernelproofs.formula.functions import FUNCTIONS, Function
-from kernelproofs.formula.kernel import POINTS, Kernel
+from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.limits import MAX_BITS, joins_vast_numbers
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.properties import definition
@@ -29,6 +29,7 @@ from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import DIMENSION, SCALAR, Apply, Name, Node, Number, is_vector
 
 Expression = Any
+Constructors = Mapping[str, Callable[..., Expression]]
 X, Z = (sp.IndexedBase(name, real=True) for name in POINTS)
 N = sp.Symbol("n", integer=True, positive=True)
 
@@ -36,7 +37,7 @@ MAX_UNROLLED = 200
 MAX_MATRIX = 32
 MAX_INVERTED = 5
 
-CONSTRUCTORS: dict[str, Callable[..., Expression]] = {
+CONSTRUCTORS: Constructors = {
     **{
         function.name: getattr(sp if hasattr(sp, name) else cfunctions, name)
         for function in FUNCTIONS.values()
@@ -51,7 +52,7 @@ CONSTRUCTORS: dict[str, Callable[..., Expression]] = {
     "/": lambda top, bottom: top / bottom,
     "pi": lambda: sp.pi,
 }
-_LINEAR_ALGEBRA: dict[str, Callable[..., Expression]] = {
+_LINEAR_ALGEBRA: Constructors = {
     "*": operator.mul,
     "+": lambda *terms: reduce(operator.add, terms),
     "neg": operator.neg,
@@ -84,18 +85,15 @@ def is_index(e: Expression) -> bool:
     return bool(e.is_Symbol and e.name.startswith("i#"))
 
 
-def to_sympy(
-    kernel: Kernel, functions: Mapping[str, Callable[..., Expression]] | None = None, unrolled: int = MAX_UNROLLED
-) -> Expression:
+def to_sympy(tree: Node, functions: Constructors = CONSTRUCTORS, unrolled: int = MAX_UNROLLED) -> Expression:
     """Coordinates count from 1. In one dimension the points are `x[1]` and `z[1]`.
 
-    `functions` replaces `CONSTRUCTORS`; a function that it lacks is written by its definition. A sum of more than
-    `unrolled` terms, or with a parameter in its limits, becomes a `Sum`; unlike SymPy's, the language's
-    is empty when its limits are reversed.
+    A function that `functions` lacks is written by its definition. A sum of more than `unrolled` terms, or with a
+    parameter in its limits, becomes a `Sum`; unlike SymPy's, the language's is empty when its limits are reversed.
     """
-    dim = next((name.shape[0] for name in kernel.tree.free if name.name in POINTS), kernel.dim)
-    bound = {"n": sp.Integer(dim)} if dim != "n" and _picked_by(kernel.tree) else {}
-    return _Converter(functions or CONSTRUCTORS, unrolled, bound).entry(kernel.tree, None)
+    dim = next((name.shape[0] for name in tree.free if name.name in POINTS), "n")
+    bound = {"n": sp.Integer(dim)} if dim != "n" and _picked_by(tree) else {}
+    return _Converter(functions, unrolled, bound).entry(tree, None)
 
 
 def _is_vast(constant: Apply) -> bool:
@@ -115,7 +113,7 @@ def _is_vast(constant: Apply) -> bool:
 
 @dataclass(frozen=True)
 class _Converter:
-    functions: Mapping[str, Callable[..., Expression]]
+    functions: Constructors
     room: int  # how many terms a sum may be written out to, after those around it
     bound: Mapping[str, Expression] = field(default_factory=dict)
     depth: int = 0

@@ -40,7 +40,7 @@ def assert_scales_with_y(solver: Solver, case: Case, factor: float = 2.0**-30) -
 
 def assert_ignores_shift(solver: Solver, case: Case) -> None:
     """A kernel of x - z alone gives the same function when all the points move far from the origin."""
-    if plan(read_kernel(case.kernel, case.X.shape[1])).is_stationary:
+    if plan(read_kernel(case.kernel, case.X.shape[1]).tree).is_stationary:
         shift = 2.0**24 * (abs(case.X).max(axis=0) + 1)
         # Moving there and back rounds the points, so that both cases have exactly the same differences.
         near = replace(case, X=case.X + shift - shift)

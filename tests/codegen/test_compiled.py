@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from numba.core import event
 
 from kernelproofs.codegen.compiled import compile_kernel, compile_tile
+from kernelproofs.codegen.source import generate
 from kernelproofs.formula.kernel import read_kernel
 from tests.codegen import cases
 from tests.codegen.reference import assert_matches, compiled_matrix
@@ -67,7 +68,8 @@ def test_a_new_gamma_compiles_nothing():
 def test_the_inner_loop_is_vectorised(dtype, name, tmp_path, monkeypatch):
     monkeypatch.setenv("KERNELPROOFS_CACHE", str(tmp_path))
     formula = "exp(-dot(x,z)^2) + log(2 + sin(dot(x,z))) + tanh(dot(x,z)) + (2 + cos(dot(x,z)))^a"
-    code = compile_tile(read_kernel(formula), dtype).inspect_llvm()
+    kernel = read_kernel(formula)
+    code = compile_tile(kernel, generate(kernel).text, dtype).inspect_llvm()
     assert re.search(rf"fdiv [a-z ]*<\d+ x {name}>", code)
     assert not re.search(r"@(llvm\.)?(exp|log|sin|cos|tanh|pow)f?[.(]", code)
     assert name == "double" or not re.search(r"fmul [a-z ]*(<\d+ x )?double", code)

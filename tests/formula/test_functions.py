@@ -239,7 +239,7 @@ def kernel_of(row):
 
 @each_row
 def test_sympy_in_and_out(row):
-    expression = to_sympy(read_kernel(kernel_of(row), 1)).xreplace({X[1]: sp.Symbol("x"), Z[1]: sp.Symbol("z")})
+    expression = to_sympy(read_kernel(kernel_of(row), 1).tree).xreplace({X[1]: sp.Symbol("x"), Z[1]: sp.Symbol("z")})
     back = read_kernel(text_of(expression), 1).tree
     given = {"x": Fraction(1, 2), "z": Fraction(1), "a": Fraction(2)}
     value = true(row, moved(row, [2] * len(row.arguments), "t", 0.5))

@@ -127,7 +127,7 @@ def test_a_family_in_a_vast_dimension_has_a_short_counterexample():
 )
 def test_a_vast_constant_does_not_reach_sympy(constant):
     with pytest.raises(kp.InputError, match="too large to compute with"):
-        to_sympy(read_kernel(f"dot(x,z) + {constant}"))
+        to_sympy(read_kernel(f"dot(x,z) + {constant}").tree)
 
 
 @pytest.mark.parametrize("exponent", [1, 3, 4])

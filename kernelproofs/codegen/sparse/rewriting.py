@@ -7,14 +7,13 @@ so is given every coordinate.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
 
-from kernelproofs.codegen.parameters import layout
+from kernelproofs.codegen.parameters import layout_of
 from kernelproofs.codegen.sparse import COUNT, FEATURES, POSITION
-from kernelproofs.formula.kernel import POINTS, Kernel
-from kernelproofs.formula.setting import declare
 from kernelproofs.formula.to_sympy import Expression, N, X, Z, to_sympy
 from kernelproofs.formula.tree import DIMENSION, ONE, Apply, Name, Node, apply, map_children
 from kernelproofs_solvers.matrices.sparse import SkipPromise
@@ -26,20 +25,16 @@ class _NeedsEveryColumn(Exception):
 
 def adapted(tree: Node, features: int) -> tuple[Node, SkipPromise | None]:
     """The rewritten formula, and what its loops may skip. There is no promise if it reads no coordinates."""
-    kernel = Kernel(tree, declare(features, POINTS), "real")
     for counted in (False, True):
-        rewritten = replace(kernel, tree=_rewritten(kernel.tree, counted, frozenset()))
-        try:
-            pinned = _pinned(to_sympy(rewritten), frozenset())
-        except _NeedsEveryColumn:
-            continue
-        return rewritten.tree, _promise(rewritten, pinned)
-    return tree, _promise(kernel, features)
+        rewritten = _rewritten(tree, counted, frozenset())
+        with suppress(_NeedsEveryColumn):
+            return rewritten, _promise(rewritten, _pinned(to_sympy(rewritten), frozenset()))
+    return tree, _promise(tree, features)
 
 
-def _promise(kernel: Kernel, pinned: int) -> SkipPromise | None:
-    parameters = layout(kernel)
-    if not any(e.has(X, Z, N) for e in parameters.steps.expressions) and not parameters.per_feature:
+def _promise(tree: Node, pinned: int) -> SkipPromise | None:
+    parameters = layout_of(tree)
+    if not parameters.steps.uses(X, Z, N) and not parameters.per_feature:
         return None
     arrays, scalars = parameters.per_feature, len(parameters.scalars) + len(parameters.lists)
     return SkipPromise(pinned, scalars, len(arrays), arrays.index(COUNT) if COUNT in arrays else -1)

@@ -10,7 +10,6 @@ from kernelproofs.checker.features.record import Map
 from kernelproofs.checker.records import VERSIONS
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.blocks import Card, Panel, Shown
-from kernelproofs.formula.kernel import Kernel
 from kernelproofs.formula.printer import show
 from kernelproofs.psd.features.squares import Square
 from kernelproofs.psd.features.wording import wording, written_parameters
@@ -36,9 +35,10 @@ class FeatureMap(Shown):
         self.order, self.radius, self.error_bound = checked.order, checked.radius, checked.error_bound
         self.hints: Mapping[str, Any] = {}
         self.wording = wording(checked, minimality)
-        self._squares, self._given, self._names, self._symbolic = squares, problem.given, problem.xs, problem.symbolic
+        self._squares, self._names, self._symbolic = squares, problem.xs, problem.symbolic
         self._domain_conditions, self._trees = problem.membership("x"), checked.features
-        self._params, self._assumed = written_parameters(problem), list(map(show, problem.assumed))
+        self._question = {"kernel": show(problem.given.tree), "dim": self.dim, "domain": problem.domain}
+        self._question |= {"params": written_parameters(problem), "assume": list(map(show, problem.assumed))}
 
     def __len__(self) -> int:
         return len(self._squares)
@@ -53,7 +53,7 @@ class FeatureMap(Shown):
 
         plain = {parameter(name): sympy.Symbol(name) for tree in self._trees for name in tree.names}
         plain[X[1]] = sympy.Symbol("x")
-        return [to_sympy(Kernel(tree, self._given.setting, "real")).xreplace(plain) for tree in self._trees]
+        return [to_sympy(tree).xreplace(plain) for tree in self._trees]
 
     def transform(self, X: Any) -> Array:
         """The features of each row of X, as a float64 array of shape (points, features)."""
@@ -70,25 +70,12 @@ class FeatureMap(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON record. The features are formulas, and `kernelproofs.replay` checks them and the bound."""
-        head = {**VERSIONS, "kind": "features", "status": "proved"}
-        question = {"kernel": show(self._given.tree), "dim": self.dim, "domain": self._given.domain}
-        values = {"params": copy.deepcopy(self._params), "assume": list(self._assumed)}
+        head = {**VERSIONS, "kind": "features", "status": "proved", **self._question}
+        features = {"features": list(map(show, self._trees)), "minimality": self.minimality}
         radius = None if self.radius is None else str(self.radius)
-        accuracy = {
-            "minimality": self.minimality,
-            "order": self.order,
-            "radius": radius,
-            "error_bound": self.error_bound,
-        }
-        return {
-            **head,
-            **question,
-            **values,
-            "features": list(map(show, self._trees)),
-            **accuracy,
-            "proof": self.proof.to_dict(),
-            "hints": copy.deepcopy(self.hints),
-        }
+        accuracy = {"order": self.order, "radius": radius, "error_bound": self.error_bound}
+        evidence = {"proof": self.proof.to_dict(), "hints": copy.deepcopy(self.hints)}
+        return {**copy.deepcopy(head), **features, **accuracy, **evidence}
 
     def __repr__(self) -> str:
         return f"<FeatureMap: {self.wording.heading}>"
