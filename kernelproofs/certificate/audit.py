@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import json
 from dataclasses import asdict, dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
@@ -13,7 +13,7 @@ from kernelproofs.certificate.bounds import bounds
 from kernelproofs.certificate.intervals import point
 from kernelproofs.certificate.matrix import kernel_matrix
 from kernelproofs.certificate.problems import formulation, problems, row_weights
-from kernelproofs.certificate.support import locate
+from kernelproofs.certificate.support import extended, support_rows
 from kernelproofs.certificate.wrappers import unwrap
 from kernelproofs.estimators.inputs import input_errors
 from kernelproofs.explanation import text
@@ -56,7 +56,7 @@ class Certificate(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON data. JSON has no infinity, so a bound that is infinite is None."""
-        return dict(_plain(asdict(self)))
+        return dict(json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None))
 
     def __str__(self) -> str:
         assumed = [f"  - {assumption}" for assumption in self.assumptions]
@@ -98,10 +98,12 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
             X = transformer.transform(X)
     matrix = kernel_matrix(model, X)
     weights = row_weights(sample_weight, matrix.size)
-    matrix, support = locate(model, matrix, weights, is_transformed=bool(transformers))
+    support = support_rows(model, matrix, weights)
+    with_moved = extended(model, matrix, support, is_transformed=bool(transformers))
+    matrix = with_moved or matrix
     parts, violations, infeasibility = [], np.zeros(matrix.size), 0.0
     with np.errstate(all="ignore"), threads.own_cores():
-        for problem in problems(model, support, y, weights):
+        for problem in problems(model, support, y, weights, is_moved=with_moved is not None):
             found = bounds(problem, matrix)
             parts.append(Part(problem.name, found.lower, found.upper, found.kkt_violation))
             violations[problem.rows] = np.maximum(violations[problem.rows], found.violations)
@@ -124,11 +126,3 @@ def bracket(lower: float, upper: float) -> str:
 def _rounded(value: float, digits: int, direction: str) -> str:
     """Rounded away from the optimum, so that what is printed is a bound too."""
     return f"{float(Context(digits, direction).create_decimal(Decimal(value))):.{digits}g}"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

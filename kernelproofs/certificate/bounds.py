@@ -50,12 +50,11 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     (support,) = np.nonzero((beta != 0) | ~feasible.is_zero)
     weights = Intervals(*(np.column_stack([beta[support], end[support]]) for end in (feasible.lo, feasible.hi)))
     sums = matrix.times(problem.rows, problem.rows[support], weights)
-    repaired = _Function(problem, feasible, sums[:, 1], sums[:, 1], intercept)
-    at_centres = sums
+    repaired = _Function(problem, feasible, sums[:, 1], _HALF * (feasible * sums[:, 1]).sum(), intercept)
+    at_centres, centres = sums[support], problem.centres[support]
     if (problem.centres != problem.rows).any():
-        sums = matrix.times(problem.rows, problem.centres[support], weights)
-        at_centres = _spread(matrix.times(problem.centres[support], problem.centres[support], weights), support, sums)
-    own = _Function(problem, point(beta), sums[:, 0], at_centres[:, 0], intercept)
+        sums, at_centres = (matrix.times(points, centres, weights) for points in (problem.rows, centres))
+    own = _Function(problem, point(beta), sums[:, 0], _HALF * (weights[:, 0] * at_centres[:, 0]).sum(), intercept)
 
     rises, falls = own.pulls()
     margin = _margin(problem, total, scale, size, rises, falls)
@@ -72,13 +71,6 @@ def bounds(problem: FittedProblem, matrix: EnclosedMatrix) -> Bounds:
     return Bounds(repaired.dual(), upper, float(kkt), float(moved), violations)
 
 
-def _spread(values: Intervals, places: Array, like: Intervals) -> Intervals:
-    """`values` at these places, and 0 elsewhere."""
-    lo, hi = np.zeros((2, *like.lo.shape))
-    lo[places], hi[places] = values.lo, values.hi
-    return Intervals(lo, hi)
-
-
 def _margin(problem: FittedProblem, total: Fraction, scale: float, size: float, rises: Array, falls: Array) -> float:
     """The model's m. NuSVR does not store its tube's width, so it gets the one that fits its multipliers best."""
     if problem.rule != "budget":
@@ -91,17 +83,13 @@ def _margin(problem: FittedProblem, total: Fraction, scale: float, size: float, 
 
 @dataclass(frozen=True)
 class _Function:
-    """`values` encloses sum_i beta_i k(x_i, .) on the problem's rows, and `at_centres` on each x_i that it uses."""
+    """`values` encloses sum_i beta_i k(x_i, .) on the problem's rows, and `half_norm` encloses beta' K beta / 2."""
 
     problem: FittedProblem
     beta: Intervals
     values: Intervals
-    at_centres: Intervals
+    half_norm: Intervals
     intercept: float
-
-    @cached_property
-    def half_norm(self) -> Intervals:
-        return _HALF * (self.beta * self.at_centres).sum()
 
     @cached_property
     def residuals(self) -> Intervals:
@@ -115,7 +103,7 @@ class _Function:
     def primal(self, margin: float, total: Fraction) -> float:
         problem, residuals = self.problem, self.residuals
         signed = where(problem.sides == 0, abs(residuals), where(problem.sides > 0, residuals, -residuals))
-        shortfalls, limits = (signed - point(margin)).shaped(problem.rows.shape), problem.bounds
+        shortfalls, limits = signed - point(margin), problem.bounds
         is_short = ~(shortfalls.hi <= 0) & (limits.hi > 0)
         loss = (point(limits.hi[is_short]) * point(shortfalls.hi[is_short])).sum()
         own = enclose(total) * (point(self.intercept) if problem.rule == "whole" else point(2 * margin))

@@ -41,7 +41,7 @@ def nearest_feasible(problem: FittedProblem, beta: Array, total: Fraction) -> In
     for side in (1,) if problem.rule == "whole" else (1, -1):
         own, have = members[side], sums[side]
         if have >= goal:
-            sizes = enclose(goal / have if have else Fraction(0)) * clipped[own]
+            sizes = clipped[own] if have == goal else enclose(goal / have) * clipped[own]
         else:
             # Make up what is missing in proportion to the room that each row has.
             own = own if _capacity(problem, own) >= goal else own | (problem.sides == side)

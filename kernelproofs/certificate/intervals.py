@@ -7,9 +7,9 @@ An end is NaN where the value may be undefined.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -32,8 +32,6 @@ class Intervals:
         return Intervals(-self.hi, -self.lo)
 
     def __add__(self, other: Intervals) -> Intervals:
-        if self.is_number and other.is_number:
-            return enclose(self.fraction + other.fraction)
         # A sum that underflows is exact.
         return outward(self.lo + other.lo, self.hi + other.hi, EPS, 0.0)
 
@@ -41,56 +39,27 @@ class Intervals:
         return self + -other
 
     def __mul__(self, other: Intervals) -> Intervals:
-        if self.is_number and other.is_number:
-            return enclose(self.fraction * other.fraction)
-        if self.is_number and abs(self.lo) == 1:
-            return other if self.lo > 0 else -other
-        if other.is_number:
-            return other * self
-        if self.is_number:
-            lo, hi = (self.lo * end for end in (other.lo, other.hi)[:: 1 if self.lo >= 0 else -1])
-        else:
-            lo, hi = extremes([a * b for a in self.ends for b in other.ends])
-        zeros = self.is_zero | other.is_zero
-        return outward(lo, hi, EPS, TINY * ~zeros if zeros.any() else TINY)
+        products = [a * b for a in (self.lo, self.hi) for b in (other.lo, other.hi)]
+        underflow = np.where(self.is_zero | other.is_zero, 0.0, TINY)
+        return outward(reduce(np.minimum, products), reduce(np.maximum, products), EPS, underflow)
 
     def __truediv__(self, other: Intervals) -> Intervals:
-        return self * other.inverse()
+        """Next to zero the reciprocal is unbounded, on the one side if the divisor has one sign."""
+        straddles = (other.lo < 0) & (other.hi >= 0)
+        lo, hi = np.divide(1.0, other.hi + 0.0), np.divide(1.0, other.lo + 0.0)
+        return self * outward(np.where(straddles, -np.inf, lo), np.where(straddles, np.inf, hi), EPS, TINY)
 
     def __abs__(self) -> Intervals:
         return Intervals(np.maximum(0.0, np.maximum(self.lo, -self.hi)), self.size)
 
-    def inverse(self) -> Intervals:
-        """Next to zero the result is unbounded, on the one side if the interval has one sign."""
-        if self.is_number and self.lo != 0:
-            return enclose(1 / self.fraction)
-        straddles = (self.lo < 0) & (self.hi >= 0)
-        lo, hi = np.divide(1.0, self.hi + 0.0), np.divide(1.0, self.lo + 0.0)
-        return outward(np.where(straddles, -np.inf, lo), np.where(straddles, np.inf, hi), EPS, TINY)
-
-    def shaped(self, shape: tuple[int, ...]) -> Intervals:
-        """Broadcast. Exact arithmetic on single values returns scalars, whatever their shape was."""
-        return Intervals(np.broadcast_to(self.lo, shape), np.broadcast_to(self.hi, shape))
-
-    def fold(self, operation: Callable[[Intervals, Intervals], Intervals]) -> Intervals:
-        """Combine along the first axis, which must not be empty, by halves."""
-        if (count := len(self.lo)) == 1:
-            return self[0]
-        half = count // 2
-        folded = operation(self[:half], self[half : 2 * half]).shaped(self.lo[:half].shape).fold(operation)
-        return operation(folded, self[-1]) if count % 2 else folded
-
     def sum(self) -> Intervals:
-        ends = np.ravel(self.lo), np.ravel(self.hi)
-        if not np.max(self.size, initial=0.0) < _CANNOT_OVERFLOW:
-            return Intervals(*ends).fold(Intervals.__add__)
-        # `fsum` rounds once, and a sum that underflows is exact.
-        lo, hi = (np.float64(math.fsum(end[end != 0].tolist())) for end in ends)
-        return outward(lo, hi, 2 * EPS, 0.0)
-
-    @property
-    def ends(self) -> tuple[Any, ...]:
-        return (self.lo,) if self.lo is self.hi else (self.lo, self.hi)
+        """Of a vector. Terms that could overflow are added by halves."""
+        if np.max(self.size, initial=0.0) < _CANNOT_OVERFLOW:
+            # `fsum` rounds once, and a sum that underflows is exact.
+            lo, hi = (np.float64(math.fsum(end[end != 0].tolist())) for end in (self.lo, self.hi))
+            return outward(lo, hi, 2 * EPS, 0.0)
+        half = len(self.lo) // 2
+        return (self[:half] + self[half : 2 * half]).sum() + self[2 * half :].sum() if half else self[0]
 
     @property
     def size(self) -> Any:
@@ -99,15 +68,6 @@ class Intervals:
     @property
     def is_zero(self) -> Any:
         return np.equal(self.lo, 0) & np.equal(self.hi, 0)
-
-    @property
-    def is_number(self) -> bool:
-        """Whether this is one exactly known, finite value. Arithmetic on those is exact, so d + 1 stays whole."""
-        return np.size(self.lo) == 1 and bool(self.lo == self.hi and np.isfinite(self.lo))
-
-    @property
-    def fraction(self) -> Fraction:
-        return Fraction(np.asarray(self.lo).item())
 
 
 def point(value: Any) -> Intervals:
@@ -128,20 +88,8 @@ def outward(lo: Any, hi: Any, relative: float, absolute: Any) -> Intervals:
     An infinite end may have overflowed, so it bounds nothing on its inner side.
     """
     largest = np.finfo(float).max
-    bottom, top = np.min(lo, initial=largest), np.max(hi, initial=-largest)
-    # Most blocks have one sign and no overflow, and then take half the work.
-    if -largest <= bottom and top <= largest and (bottom >= 0 or top <= 0):
-        inward = relative if bottom >= 0 else -relative
-        return Intervals(lo * (1 - inward) - absolute, hi * (1 + inward) + absolute)
     lo, hi = np.minimum(lo, largest), np.maximum(hi, -largest)
     return Intervals(lo - (relative * np.abs(lo) + absolute), hi + (relative * np.abs(hi) + absolute))
-
-
-def extremes(candidates: list[Any]) -> tuple[Any, Any]:
-    lo = hi = candidates[0]
-    for candidate in candidates[1:]:
-        lo, hi = np.minimum(lo, candidate), np.maximum(hi, candidate)
-    return lo, hi
 
 
 def where(condition: Any, chosen: Intervals, other: Intervals) -> Intervals:

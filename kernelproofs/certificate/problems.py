@@ -13,7 +13,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernelproofs.certificate.intervals import Intervals, point
 from kernelproofs.certificate.matrix import Array
-from kernelproofs.certificate.support import Support
 from kernelproofs.errors import InputError
 from kernelproofs.estimators.inputs import spread_of
 from kernelproofs.estimators.kernels import dense
@@ -56,7 +55,9 @@ class FittedProblem:
     def bounds(self) -> Intervals:
         if math.isinf(self.C):
             return point(np.where((self.weights > 0) & (self.class_weights > 0), np.inf, 0.0))
-        return (point(self.C) * point(self.weights) * point(self.class_weights)).shaped(self.rows.shape)
+        # Every product widens its result, so the usual C = 1 is left out.
+        scaled = point(self.weights) if self.C == 1 else point(self.C) * point(self.weights)
+        return scaled * point(self.class_weights)
 
     @property
     def tol_unit(self) -> float:
@@ -78,9 +79,11 @@ def formulation(model: Any) -> str:
     return names[0]
 
 
-def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[FittedProblem]:
-    kind, support, centres = formulation(model), located.rows, np.arange(len(weights))
-    centres[support] = located.centres
+def problems(model: Any, support: Array, y: Any, weights: Array, *, is_moved: bool = False) -> Iterator[FittedProblem]:
+    """`support` has the row of each support vector. If the vectors were moved, they follow the data in the matrix."""
+    kind, centres = formulation(model), np.arange(len(weights))
+    if is_moved:
+        centres[support] = len(weights) + np.arange(len(support))
     table = np.asarray(dense(model.dual_coef_), float)
     if table.shape[1] != len(support) or not (np.isfinite(table).all() and np.isfinite(model.intercept_).all()):
         raise InputError("dual_coef_ and intercept_ must be finite, with one column of dual_coef_ for each of support_")
@@ -112,9 +115,8 @@ def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[F
             sides = np.where(labels[rows] == (j if len(model.classes_) == 2 else i), 1.0, -1.0)
             at = np.where(owners == i, j - 1, np.where(owners == j, i, -1))
             name = f"{model.classes_[i]} against {model.classes_[j]}"
-            yield problem(
-                name, rows, sides, sides if kind == "SVC" else np.zeros(len(rows)), factors[labels[rows]], at, k
-            )
+            target = sides if kind == "SVC" else np.zeros(len(rows))
+            yield problem(name, rows, sides, target, factors[labels[rows]], at, k)
     else:
         rows = np.flatnonzero(takes_part)
         zeros, ones = np.zeros(len(rows)), np.ones(len(rows))
@@ -124,8 +126,7 @@ def problems(model: Any, located: Support, y: Any, weights: Array) -> Iterator[F
 
 def allowed_violations(model: Any, y: Any) -> list[float]:
     """The `kkt_violation` that `tol` allows each part of a certificate, for a model of ours with no sample weights."""
-    located = Support(model.support_, model.support_)
-    return [model.tol * problem.tol_unit for problem in problems(model, located, y, np.ones(model.shape_fit_[0]))]
+    return [model.tol * part.tol_unit for part in problems(model, model.support_, y, np.ones(model.shape_fit_[0]))]
 
 
 def _column(name: str, values: Any, size: int) -> Array:

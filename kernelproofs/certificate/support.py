@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,23 +19,14 @@ _FARTHEST = 0.5
 _ROUNDING = 1e-5  # the least spread, relative to the rows' length, for data whose rows are all equal
 
 
-@dataclass(frozen=True)
-class Support:
-    """Support vector k belongs to row `rows[k]` of the data, and is itself point `centres[k]` of the matrix."""
-
-    rows: Array
-    centres: Array
-
-
-def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: bool) -> tuple[EnclosedMatrix, Support]:
-    """The kernel's matrix on X, extended if need be, and the support vectors' places in it.
+def extended(model: Any, matrix: EnclosedMatrix, rows: Array, is_transformed: bool) -> EnclosedMatrix | None:
+    """The kernel's matrix on X and the support vectors, or None if those are exactly these rows of X.
 
     A pipeline is fitted on what `fit_transform` gives, and X comes from `transform`. Where the two differ, the
     model's own vectors follow X in the matrix. So the problem is exactly that on X, and the function exactly the model.
     """
-    rows, points = _rows(model, matrix, weights), matrix.points
-    if points is None or not len(rows):
-        return matrix, Support(rows, rows)
+    if (points := matrix.points) is None or not len(rows):
+        return None
     stored = model.support_vectors_
     if sparse.issparse(points):
         stored = sparse.csr_array(stored)
@@ -43,7 +34,7 @@ def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: b
         stored = stored.toarray()
     moves = points[rows] - stored
     if not (distances := abs(moves).sum(axis=1)).any():
-        return matrix, Support(rows, rows)
+        return None
     if not (is_transformed and _is_near(moves, points)):
         need = "X and sample_weight must be those given to fit, in the same order"
         if is_transformed:
@@ -55,12 +46,11 @@ def locate(model: Any, matrix: EnclosedMatrix, weights: Array, is_transformed: b
         "the problem meant is that on the rows which the pipeline's transform gives; entries of the model's "
         f"support vectors differ from them by up to {abs(moves).max():.2g}, which the gap includes"
     )
-    extended = kernel_matrix(model, both)
-    extended = replace(extended, size=matrix.size, assumptions=(*extended.assumptions, note))
-    return extended, Support(rows, matrix.size + np.arange(len(rows)))
+    larger = kernel_matrix(model, both)
+    return replace(larger, size=matrix.size, assumptions=(*larger.assumptions, note))
 
 
-def _rows(model: Any, matrix: EnclosedMatrix, weights: Array) -> Array:
+def support_rows(model: Any, matrix: EnclosedMatrix, weights: Array) -> Array:
     fitted, shape = model.shape_fit_, (matrix.size, *(() if matrix.points is None else matrix.points.shape[1:]))
     if tuple(fitted[: len(shape)]) != shape:
         raise InputError(f"X must be the training data, whose shape was {tuple(fitted)}, not {shape}")
