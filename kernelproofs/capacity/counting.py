@@ -8,14 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flint import fmpq_mat
-
 from kernelproofs import cluster
 from kernelproofs.capacity import irrational
 from kernelproofs.capacity.bounds import cover_count
 from kernelproofs.capacity.errors import TooMuchWorkError, amount
 from kernelproofs.capacity.inputs import Params, read_sample
-from kernelproofs.capacity.span import Span, distinct, expansion_of
+from kernelproofs.capacity.span import Span, distinct, expansion_of, numerators
 from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import Value
@@ -72,7 +70,7 @@ def count_span(span: Span, max_work: float, n_jobs: int | None = -1, progress: P
 def _count_regions(features: list[list[Value]], max_work: float, n_jobs: int | None, progress: Progress) -> int:
     if not all(map(any, features)):
         return 0  # every function is 0 at some point
-    vectors = [list(map(int, fmpq_mat([vector]).numer_denom()[0].entries())) for vector in features]
+    vectors = list(map(numerators, features))
     count, rank = len(vectors), least_rank(vectors)
     if rank == count:
         return 1 << count

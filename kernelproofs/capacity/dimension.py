@@ -124,10 +124,6 @@ class DimensionSearch:
         polynomial = polynomial_of(self.instance, _MAX_TERMS)
         return None if polynomial is None else Expansion.of(spaces.reduced(polynomial, self.domain), self.dim)
 
-    @property
-    def is_polynomial(self) -> bool:
-        return self.expansion is not None
-
     @cached_property
     def features(self) -> list[Feature]:
         """The monomials are independent on the domain, so their matrix decides both validity and the dimension."""
@@ -138,7 +134,7 @@ class DimensionSearch:
         return features
 
     def dimension(self) -> int | float:
-        return len(self.features) if self.is_polynomial else self.capacity().dimension
+        return len(self.features) if self.expansion else self.capacity().dimension
 
     def capacity(self) -> Capacity:
         if self.expansion:
@@ -168,10 +164,8 @@ class DimensionSearch:
         return self._spanned(functions, points)
 
     def _every_set(self) -> Verdict | None:
-        if self.instance is None:
-            return shatters_every_set(self.claim, self.dim, self.domain, self.assume, None, bias=self.bias) or None
-        formula = show(with_values(self.instance))
-        return shatters_every_set(formula, self.dim, self.domain, timeout=None, bias=self.bias) or None
+        formula, assume = (show(with_values(self.instance)), []) if self.instance else (self.claim, self.assume)
+        return shatters_every_set(formula, self.dim, self.domain, assume, None, bias=self.bias) or None
 
     def _require_valid(self, instance: Instance) -> None:
         from kernelproofs.psd.question import KernelQuestion
@@ -191,7 +185,7 @@ class DimensionSearch:
         points = spaces.all_points(self.domain, instance.n)
         span = span_of(PointSet(instance, tuple(points), self.bias))
         self.lower = len(span.centres)
-        if not (span.is_exact or span.is_full or has_proved_rank(span)):
+        if not has_proved_rank(span):
             raise self.undecided("the rank of an irrational Gram matrix is not proved")
         bound = f"The Gram matrix of all {len(points)} points of the domain has rank {self.lower}."
         return Capacity(self.lower, self._verdict([points[centre] for centre in span.centres]), bound)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,12 +11,10 @@ from flint import fmpq, fmpq_mat
 
 from kernelproofs.capacity import irrational
 from kernelproofs.capacity.separation import nearest
-from kernelproofs.capacity.span import Span
-from kernelproofs.checker.shattering.rank import block, coordinates, pivot_columns
+from kernelproofs.capacity.span import Span, numerators
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
 from kernelproofs.formula.evaluate import Value
-from kernelproofs_solvers.arrangements.configuration import primitive
 from kernelproofs_solvers.lazy import cached_property
 
 
@@ -29,9 +28,10 @@ class Dependency:
 
 @dataclass(frozen=True)
 class Separator:
-    """Whole weights for the rows of a span."""
+    """Whole weights for the rows of a span, and that function's sign at each point: 0 where it is in doubt."""
 
     weights: list[int]
+    signs: list[int]
 
 
 @dataclass(frozen=True)
@@ -45,25 +45,24 @@ class Finder:
     def dependencies(self) -> list[Dependency]:
         """Candidates for why the points are not shattered, shortest first."""
         if self.rational is None:
-            found = [
-                Dependency(dict(zip(*pair, strict=True)), False) for pair in irrational.circuits(self.span) if pair
-            ]
-            return sorted(found, key=lambda dependency: len(dependency.weights))
-        rows, basis = self.rational, pivot_columns(self.rational)
-        extra = next(point for point in range(rows.ncols()) if point not in basis)
-        weights = coordinates(block(rows, list(range(len(basis))), [*basis, extra]).transpose()) if basis else []
-        found_weights = dict(zip([*basis, extra], [*weights, fmpq(-1)], strict=True))
-        first = next(weight for _, weight in sorted(found_weights.items()) if weight)
-        return [_whole({point: weight / first for point, weight in found_weights.items()})]
+            others = [point for point in range(len(self.span.sample)) if point not in self.span.centres]
+            found = filter(None, (irrational.circuit(self.span, [*self.span.centres, point]) for point in others))
+            return [Dependency(signs, False) for signs in sorted(found, key=len)]
+        # The first column without a pivot holds its own coordinates in the columns before it.
+        reduced, rank = self.rational.rref()
+        last = next(k for k in range(rank + 1) if k == rank or not reduced[k, k])
+        weights = [*(reduced[k, last] for k in range(last)), fmpq(-1)]
+        first = next(filter(None, weights))
+        return [_whole({point: weight / first for point, weight in enumerate(weights)})]
 
     def decide(self, labels: Mapping[int, int]) -> Separator | Dependency | None:
         """For labels on some of the points. A dependency that is not rational is only a candidate."""
         if not self.span.is_full and self.rational is not None:
-            found = nearest(self.rational, labels)
-            if not found.separates:
-                return _whole({point: weight * labels[point] for point, weight in found.weights.items()})
+            direction, weights = nearest(self.rational, labels)
+            if not any(direction.entries()):
+                return _whole({point: weight * labels[point] for point, weight in weights.items()})
             if self.span.is_exact:
-                return self._rounded(found.point, labels)
+                return self._rounded(direction, labels)
         for bits in dict.fromkeys([64, min(512, self.span.bits), self.span.bits]):
             if evidence := self._decide_nearby(self._approximate_rows(bits), labels):
                 return evidence
@@ -75,13 +74,13 @@ class Finder:
             with suppress(ZeroDivisionError):
                 return self._rounded(rows.transpose().solve(values), labels)
             return None
-        found = nearest(rows, labels)
-        if found.separates and (separator := self._rounded(found.point, labels)):
+        direction, weights = nearest(rows, labels)
+        if any(direction.entries()) and (separator := self._rounded(direction, labels)):
             return separator
-        pair = irrational.circuit(self.span, sorted(found.weights, key=found.weights.__getitem__, reverse=True))
-        if pair is None or len({labels[point] * sign for point, sign in zip(*pair, strict=True)}) > 1:
+        signs = irrational.circuit(self.span, sorted(weights, key=weights.__getitem__, reverse=True))
+        if signs is None or len({labels[point] * sign for point, sign in signs.items()}) > 1:
             return None
-        return Dependency({point: labels[point] for point in pair[0]}, False)
+        return Dependency({point: labels[point] for point in signs}, False)
 
     def _approximate_rows(self, bits: int) -> Value:
         rows = self.span.rows
@@ -94,19 +93,19 @@ class Finder:
     def _rounded(self, direction: Value, labels: Mapping[int, int]) -> Separator | None:
         """The coarsest rounding of the direction that certainly separates; at worst, the direction itself."""
         entries, rows = direction.entries(), self.span.rows
-        largest, exact = max(map(abs, entries)), [int(entry) for entry in direction.numer_denom()[0].entries()]
+        largest = max(map(abs, entries))
         roundings = ([int((entry / largest * 2**2**k).round()) for entry in entries] for k in range(10))
         with balls.precision(self.span.bits):
-            for weights in (*roundings, exact):
+            for weights in (*roundings, numerators(entries)):
                 values = (type(rows)([weights]) * rows).entries()
                 if all(values[point] * label > 0 for point, label in labels.items()):
-                    return Separator(weights)
+                    return Separator(weights, [1 if value > 0 else -1 if value < 0 else 0 for value in values])
         return None
 
 
 def _whole(weights: Mapping[int, Real]) -> Dependency:
     """As coprime integers with the same signs."""
     used = {point: weight for point, weight in sorted(weights.items()) if weight}
-    numerators = [int(entry) for entry in fmpq_mat([list(used.values())]).numer_denom()[0].entries()]
-    side = 1 if numerators[0] > 0 else -1
-    return Dependency({point: side * weight for point, weight in zip(used, primitive(numerators), strict=True)})
+    whole = numerators(list(used.values()))
+    divisor = math.gcd(*whole)
+    return Dependency({point: weight // divisor for point, weight in zip(used, whole, strict=True)})

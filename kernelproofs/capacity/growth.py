@@ -47,7 +47,7 @@ def growth_function(
     shattered, rank = int(min(m, max(least, search.lower))), int(min(m, most, search.upper))
     lower, upper = cover_count(shattered, shattered) if shattered else 0, cover_count(m, rank)
     with budget.within(seconds):
-        if lower == upper or (least == most and search.is_polynomial and not search.size):
+        if lower == upper or (least == most and search.expansion and not search.size):
             return upper
         sets, is_exhaustive = _candidates(search, m)
         for points in sets:

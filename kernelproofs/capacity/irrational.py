@@ -6,7 +6,7 @@ Balls show that vectors are independent and suggest that they are dependent. Onl
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -67,8 +67,8 @@ def is_positive_constant(base: Atom) -> bool:
     return base.kind in ("e", "pi", "prime") and base != MINUS_ONE
 
 
-def circuit(span: Span, points: Sequence[int]) -> tuple[list[int], list[int]] | None:
-    """Among these points, the first least set that balls cannot tell from a dependent one, and its weights' signs."""
+def circuit(span: Span, points: Sequence[int]) -> dict[int, int] | None:
+    """Among these points, the first least set that balls cannot tell from a dependent one, with its weights' signs."""
     with balls.precision(span.bits):
         vectors = rank.block(span.rows, list(range(len(span.centres))), list(points)).transpose()
         inner = vectors * vectors.transpose()
@@ -77,14 +77,9 @@ def circuit(span: Span, points: Sequence[int]) -> tuple[list[int], list[int]] | 
             with suppress(Undecided):
                 weights = rank.coordinates(rank.block(inner, [*earlier, last], earlier)) if last else []
                 if not inner[last, last] - sum(w * inner[k, last] for k, w in enumerate(weights)) > 0:
-                    used = [k for k in earlier if not weights[k].contains(0)]
-                    return [*(points[k] for k in used), points[last]], [*(-balls.sign(weights[k]) for k in used), 1]
+                    signs = {points[k]: -balls.sign(w) for k, w in enumerate(weights) if not w.contains(0)}
+                    return {**signs, points[last]: 1}
     return None
-
-
-def circuits(span: Span) -> Iterator[tuple[list[int], list[int]] | None]:
-    """How each point outside the centres seems to depend on them."""
-    return (circuit(span, [*span.centres, point]) for point in range(len(span.sample)) if point not in span.centres)
 
 
 class _Prover:
@@ -97,8 +92,8 @@ class _Prover:
             return True
         if found := circuit(self.span, points):
             with suppress(Rejected, Undecided):
-                self.gram.circuit_signs(found[0])
-                self.proved.add(frozenset(found[0]))
+                self.gram.circuit_signs(list(found))
+                self.proved.add(frozenset(found))
                 return True
         return False
 
@@ -111,7 +106,8 @@ class _Prover:
 
 def has_proved_rank(span: Span) -> bool:
     """True only if the centres span."""
-    return rational_rows(span, rescale=True) is not None or _Prover(span).centres_span()
+    is_plain = span.is_exact or span.is_full
+    return is_plain or rational_rows(span, rescale=True) is not None or _Prover(span).centres_span()
 
 
 def count_by_balls(span: Span) -> int:

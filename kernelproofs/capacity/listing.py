@@ -13,7 +13,6 @@ from kernelproofs.capacity.inputs import Params, read_sample
 from kernelproofs.capacity.span import Span, distinct
 from kernelproofs.capacity.strict import span_or_proof
 from kernelproofs.checker.shattering.dependencies import ExactGram
-from kernelproofs.formula import balls
 from kernelproofs.rejection import Rejected
 
 
@@ -43,9 +42,7 @@ def _extensions(span: Span) -> Iterator[tuple[int, ...]]:
             if not isinstance(found, Separator):
                 _require_forbidden(found, gram, count)
                 continue
-            with balls.precision(span.bits):
-                values = (type(span.rows)([found.weights]) * span.rows).entries()
-                signs = [1 if value > 0 else -1 if value < 0 else 0 for value in values]
+            signs = found.signs
         if len(labels) == count:
             yield labels
         else:

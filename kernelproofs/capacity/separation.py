@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from flint import fmpq, fmpq_mat
 
@@ -13,21 +12,11 @@ from kernelproofs.formula.balls import Real
 from kernelproofs.formula.evaluate import Value
 
 
-@dataclass(frozen=True)
-class Nearest:
-    """The point of a convex hull nearest to the origin, as a column, and its positive weights by position."""
+def nearest(rows: Value, labels: Mapping[int, int]) -> tuple[Value, dict[int, Real]]:
+    """The point nearest to the origin in the hull of the labelled columns, each times its label, and its weights.
 
-    point: Value
-    weights: dict[int, Real]
-
-    @property
-    def separates(self) -> bool:
-        """If so, the point has a positive product with each vector. If not, the weights are a dependency."""
-        return any(self.point.entries())
-
-
-def nearest(rows: Value, labels: Mapping[int, int]) -> Nearest:
-    """Wolfe's algorithm in exact arithmetic, on the labelled columns, each times its label."""
+    Unless the point is 0, it has a positive product with each of them. This is Wolfe's algorithm, in exact arithmetic.
+    """
     places, size = list(labels), rows.nrows()
     vectors = fmpq_mat(len(places), size, [labels[j] * rows[i, j] for j in places for i in range(size)])
     weights = {0: fmpq(1)}
@@ -38,7 +27,7 @@ def nearest(rows: Value, labels: Mapping[int, int]) -> Nearest:
         products = (vectors * point).entries()
         worst = min(range(len(places)), key=products.__getitem__)
         if products[worst] >= (point.transpose() * point)[0, 0]:
-            return Nearest(point, {places[k]: weight for k, weight in weights.items()})
+            return point, {places[k]: weight for k, weight in weights.items()}
         weights = _descended(vectors, {**weights, worst: fmpq(0)})
 
 

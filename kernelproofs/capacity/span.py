@@ -42,6 +42,11 @@ class Span:
         return len(self.centres) == len(self.sample)
 
 
+def numerators(vector: list[Value]) -> list[int]:
+    """The rational vector times its least common denominator."""
+    return list(map(int, fmpq_mat([vector]).numer_denom()[0].entries()))
+
+
 def distinct(sample: PointSet) -> tuple[PointSet, list[int]]:
     """The sample without repeats, and where each given point is in it."""
     places = {point: index for index, point in enumerate(dict.fromkeys(sample.points))}

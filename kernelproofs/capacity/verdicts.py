@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -21,7 +21,6 @@ from kernelproofs.checker.records import Record, Step
 from kernelproofs.checker.shattering.record import check_record
 from kernelproofs.checker.shattering.sample import PointSet, text
 from kernelproofs.explanation.blocks import Block
-from kernelproofs.explanation.sentences import Written, say
 from kernelproofs.rejection import Rejected
 from kernelproofs.search.acceptance import accepted
 from kernelproofs.verdicts import Status, Verdict
@@ -73,13 +72,6 @@ def realises(
     return asked.answer(lambda: asked.separation(signs), timeout)
 
 
-@dataclass(frozen=True)
-class _Answer:
-    status: Status
-    evidence: Record
-    explanation: Sequence[Block]
-
-
 class _Question:
     """Positions in evidence are among the given points; a span's are among the distinct ones."""
 
@@ -93,16 +85,18 @@ class _Question:
     def found(self) -> Span | Verdict:
         return span_or_proof(self.distinct)
 
-    def answer(self, search: Callable[[], Iterable[_Answer]], timeout: float | None) -> Verdict:
-        """The first answer that the checker accepts."""
+    def verdict(self, status: Status, evidence: Record, explanation: tuple[Block, ...] = ()) -> Verdict:
+        stated = wording.statement(self.sample, self.question, evidence.get("witness"))
+        return Verdict("shattering", status, self.question, stated, evidence, explanation)
+
+    def answer(self, search: Callable[[], Iterable[Verdict]], timeout: float | None) -> Verdict:
+        """The first verdict that the checker accepts."""
         reason = "the kernel's values are irrational, and no precision tried separates them from a dependency"
         with budget.within(budget.read_timeout(timeout)) as limit:
             try:
                 for found in search():
-                    stated = wording.statement(self.sample, self.question, found.evidence.get("witness"))
-                    verdict = Verdict("shattering", found.status, self.question, stated, found.evidence)
                     try:
-                        verdict = verdict.with_evidence(accepted(partial(check_record, verdict.to_dict()))[1])
+                        verdict = found.with_evidence(accepted(partial(check_record, found.to_dict()))[1])
                         limits = [wording.LIMITS] if self.distinct.limits else []
                         return replace(verdict, explanation=(*found.explanation, *limits))
                     except Rejected as rejection:
@@ -110,30 +104,21 @@ class _Question:
             except UndecidedError as error:
                 reason = error.reason
         reason = "the time limit ran out; a larger timeout may help" if limit.reached else reason
-        stated = wording.statement(self.sample, self.question)
-        return Verdict("shattering", "unknown", self.question, stated, notes=(f"Undecided: {reason}.",))
+        return replace(self.verdict("unknown", {}), notes=(f"Undecided: {reason}.",))
 
-    def shattering(self) -> Iterator[_Answer]:
+    def shattering(self) -> Iterator[Verdict]:
         found = self.found
         if len(self.distinct) < len(self.sample):
             yield self._repeat(next(i for i, place in enumerate(self.places) if self.firsts[place] != i), None)
         elif isinstance(found, Verdict):
-            yield _Answer("proved", *shattering_proof(found, self.claim))
+            yield self.verdict("proved", *shattering_proof(found, self.claim))
         elif found.is_full:
-            matrix = Written("K + 1" if self.sample.bias else "K")
-            argument = (
-                say(
-                    "The Gram matrix {} is nonsingular, so the kernel's functions take any values on the points.",
-                    matrix,
-                ),
-                f"It realises all {amount(2 ** len(self.sample))} labelings.",
-                wording.follows_by("independent-features"),
-            )
-            yield _Answer("proved", {"proof": Step("independent-features", self.claim).to_dict()}, argument)
+            step = Step("independent-features", self.claim)
+            yield self.verdict("proved", {"proof": step.to_dict()}, wording.independent(self.sample))
         else:
             yield from (self._forbidden(dependency, None) for dependency in Finder(found).dependencies())
 
-    def separation(self, labels: list[int]) -> Iterator[_Answer]:
+    def separation(self, labels: list[int]) -> Iterator[Verdict]:
         span, own = span_of(self.distinct), {place: labels[first] for place, first in sorted(self.firsts.items())}
         if clashes := [index for index, place in enumerate(self.places) if labels[index] != own[place]]:
             yield self._repeat(clashes[0], labels)
@@ -145,20 +130,20 @@ class _Question:
                 given = {self.firsts[place]: weight for place, weight in weights.items()}
                 yield self._forbidden(replace(dependency, weights=given), labels)
 
-    def _repeat(self, index: int, labels: list[int] | None) -> _Answer:
+    def _repeat(self, index: int, labels: list[int] | None) -> Verdict:
         side = labels[index] if labels else -1
         return self._forbidden(Dependency({self.firsts[self.places[index]]: -side, index: side}), labels)
 
-    def _forbidden(self, dependency: Dependency, labels: list[int] | None) -> _Answer:
+    def _forbidden(self, dependency: Dependency, labels: list[int] | None) -> Verdict:
         weights = dependency.weights
         labels = labels or [1 if weights.get(index, 1) > 0 else -1 for index in range(len(self.sample))]
         listed = [text(Fraction(weight)) for weight in weights.values()] if dependency.is_rational else None
         witness = {"labels": labels, "support": list(weights), "weights": listed}
-        return _Answer("refuted", {"witness": witness}, wording.forbidden(labels, weights, is_rational=bool(listed)))
+        return self.verdict("refuted", {"witness": witness}, wording.forbidden(labels, weights, bool(listed)))
 
-    def _separated(self, weights: dict[int, int]) -> _Answer:
+    def _separated(self, weights: dict[int, int]) -> Verdict:
         offset = sum(weights.values()) if self.sample.bias else 0
         listed = [text(Fraction(weight)) for weight in weights.values()]
         data = {"support": list(weights), "weights": listed, "offset": text(Fraction(offset))}
         argument = wording.separated(weights, offset), wording.follows_by("separator")
-        return _Answer("proved", {"proof": Step("separator", self.claim, data=data).to_dict()}, argument)
+        return self.verdict("proved", {"proof": Step("separator", self.claim, data=data).to_dict()}, argument)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
 
+from kernelproofs.capacity.errors import amount
 from kernelproofs.checker.records import Record
 from kernelproofs.checker.shattering.record import RULES
 from kernelproofs.checker.shattering.sample import PointSet, brief, shown
@@ -53,7 +54,13 @@ def follows_by(rule: str) -> Block:
     return Abridged(full=[Deduction("The claim follows.", RULES[rule])])
 
 
-def forbidden(labels: Sequence[int], weights: Mapping[int, int], *, is_rational: bool) -> tuple[Block, ...]:
+def independent(sample: PointSet) -> tuple[Block, ...]:
+    matrix = Written("K + 1" if sample.bias else "K")
+    cause = say("The Gram matrix {} is nonsingular, so the kernel's functions take any values on the points.", matrix)
+    return cause, f"It realises all {amount(2 ** len(sample))} labelings.", follows_by("independent-features")
+
+
+def forbidden(labels: Sequence[int], weights: Mapping[int, int], is_rational: bool) -> tuple[Block, ...]:
     """Of weights that are not rational, only the signs are known."""
     terms = {f"{'' if is_rational else f'c{i + 1} '}f(p{i + 1})": weight for i, weight in sorted(weights.items())}
     positive = "" if is_rational else say(", with each {}", Written("ci > 0", "c[i] > 0"))

@@ -55,8 +55,8 @@ def decision_boundary(model: Any, X: Any, y: Any = None, *, ax: Axes | None = No
         lines.append((rings, "support vector"))
     canvas.legend(ax, entries + lines, markerscale=1 / zoom)
     canvas.name_axes(ax, getattr(X, "columns", getattr(fitted.model, "feature_names_in_", ("x1", "x2"))))
-    kernel = getattr(fitted.last, "kernel_", None)
-    canvas.title(ax, type(fitted.last).__name__ + f" with k(x, z) = {kernel}" * isinstance(kernel, str))
+    name, kernel = type(fitted.last).__name__, getattr(fitted.last, "kernel_", None)
+    canvas.title(ax, f"{name} with k(x, z) = {kernel}" if isinstance(kernel, str) else name)
     return figure
 
 

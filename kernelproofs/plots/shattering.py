@@ -135,7 +135,7 @@ def _rank(sample: PointSet) -> int:
     span = span_or_proof(sample)
     if not isinstance(span, Span):
         return len(sample)
-    if not (span.is_exact or span.is_full or has_proved_rank(span)):
+    if not has_proved_rank(span):
         raise UndecidedError("Cover's bound needs the rank, which is not proved", len(span.centres), len(sample))
     return len(span.centres)
 

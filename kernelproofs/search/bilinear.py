@@ -52,11 +52,7 @@ def is_zero(value: Scalar, facts: Facts) -> bool:
 
 def quotient(top: Scalar, bottom: Scalar, facts: Facts) -> Scalar:
     """In lowest terms, wherever the divisor is not zero."""
-    return top / bottom.value if bottom.value else _tidy(top * powers.reciprocal(bottom, facts))
-
-
-def _tidy(value: Scalar) -> Scalar:
-    return value if value.value is not None else factoring.simplified(value)
+    return top / bottom.value if bottom.value else factoring.simplified(top * powers.reciprocal(bottom, facts))
 
 
 def ldl(rows: Rows, facts: Facts, pivot_of: Callable[[Rows], int]) -> Iterator[tuple[Scalar, Row]]:
@@ -73,7 +69,7 @@ def ldl(rows: Rows, facts: Facts, pivot_of: Callable[[Rows], int]) -> Iterator[t
             budget.tick(len(row))
             rows[i].pop(pivot, None)
             for j, entry in row.items():
-                rows[i][j] = _tidy(rows[i].get(j, ZERO) - column[i] * entry)
+                rows[i][j] = factoring.simplified(rows[i].get(j, ZERO) - column[i] * entry)
                 if is_zero(rows[i][j], facts):
                     del rows[i][j]
             if not rows[i]:

@@ -15,15 +15,16 @@ from kernelproofs.checker.features.record import read_map
 from kernelproofs.checker.features.series import Truncation
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
+from kernelproofs.formula import degrees
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.limits import constant
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, apply, number
+from kernelproofs.formula.tree import SCALAR, Apply, Node, apply, map_children, number
 
 _COUNTLESS = 10**1000
 
 
 def require_small_kernel(problem: MapQuestion) -> None:
-    _require_small(products(problem.tree, problem.dim), "lower the degree or the dimension")
+    _require_small(products(_with_plain_exponents(problem.tree), problem.dim), "lower the degree or the dimension")
 
 
 def require_small_series(series: Truncation) -> None:
@@ -79,8 +80,10 @@ def products(node: Node, dim: int) -> int:
     """At most how many products f(x) g(z) multiplying out gives. A power series counts as one."""
     if not isinstance(node, Apply) or not node.names >= {*POINTS}:
         return 1
-    degree = _degree(node)
-    return min(_products(node, dim), _COUNTLESS if degree is None else multisets(dim + 1, degree))
+    most = _COUNTLESS
+    with suppress(OverflowError):  # the degree is infinite unless the formula is a polynomial in x
+        most = multisets(dim + 1, int(degrees.degree(node, frozenset(["x"]))))
+    return min(_products(node, dim), most)
 
 
 def _products(node: Apply, dim: int) -> int:
@@ -108,21 +111,12 @@ def _products(node: Apply, dim: int) -> int:
     return 2 if node.op in ("sin", "cos", "sinh", "cosh") else 1
 
 
-def _degree(node: Node) -> int | None:
-    """In x, if the formula is plainly a polynomial in it."""
-    if "x" not in node.names or isinstance(node, Name):
-        return int("x" in node.names)
-    found = [degree for degree in map(_degree, node.children) if degree is not None]
-    match node:
-        case _ if len(found) < len(node.children):
-            return None
-        case Apply("+" | "neg" | "coordinate" | "transpose" | "list" | "sum"):
-            return max(found)
-        case Apply("*" | "dot" | "/" as op) if op != "/" or not found[1]:
-            return sum(found)
-        case Apply("^", (_, exponent)) if count := _natural(exponent):
-            return found[0] * count
-    return None
+def _with_plain_exponents(node: Node) -> Node:
+    """`degree` reads the exponent 3, but not 4 - 1."""
+    match node := map_children(node, _with_plain_exponents):
+        case Apply("^", (base, exponent)) if count := _natural(exponent):
+            return apply("^", base, number(count), shape=node.shape)
+    return node
 
 
 def _natural(node: Node) -> int | None:
