@@ -16,7 +16,7 @@ from kernelproofs.certificate.programs import program
 from kernelproofs.codegen.plan import DOT
 from kernelproofs_solvers.enclosures import balls
 from kernelproofs_solvers.enclosures.ballsteps import WIDTH, registers
-from kernelproofs_solvers.matrices.gram import frozen
+from kernelproofs_solvers.matrices.gram import frozen, parts
 
 Array = Any
 
@@ -104,26 +104,17 @@ class Product:
         self.z = _arrays(z.T.tocsr()) if profile.is_sparse else z
         errors = (point(weights.hi) - point(weights.lo)).hi
         table = np.array([*weights.lo.T, weights.size.max(axis=1), errors.max(axis=1)])
-        places = [slice(left, left + WIDTH) for left in range(0, len(columns), WIDTH)]
-        self.chunks = [
-            _Chunk(
-                at,
-                profile.rows(columns[at], self.norms[at]),
-                profile.tile(columns[at], profile.program),
-                table[:, at].copy(),
-            )
-            for at in places
-        ]
+        self.chunks = []
+        for at in parts(len(columns), WIDTH):
+            points, tile = profile.rows(columns[at], self.norms[at]), profile.tile(columns[at], profile.program)
+            self.chunks.append(_Chunk(at, points, tile, table[:, at].copy()))
 
     def on(self, rows: Array, fallback: Callable[[Array, Array], Intervals]) -> Intervals:
         """`fallback(rows, places)` encloses the terms that the balls could not bound, by their places in `columns`."""
         profile, (x, norms) = self.profile, self._moved(self.profile.points[rows])
         code, R, own = profile.program.code, registers(profile.program.constants), profile.rows(rows, norms)
-        sums, failed, (lo, hi) = (
-            np.zeros((len(rows), 3)),
-            np.zeros((len(rows), WIDTH), bool),
-            np.zeros((2, len(rows), 2)),
-        )
+        sums, failed = np.zeros((len(rows), 3)), np.zeros((len(rows), WIDTH), bool)
+        lo, hi = np.zeros((2, len(rows), 2))  # of the terms from `fallback`
         for chunk, dots, left in self._dots(x):
             points = own, chunk.points, chunk.tile
             if balls.add_sums(code, R, points, dots, left, profile.error, chunk.weights, sums, failed):

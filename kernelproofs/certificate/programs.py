@@ -59,13 +59,12 @@ class _Writer(Assembler):
                 block.known[e] = self.number(self.formula.enclose(e, {}, {}))
             elif self.side is None and needs in ({X}, {Z}):
                 self.sides.append(_Writer(self.formula, self.is_sparse, *needs).written(e))
-                block.known[e] = self.step(
-                    block, Op.X_SIDE if X in needs else Op.Z_SIDE, numbers=(len(self.sides) - 1,)
-                )
+                op = Op.X_SIDE if X in needs else Op.Z_SIDE
+                block.known[e] = self.step(block, op, numbers=(len(self.sides) - 1,))
+            elif e.is_Atom or isinstance(e, sp.Indexed):
+                block.known[e] = self.leaf(e, block)
             else:
-                block.known[e] = (
-                    self.leaf(e, block) if e.is_Atom or isinstance(e, sp.Indexed) else self.compound(e, block)
-                )
+                block.known[e] = self.compound(e, block)
         return block.known[e]
 
     def leaf(self, e: Expression, block: Block) -> int:
@@ -191,21 +190,15 @@ class _Writer(Assembler):
         body = Block(block, c)
         counter = self.fresh(body, is_wide=False)
         body.known[c] = self.step(body, Op.Z_POSITION, counter)
-        body.known |= {
-            base[c]: self.step(body, Op.Z_VALUE, counter) if self.is_column(base) else zero for base in (X, Z)
-        }
-        self.combine(
-            loop,
-            total,
-            self.step(body, ballsteps.if_zero, body.known[c], neutral, self.register(loop.term, body)),
-            body,
-        )
+        for base in (X, Z):
+            body.known[base[c]] = self.step(body, Op.Z_VALUE, counter) if self.is_column(base) else zero
+        term = self.register(loop.term, body)
+        self.combine(loop, total, self.step(body, ballsteps.if_zero, body.known[c], neutral, term), body)
         self.repeat(body, counter, total, one, self.step(self.top, Op.Z_STORED))
 
         if zeros(self.plan, loop) == Zeros.AGREE:
             body = Block(block, c, {X[c]: zero, Z[c]: zero})
-            rest = self.step(
-                body, ballmath.power if loop.is_product else ballmath.multiply, self.register(loop.term, body), unstored
-            )
+            repeat = ballmath.power if loop.is_product else ballmath.multiply
+            rest = self.step(body, repeat, self.register(loop.term, body), unstored)
             self.combine(loop, total, self.step(body, ballsteps.if_zero, unstored, neutral, rest), body)
             block.steps += body.steps
