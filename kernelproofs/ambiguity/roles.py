@@ -45,7 +45,8 @@ def functions_of_digits(asked: Asked) -> Iterator[Doubt]:
 
 def samples_on_a_line(asked: Asked) -> Iterator[Doubt]:
     """With dim=1 a vector has one coordinate, so x[i] and x[j] are literally both x."""
-    vectors = asked.arrays - asked.declared.words.vector_families
+    words = asked.declared.words
+    vectors = {name for name in asked.arrays - words.vector_families if words.shapes.get(name, SCALAR) == SCALAR}
     for vector, index in _stray_indices(asked.written_out[0], frozenset()) if asked.dim == 1 else ():
         if vector in vectors:
             advice = "a kernel's points are x and z" if asked.is_kernel else f'for a family, declare "{vector}[i]"'

@@ -102,7 +102,7 @@ def test_an_error_points_at_the_place():
         ("x3 == 0", {"vectors": ["x"], "dim": 2}, "no coordinate 3"),
         ("sum(x[k], k, 0, n) == 0", {"vectors": ["x"]}, "coordinates run from 1 to n"),
         ("f(3) == 0", {"vectors": ["x"], "dim": 2, "assume": ["f(j) = x[j]"]}, "no coordinate 3"),
-        ("c > 0", {"assume": ["v = [a, b, c]", "v[i] > 0"]}, "not the length"),
+        ("y[n] > 0", {"vectors": {"y": "m"}}, "not the length"),
         ("sum(a*X[i], i, 1, m) == 0", {"assume": ["a = X[i]"]}, "ambiguous: a mentions i"),
         ("f(t) == 2*t", {"assume": ["f(u) = diff(u*t, t)"]}, "variable of a derivative"),
         ("a == 1", {"assume": ["a = b + 1", "b = 2"]}, "define it first"),

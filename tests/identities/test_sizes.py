@@ -172,3 +172,9 @@ def test_random_traces_and_determinants_agree_with_numpy():
         assert status != ("refuted" if holds_in_numpy(function, first, second) else "proved"), claim
         statuses.append(status)
     assert min(statuses.count("proved"), statuses.count("refuted")) >= 10
+
+
+def test_a_condition_on_a_written_vector_holds_at_each_of_its_coordinates():
+    verdict = kp.prove("c > 1", assume=["v = [a, b, c]", "v[i] > 0"])
+    assert verdict.status == "refuted"
+    assert kp.prove("a*b*c > 0", assume=["v = [a, b, c]", "v[i] > 0"]).status != "refuted"
