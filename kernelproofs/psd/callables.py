@@ -18,8 +18,8 @@ from kernelproofs.explanation.sentences import bracketed, compared, say
 from kernelproofs.formula.domains import read_domain
 from kernelproofs.formula.setting import read_dim
 from kernelproofs.psd.witnesses import pointsets, spectra
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.sampled import asymmetries
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import scattered
 from kernelproofs.verdicts import Verdict
 

@@ -23,10 +23,10 @@ from kernelproofs.explanation.sentences import say
 from kernelproofs.psd.callables import MAX_DIMENSION
 from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.psd.witnesses import pointsets, spectra
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.readers import sklearn_kernels
 from kernelproofs.readers.source import Source
 from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import exact_points
 from kernelproofs.verdicts import Verdict
 

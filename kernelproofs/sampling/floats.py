@@ -10,12 +10,14 @@ from functools import reduce
 from typing import Any, cast
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
 from kernelproofs import budget
-from kernelproofs.formula.balls import Undecided
+from kernelproofs.formula.balls import Undecided, exact
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.functions import FUNCTIONS, Function
+from kernelproofs.formula.instance import Instance, Parameter
 from kernelproofs.formula.properties import Arithmetic
 from kernelproofs.formula.tree import SCALAR, ZERO, Apply, Name, Node, Number, size_node
 from kernelproofs_solvers import tasks
@@ -23,22 +25,29 @@ from kernelproofs_solvers import tasks
 Array = NDArray[Any]
 
 _ROUNDING = 2.0**-48
+_NOISE = np.random.default_rng(0).uniform(1 - 2.0**-51, 1 + 2.0**-51, 1009)
 # Array entries that one budget step pays for.
 _PER_STEP = {"gamma": 60, "erf": 60, "^": 300, "sin": 200, "cos": 200, "sinc": 150}
 
 
 @dataclass(frozen=True)
 class FloatEvaluator:
-    """Evaluates with broadcasting. A vector or matrix has its rows and columns as the first two axes."""
+    """Evaluates with broadcasting. A vector or matrix has its rows and columns as the first two axes.
+
+    With `noisy`, every result is disturbed by a rounding error, which shows how far the value can be trusted.
+    """
 
     n: int
     values: Mapping[str, Any]
-    axes: int
+    axes: int = 3
+    noisy: bool = False
 
     def __call__(self, node: Node) -> Any:
         value = self._value(node)
         if isinstance(node, Apply) and node.op != "coordinate":
             budget.tick(1 + np.size(value) // _PER_STEP.get(node.op, 1200))
+            if self.noisy and np.ndim(value):
+                return value * np.resize(_NOISE, np.shape(value))
         return value
 
     def given(self, name: str, value: Any) -> FloatEvaluator:
@@ -99,6 +108,20 @@ class FloatEvaluator:
     def _stacked(self, rows: list[Any], scalars: bool) -> Array:
         stacked = np.stack(np.broadcast_arrays(np.zeros([1] * self.axes), *rows)[1:])
         return stacked[:, None] if scalars else stacked[:, :, 0]
+
+
+def float_values(instance: Instance, x: Array, z: Array) -> dict[str, Any]:
+    """The value of every name. The points have their coordinates along the last of at most four axes."""
+    values = {name: _rounded(value) for name, value in instance.params.items()}
+    for name, points in (("x", x), ("z", z)):
+        columns = np.ascontiguousarray(np.array(points, ndmin=4, copy=None).transpose(3, 0, 1, 2))
+        values[name] = columns[0] if instance.kernel.dim == 1 else columns[:, None]
+    return values
+
+
+def _rounded(value: Parameter) -> Any:
+    """Through Arb, which rounds a huge value to infinity."""
+    return np.array([*map(_rounded, value)]) if isinstance(value, tuple) else np.float64(arb(exact(value)))
 
 
 def _cancelling(terms: list[Any]) -> Any:

@@ -32,19 +32,19 @@ def confirm_property(statement: KernelStatement, site: Site) -> None:
             break
     else:
         return
-    if (task := (site.numbering.number(tree), statement.property, statement.strict)) in site.tested:
+    if (task := (tree, statement.property, statement.strict)) in site.tested:
         return
     site.tested.add(task)
-    kept = site.where(site.place.excluded)
-    values = np.where(kept, values, 0) if site.place.excluded else values
+    kept = site.where(site.space.excluded)
+    values = np.where(kept, values, 0) if site.space.excluded else values
     if statement.generic:
         values = _with_limits(values, tree, site)
     _confirm_symmetry(statement, tree, values, site)
-    if statement.property == "psd" or not site.place.excluded:
+    if statement.property == "psd" or not site.space.excluded:
         tolerance = _LARGE_TOLERANCE if site.is_large else _TOLERANCE
         for which, weights in _doubtful_weights(values, statement.property, tolerance):
             apart(CONFIRMING_STEPS, _confirm_form, statement, tree, site, which, weights)
-    if statement.strict and not site.is_large and not site.place.excluded:
+    if statement.strict and not site.is_large and not site.space.excluded:
         _confirm_strict(statement, tree, values, site)
 
 
@@ -100,7 +100,7 @@ def _doubtful_weights(values: Array, wanted: str, tolerance: float) -> list[tupl
 
 
 def _confirm_form(statement: KernelStatement, tree: Node, site: Site, which: int, weights: list[Fraction]) -> None:
-    kept = [k for k in range(len(weights)) if all(map(site.at((which, k, k)).holds, site.place.excluded))]
+    kept = [k for k in range(len(weights)) if all(map(site.at((which, k, k)).holds, site.space.excluded))]
     points = [site.sets.exact(which, k) for k in kept]
     form = EnclosedGram(site.instance_of(tree), points).quadratic_form([weights[k] for k in kept]) if kept else 0
     if form < 0 if statement.property == "psd" else form > 0:

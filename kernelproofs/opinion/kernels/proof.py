@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -23,16 +24,7 @@ from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import BINDERS, Apply, Node, apply, conjuncts
 from kernelproofs.opinion.kernels.gram import confirm_property
-from kernelproofs.opinion.kernels.sites import (
-    KernelStatement,
-    Numbering,
-    Pair,
-    Place,
-    Site,
-    apart,
-    sites,
-    unless_undecided,
-)
+from kernelproofs.opinion.kernels.sites import KernelStatement, Pair, Site, apart, sites, unless_undecided
 from kernelproofs.opinion.kernels.spectrum import confirm_spectrum
 from kernelproofs.opinion.kernels.trials import Trial, confirm_thin, trials
 from kernelproofs.sampling.floats import Array
@@ -55,10 +47,9 @@ def confirm_proof(checked: CheckedKernel) -> None:
     kernel, kind, theorem, example, excluded = checked
     tree = negated(kernel.tree) if kind == "conditional" else kernel.tree
     wanted = "cnd" if kind == "conditional" else "psd"
-    place = Place(kernel.setting, kernel.domain, excluded=theorem.space.excluded)
-    claim = KernelStatement("the claim", place, wanted, tree, generic=theorem.generic, strict=kind == "strict")
+    space = replace(theorem.space, setting=kernel.setting, domain=kernel.domain)
+    claim = KernelStatement("the claim", space, wanted, tree, generic=theorem.generic, strict=kind == "strict")
     statements = [*_steps(theorem, kind == "strict"), claim]
-    numbering = Numbering(node for statement in statements for node in statement.formulas)
     is_radial = any(statement.is_radial for statement in statements)
     if excluded:
         apart(_INSTANCE_STEPS, confirm_thin, kernel, example, excluded)
@@ -67,35 +58,35 @@ def confirm_proof(checked: CheckedKernel) -> None:
     for seed, trial in enumerate(chosen):
         budget.tick(0)
         steps = _PAIR_STEPS if trial.points == "pair" else _INSTANCE_STEPS
-        apart(steps, _confirm_at, statements, trial, seed, numbering)
+        apart(steps, _confirm_at, statements, trial, seed)
 
 
 def _steps(theorem: Theorem, strictly: bool) -> Iterator[KernelStatement]:
     """Premises first, so that an objection names the first step that is wrong."""
     for premise in theorem.premises:
         yield from _steps(premise, strictly)
-    space, says = theorem.space, theorem.says
     yield KernelStatement(
         f"the step {theorem.law.rule.name}",
-        Place(space.setting, space.domain, space.indices, space.excluded),
-        says.property,
-        says.tree,
+        theorem.space,
+        theorem.says.property,
+        theorem.tree,
         theorem.earlier,
         tuple(part for condition in theorem.relied_on for part in conjuncts(condition)),
         theorem.generic,
-        strictly and says.strict,
+        strictly and theorem.says.strict,
         theorem.is_radial,
     )
 
 
-def _confirm_at(statements: list[KernelStatement], trial: Trial, seed: int, numbering: Numbering) -> None:
+def _confirm_at(statements: list[KernelStatement], trial: Trial, seed: int) -> None:
     found: dict[tuple[object, ...], list[Site]] = {}
     with balls.precision(_BITS), np.errstate(all="ignore"):
         for statement in statements:
-            if (key := statement.place.key) not in found:
+            space = statement.space
+            if (key := (space.dim, space.domain, space.indices, space.excluded)) not in found:
                 found[key] = []
                 with unless_undecided():
-                    found[key] = sites(statement.place, trial.instance, seed, numbering, trial.points == "large")
+                    found[key] = sites(space, trial.instance, seed, trial.points == "large")
             for site in found[key]:
                 _confirm_constant_conditions(statement, site)
             if not found[key] or trial.points == "none":
@@ -159,7 +150,7 @@ def _doubtful_pairs(statement: KernelStatement, site: Site, regular: Array) -> I
         other = site.floats(form)
         if other is not None:
             yield from site.pairs(regular & ~np.isfinite(other))[:4]
-        if other is not None and values is not None and other is not values:
+        if other is not None and values is not None and form is not statement.tree:
             gaps = np.abs(values - other) / (np.abs(values) + np.abs(other) + 1e-9)
             yield from site.pairs(regular & (gaps > 1e-6), gaps)[:4]
     for condition in filter(has_points, statement.conditions):
@@ -168,7 +159,7 @@ def _doubtful_pairs(statement: KernelStatement, site: Site, regular: Array) -> I
 
 def _confirm_at_pair(statement: KernelStatement, site: Site, pair: Pair) -> None:
     evaluator = site.at(pair)
-    if not all(map(evaluator.holds, (*statement.place.excluded, *statement.generic))):
+    if not all(map(evaluator.holds, (*statement.space.excluded, *statement.generic))):
         return
     for condition in filter(has_points, statement.conditions):
         with unless_undecided():
@@ -187,7 +178,7 @@ def _confirm_at_pair(statement: KernelStatement, site: Site, pair: Pair) -> None
 
 def _confirm_no_pole(statement: KernelStatement, site: Site) -> None:
     """On a convex domain, a continuous divisor that takes both signs is 0 in between, where no sample need lie."""
-    if not DOMAINS[statement.place.domain].is_convex or statement.place.excluded:
+    if not DOMAINS[statement.space.domain].is_convex or statement.space.excluded:
         return
     for divisor in filter(has_points, _divisors(statement.tree)):
         values = site.floats(divisor)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb
@@ -19,14 +19,16 @@ from kernelproofs.formula.balls import Real, Singular
 from kernelproofs.formula.evaluate import Evaluator, Value, is_matrix, matrix
 from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.kernel import Kernel
-from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import SCALAR, Apply, Name, Node
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.opinion.kernels.points import ORDINARY, PointSets, point_sets
 from kernelproofs.rejection import ATTEMPT_FAILURES
-from kernelproofs.sampling.floats import Array, FloatEvaluator
+from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 from kernelproofs_solvers.lazy import cached_property
+
+if TYPE_CHECKING:
+    from kernelproofs.checker.kernel.space import Space
 
 Pair = tuple[int, int, int]  # a set of points, and the positions of x and z in it
 
@@ -65,27 +67,13 @@ def apart(steps: int, work: Callable[..., object], *args: object) -> None:
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where a statement is made. `indices` are (name, first, last), and `excluded` conditions shrink the domain."""
-
-    setting: Setting
-    domain: str
-    indices: tuple[tuple[str, Node, Node], ...] = ()
-    excluded: tuple[Node, ...] = ()
-
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.setting.dim, self.domain, self.indices, self.excluded
-
-
-@dataclass(frozen=True)
 class KernelStatement:
     """`tree` has the `property`. Where the `generic` conditions hold, it equals its `earlier` forms, and the
     `conditions` are true. Elsewhere its value is a limit.
     """
 
     name: str
-    place: Place
+    space: Space
     property: str
     tree: Node
     earlier: tuple[Node, ...] = ()
@@ -94,70 +82,38 @@ class KernelStatement:
     strict: bool = False
     is_radial: bool = False
 
-    @cached_property
-    def formulas(self) -> tuple[Node, ...]:
-        return self.tree, *self.earlier, *self.conditions, *self.generic, *self.place.excluded
-
-
-class Numbering:
-    """Gives equal parts of the formulas one number, so that the steps of a proof share their values."""
-
-    def __init__(self, formulas: Iterable[Node]) -> None:
-        self.of: dict[int, int] = {}  # the number of each part, by its id()
-        self._parts: list[Node] = []  # kept alive, so that no id() is used again
-        self._numbers: dict[Hashable, int] = {}
-        for node in formulas:
-            self.number(node)
-
-    def number(self, node: Node) -> int:
-        if id(node) not in self.of:
-            self._parts.append(node)
-            key = (node.op, node.shape, *map(self.number, node.args)) if isinstance(node, Apply) else node
-            self.of[id(node)] = self._numbers.setdefault(key, len(self._numbers))
-        return self.of[id(node)]
-
 
 @dataclass(frozen=True)
 class _Balls(Evaluator):
-    numbers: Mapping[int, int]
-    known: dict[int, Value] = field(default_factory=dict)
+    """Keeps the value of each part, since the steps of a proof share most of them."""
+
+    known: dict[Node, Value] = field(default_factory=dict, init=False)
 
     def __call__(self, node: Node) -> Value:
-        if (number := self.numbers.get(id(node))) is None:
-            return super().__call__(node)
-        if number not in self.known:
+        if node not in self.known:
             is_derivative = isinstance(node, Apply) and node.op == "diff"
             evaluate = CalculusEvaluator(self.n, self.values) if is_derivative else super().__call__
-            self.known[number] = evaluate(node)
-        return self.known[number]
-
-    def given(self, name: str, value: Value) -> _Balls:
-        return _Balls(self.n, {**self.values, name: value}, self.numbers)
+            self.known[node] = evaluate(node)
+        return self.known[node]
 
 
 @dataclass(frozen=True)
 class _Floats(FloatEvaluator):
-    numbers: Mapping[int, int]
-    known: dict[int, Any] = field(default_factory=dict)
+    known: dict[Node, Any] = field(default_factory=dict, init=False)
 
     def __call__(self, node: Node) -> Any:
-        if (number := self.numbers.get(id(node))) is None:
-            return super().__call__(node)
-        if number not in self.known:
-            self.known[number] = super().__call__(node)
-        return self.known[number]
-
-    def given(self, name: str, value: Any) -> FloatEvaluator:
-        return _Floats(self.n, {**self.values, name: value}, self.axes, self.numbers)
+        if node not in self.known:
+            self.known[node] = super().__call__(node)
+        return self.known[node]
 
 
-def sites(place: Place, instance: Instance, seed: int, numbering: Numbering, is_large: bool) -> list[Site]:
+def sites(space: Space, instance: Instance, seed: int, is_large: bool) -> list[Site]:
     """One for each end of each range of indices; none if a range is empty."""
     # A premise may be about every dimension although the question is about one.
-    n = instance.n if place.setting.dim == instance.kernel.dim else (4, 1, 7)[seed % 3]
-    kernel = Kernel(instance.kernel.tree, place.setting, place.domain)
+    n = instance.n if space.dim == instance.kernel.dim else (4, 1, 7)[seed % 3]
+    kernel = Kernel(instance.kernel.tree, space.setting, space.domain)
     found = [Instance(kernel, n, instance.params)]
-    for name, *limits in place.indices:
+    for name, *limits in space.indices:
         outermost = found if len(found) <= 4 else [*found[:2], *found[-2:]]
         ranges = [(outer, [*map(Evaluator(n, outer.values), limits)]) for outer in outermost]
         found = [
@@ -166,7 +122,7 @@ def sites(place: Place, instance: Instance, seed: int, numbering: Numbering, is_
             if balls.is_exact(first) and balls.is_exact(last) and first <= last
             for end in ((first,) if first == last else (first, last))
         ]
-    return [Site(each, place, seed, numbering, is_large) for each in found]
+    return [Site(each, space, seed, is_large) for each in found]
 
 
 @dataclass(eq=False)
@@ -174,21 +130,19 @@ class Site:
     """A dimension, values for the parameters and indices, and sets of points. Arrays have an entry for each pair."""
 
     instance: Instance
-    place: Place
+    space: Space
     seed: int
-    numbering: Numbering
     is_large: bool
     tested: set[Hashable] = field(default_factory=set)
     _evaluators: dict[Hashable, Evaluator] = field(default_factory=dict)
-    _arrays: dict[int, Array | None] = field(default_factory=dict)
 
     @cached_property
     def constants(self) -> Evaluator:
-        return _Balls(self.instance.n, self.instance.values, self.numbering.of)
+        return _Balls(self.instance.n, self.instance.values)
 
     @cached_property
     def sets(self) -> PointSets:
-        return point_sets(self.place.domain, self.instance.n, self.seed % _SEEDS, self.is_large)
+        return point_sets(self.space.domain, self.instance.n, self.seed % _SEEDS, self.is_large)
 
     @property
     def usual_pairs(self) -> list[Pair]:
@@ -207,7 +161,7 @@ class Site:
         return self._evaluators[pair]
 
     def _between(self, first: Point, second: Point) -> Evaluator:
-        return _Balls(self.instance.n, self.instance.at(first, second), self.numbering.of)
+        return _Balls(self.instance.n, self.instance.at(first, second))
 
     def beside(self, pair: Pair, tree: Node, way: int = 0) -> Real:
         """The value a tiny step away, in one of two directions. It estimates a limit."""
@@ -231,20 +185,10 @@ class Site:
             return True
         return False
 
-    def float_evaluator(self, x: Array, z: Array) -> FloatEvaluator:
-        """For points that have their coordinates along the last of four axes."""
-        values: dict[str, Any] = {
-            name: np.array(value, float) if isinstance(value, tuple) else np.float64(value)
-            for name, value in self.instance.params.items()
-        }
-        for name, points in (("x", x), ("z", z)):
-            columns = np.ascontiguousarray(points.transpose(3, 0, 1, 2))
-            values[name] = columns[0] if self.place.setting.dim == 1 else columns[:, None]
-        return _Floats(self.instance.n, values, 3, self.numbering.of)
-
     @cached_property
     def _floats(self) -> FloatEvaluator:
-        return self.float_evaluator(self.sets.floats[:, :, None], self.sets.floats[:, None])
+        points = self.sets.floats
+        return _Floats(self.instance.n, float_values(self.instance, points[:, :, None], points[:, None]))
 
     @cached_property
     def _everywhere(self) -> Array:
@@ -253,12 +197,9 @@ class Site:
 
     def floats(self, tree: Node) -> Array | None:
         """The values at all pairs, or None if floating point cannot evaluate the formula."""
-        if (number := self.numbering.number(tree)) not in self._arrays:
-            self._arrays[number] = None
-            with suppress(ArithmeticError):
-                value, shape = self._floats(tree), self._everywhere.shape
-                self._arrays[number] = value if np.shape(value) == shape else np.broadcast_to(value, shape)
-        return self._arrays[number]
+        with suppress(ArithmeticError):
+            return np.broadcast_to(self._floats(tree), self._everywhere.shape)
+        return None
 
     def where(self, conditions: Sequence[Node]) -> Array:
         """The pairs at which the conditions seem to hold. One that floating point cannot evaluate is passed over."""
@@ -282,7 +223,7 @@ class Site:
         """Of each set that has a marked pair, its first or the one with the highest score."""
         if not marked.any():
             return []
-        marked = marked & self.where(self.place.excluded)
+        marked = marked & self.where(self.space.excluded)
         ranks = (marked if scores is None else np.where(marked, scores, -1)).reshape(len(marked), -1)
         best = enumerate(divmod(position, marked.shape[1]) for position in ranks.argmax(axis=1).tolist())
         return [(which, row, column) for which, (row, column) in best if marked[which, row, column]]

@@ -24,7 +24,7 @@ from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.kernels.gram import CONFIRMING_STEPS
 from kernelproofs.opinion.kernels.points import ORDINARY
 from kernelproofs.opinion.kernels.sites import KernelStatement, Site, apart, unless_undecided
-from kernelproofs.sampling.floats import Array
+from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 
 _REACH = 48
 _WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
@@ -38,7 +38,7 @@ _SHELLS = 54  # each 9/8 as wide as the last
 def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     tree, n = statement.tree, site.instance.n
     # Each finite set can be moved into the orthant.
-    is_unbounded = DOMAINS[site.place.domain].has_orthant and not site.place.excluded
+    is_unbounded = DOMAINS[site.space.domain].has_orthant and not site.space.excluded
     is_of_distance = dependence(tree) == "distance" or (n == 1 and dependence(tree) == "difference")
     if statement.property != "psd" or not is_unbounded or not is_of_distance or n > _MAX_DIMENSION:
         return
@@ -69,7 +69,7 @@ def _extents(tree: Node, site: Site, peak: float) -> Array:
 
 def _profile(tree: Node, site: Site, distances: Array) -> Array:
     n = site.instance.n
-    values = site.float_evaluator(np.zeros((1, 1, 1, n)), distances[None, :, :, None] * np.eye(1, n)[0])(tree)
+    values = FloatEvaluator(n, float_values(site.instance, np.zeros(n), distances[..., None] * np.eye(1, n)[0]))(tree)
     return np.broadcast_to(values, (1, *distances.shape)).reshape(distances.shape)
 
 

@@ -16,10 +16,10 @@ import numpy as np
 from kernelproofs.formula.instance import Point
 from kernelproofs.formula.kernel import POINTS
 from kernelproofs.formula.tree import SCALAR, Apply, Node, apply
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.precise import on_points
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import avoids_origin, chart, freedom
 
 _MAX_SWITCHES = 12

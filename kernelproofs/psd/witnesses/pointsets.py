@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from kernelproofs.formula.domains import DOMAINS
-from kernelproofs.psd.witnesses.floats import Array
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import fits, freedom, placed, scattered
 
 # In more dimensions than this, shapes use the first few.

@@ -18,11 +18,11 @@ from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram
 from kernelproofs.formula import balls
 from kernelproofs.formula.instance import Point
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.orbits import designs, spread_out
 from kernelproofs.psd.witnesses.pointsets import jet, line, polygon
 from kernelproofs.psd.witnesses.sampled import weighted
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import exact_points, freedom, placed
 
 _BITS = 640

@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import grid, octaves
 from kernelproofs.psd.witnesses.sampled import in_place
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.floats import Array
 
 MAX_DIMENSION = 200
 _MAX_POINTS = 1024

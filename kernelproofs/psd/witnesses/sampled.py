@@ -13,9 +13,9 @@ from kernelproofs import budget
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.instance import Point
 from kernelproofs.psd.witnesses import spectra
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.psd.witnesses.undefined import undefined_among
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import avoids_origin, exact_points, placed
 
 _CANDIDATES = 4

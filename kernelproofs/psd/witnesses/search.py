@@ -21,11 +21,11 @@ from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.sampled import in_batches
 from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.instances import instances
 
 

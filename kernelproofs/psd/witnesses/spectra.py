@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.psd.witnesses.floats import Array
+from kernelproofs.sampling.floats import Array
 from kernelproofs_solvers import blas
 
 # Below this, times the size, an eigenvalue of a balanced matrix may be rounding error.

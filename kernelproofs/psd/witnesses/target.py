@@ -8,17 +8,16 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
 from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
-from kernelproofs.formula.instance import Instance, Parameter, Point
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.tree import Node
-from kernelproofs.psd.witnesses.floats import Array, Floats
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 from kernelproofs.sampling.points import exact_points, scattered
 from kernelproofs_solvers.lazy import cached_property
 
@@ -31,15 +30,14 @@ class Target:
     def __init__(self, instance: Instance) -> None:
         self.instance, self.n, self.domain = instance, instance.n, instance.kernel.domain
         self.region, self.most_points = DOMAINS[self.domain], MAX_POINTS
-        self._params = {name: _floats(value) for name, value in instance.params.items()}
 
     def raw(self, x: Array, z: Array, noisy: bool = False, part: Node | None = None) -> Array:
         """The formula as written, which is not finite at a singularity; or a scalar part, with any index at 1."""
         shape = np.broadcast_shapes(x.shape, z.shape)[:-1]
-        values = {**self._params, "x": self._columns(x), "z": self._columns(z)}
         part = part or self.instance.kernel.tree
         budget.tick(15)
-        value = Floats(self.n, dict.fromkeys(part.names, np.float64(1)) | values, 3, noisy)(part)
+        values = dict.fromkeys(part.names, np.float64(1)) | float_values(self.instance, x, z)
+        value = FloatEvaluator(self.n, values, noisy=noisy)(part)
         return np.broadcast_to(value, (1,) * (3 - len(shape)) + shape).reshape(shape).copy()
 
     def values(self, x: Array, z: Array, noisy: bool = False) -> Array:
@@ -103,11 +101,6 @@ class Target:
         """A radial kernel's values at these distances."""
         return self.values(np.zeros(self.n), distances[..., None] * np.eye(1, self.n)[0], noisy)
 
-    def _columns(self, points: Array) -> Array:
-        points = points.reshape((1,) * (4 - points.ndim) + points.shape)
-        first = np.ascontiguousarray(points.transpose(3, 0, 1, 2))
-        return first[0] if self.instance.kernel.dim == 1 else first[:, None]
-
     def _limits(self, x: Array, z: Array, noisy: bool) -> Array:
         # A step this tiny changes only the coordinates that are 0, so nothing cancels.
         limits = self.nearby(x, z, 1e-40, 1, noisy)
@@ -125,11 +118,6 @@ class Target:
                 return float(EnclosedGram(self.instance, points).entry(0, 0)) if points else math.nan
         except ArithmeticError:
             return math.nan
-
-
-def _floats(value: Parameter) -> Any:
-    """Through Arb, which rounds a huge value to infinity."""
-    return np.float64(arb(balls.exact(value))) if isinstance(value, Fraction) else np.array([*map(_floats, value)])
 
 
 def _written(value: Fraction | Iterable[Fraction | int]) -> str | list[str]:

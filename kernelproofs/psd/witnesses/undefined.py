@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import landmarks
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import exact_points
 
 

@@ -15,10 +15,10 @@ import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.psd.witnesses import spectra
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
 from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.sampling.floats import Array
 from kernelproofs_solvers.lazy import cached_property
 
 # Lattices by dimension, each with its own sidebands: square and hexagonal; cubic, face- and body-centred.
