@@ -12,7 +12,6 @@ from threadpoolctl import ThreadpoolController
 
 from kernelproofs import budget
 from kernelproofs.formula import balls
-from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs_solvers import blas, cache, changes, tasks, threads
 
 OURS = {__file__, *(module.__file__ for module in (balls, blas, budget, changes, tasks, threads))}
@@ -85,7 +84,7 @@ def test_threads_and_blas(monkeypatch):
             running.remove(job)
 
     def spread():
-        with one_thread(), threads.own_cores():
+        with blas.OneThread(), threads.own_cores():
             threads.spread(work, range(3))
 
     def whole():

@@ -25,6 +25,7 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, Size, is_vector, variables
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.instances import as_texts
 
 Slot = tuple[Any, Any]  # a container and a key in it
 
@@ -92,7 +93,7 @@ class Draw(ABC):
     def record(self) -> dict[str, Any]:
         """In the form that `points.Point` reads."""
         functions = {"functions": self.space.functions} if self.space.functions else {}
-        return {"n": self.n, "values": _texts(self.values), **functions}
+        return {"n": self.n, "values": as_texts(self.values), **functions}
 
     def size(self, size: Size) -> int:
         return size if isinstance(size, int) else self.n if size == "n" else int(self.values[size])
@@ -268,9 +269,3 @@ def _evaluated(value: Any) -> Value:
     if isinstance(value, list):
         return fmpq_mat(value) if isinstance(value[0], list) else fmpq_mat(len(value), 1, value)
     return value
-
-
-def _texts(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _texts(entry) for key, entry in value.items()}
-    return [_texts(entry) for entry in value] if isinstance(value, list) else str(value)

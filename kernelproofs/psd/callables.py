@@ -22,6 +22,7 @@ from kernelproofs.psd.witnesses.sampled import asymmetries
 from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import scattered
 from kernelproofs.verdicts import Verdict
+from kernelproofs_solvers import blas
 
 Matrix = Callable[[Array, Array], Array]
 Evidence = dict[str, Any]
@@ -45,7 +46,7 @@ def search_callable(
     if size != "n" and size > MAX_DIMENSION:
         raise InputError(f"a function is searched in at most {MAX_DIMENSION:,} dimensions, not {size:,}")
     search = _Search(function, space)
-    with spectra.one_thread(), np.errstate(all="ignore"), budget.within(budget.read_timeout(timeout), _STEPS):
+    with blas.OneThread(), np.errstate(all="ignore"), budget.within(budget.read_timeout(timeout), _STEPS):
         search.run(_DIMENSIONS if size == "n" else [size])
     name = getattr(function, "__qualname__", type(function).__qualname__)
     where = "every dimension" if size == "n" else f"dimension {size}"

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 from kernelproofs.checker.kernel.record import check_refutation
 from kernelproofs.formula.evaluate import MAX_TERMS
-from kernelproofs.formula.kernel import Kernel
+from kernelproofs.formula.instance import Point
+from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.kernel_trees import formula
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import number, substitute
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs.psd.witnesses.target import Filter, Witness
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.points import generic_points
 
 _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 
 
-def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"]) -> dict[str, Any] | None:
+def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"], is_wanted: Filter) -> Witness | None:
     """k is conditionally PSD exactly when k(x, z) - k(x, p) - k(p, z) + k(p, p) is PSD, for any one point p."""
     for n in _DIMENSIONS[effort] if kernel.dim == "n" else [kernel.dim]:
         if n > MAX_TERMS:
@@ -36,21 +39,29 @@ def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"]) -
             c=substitute(k, {"x": p, "z": p}),
         )
         for tree in (pinned, k) if effort == "quick" else (pinned,):
-            if (found := find_witness(replace(fixed, tree=tree), effort)) is None:
-                continue
-            witness = dict(found)
-            if "weights" in witness:
-                witness["points"] = [*witness["points"], list(map(str, point))]
-                witness["weights"] = [*witness["weights"], str(-sum(map(Fraction, witness["weights"])))]
-            try:
-                check_refutation(kernel, "conditional", witness)
-            except Rejected:
-                continue
-            return witness
+            if found := find_witness(replace(fixed, tree=tree), effort, partial(_serves, kernel, point, is_wanted)):
+                return _balanced(found, point)
     return None
 
 
+def _balanced(witness: Witness, point: Point) -> Witness:
+    """With one more point, whose weight brings the sum to 0."""
+    if "weights" not in witness:
+        return witness
+    points = [*witness["points"], list(map(str, point))]
+    weights = [*witness["weights"], str(-sum(map(Fraction, witness["weights"])))]
+    return witness | {"points": points, "weights": weights}
+
+
+def _serves(kernel: Kernel, point: Point, is_wanted: Filter, found: Witness) -> bool:
+    try:
+        check_refutation(kernel, "conditional", witness := _balanced(found, point))
+    except Rejected:
+        return False
+    return is_wanted(witness)
+
+
 def _in_dimension(kernel: Kernel, n: int) -> Kernel:
-    words = replace(kernel.setting.words, dim=n)
+    words = replace(kernel.setting.words, dim=n, shapes=dict.fromkeys(POINTS, (n, 1)))
     setting = replace(kernel.setting, words=words)
     return replace(kernel, setting=setting, tree=setting.read(show(kernel.tree)))

@@ -6,34 +6,24 @@ rows, is positive semidefinite exactly if the kernel without noise is, and the n
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from kernelproofs import budget
 from kernelproofs.checker.kernel.record import check_proof
 from kernelproofs.checker.records import Record
 from kernelproofs.errors import InputError
 from kernelproofs.explanation.sentences import say
-from kernelproofs.psd.callables import MAX_DIMENSION
 from kernelproofs.psd.question import KernelQuestion
-from kernelproofs.psd.witnesses import pointsets, spectra
 from kernelproofs.readers import sklearn_kernels
 from kernelproofs.readers.source import Source
 from kernelproofs.rejection import ATTEMPT_FAILURES
 from kernelproofs.sampling.floats import Array
-from kernelproofs.sampling.points import exact_points
 from kernelproofs.verdicts import Verdict
-
-_DIMENSIONS = (1, 2, 3, 5)
-_SEARCH_STEPS = 300_000
-_GRID, _MAX_WEIGHT = Fraction(1, 2**20), 10**6
-_CLEARLY = 1e-8  # an eigenvalue below this share of the largest entry is not rounding error
 
 
 class ObjectQuestion(KernelQuestion):
@@ -95,17 +85,10 @@ class ObjectQuestion(KernelQuestion):
             check_proof(self._part(claim, kind).kernel, kind, self._proved[claim, kind].evidence).theorem.generic
         )
 
-    def refuted(self, effort: Literal["quick", "full"]) -> Verdict | None:
-        if (verdict := super().refuted(effort)) is not None:
-            if self._shows(verdict.evidence["witness"]):
-                return verdict
-            self.was_unconfirmed = True
-        if effort == "quick":
-            with spectra.one_thread(), budget.within(steps=_SEARCH_STEPS):
-                for witness in filter(self._shows, self._witnesses()):
-                    with suppress(*ATTEMPT_FAILURES):
-                        return self.refuted_by(witness)
-        return None
+    def is_wanted(self, witness: Record) -> bool:
+        is_shown = self._shows(witness)
+        self.was_unconfirmed |= not is_shown
+        return is_shown
 
     def unknown(self, *, timed_out: bool) -> Verdict:
         if self.was_unconfirmed:
@@ -138,34 +121,6 @@ class ObjectQuestion(KernelQuestion):
             rounding = 4 * len(weights) * np.finfo(float).eps * (abs(weights) @ abs(gram) @ abs(weights))
             return bool(weights @ gram @ weights < -rounding)
         return False
-
-    def _witnesses(self) -> Iterator[Record]:
-        """Negative directions of the object's own matrices, which rounding cannot hide."""
-        domain, dim = self.kernel.domain, self.kernel.dim
-        dimensions = [n for n in (_DIMENSIONS if dim == "n" else [dim]) if n <= MAX_DIMENSION]
-        for batches in (pointsets.medium, pointsets.large):
-            for n in dimensions:
-                for points in chain.from_iterable(batches(domain, n)):
-                    budget.tick(50 + len(points) ** 2 // 20)
-                    if witness := self._witness_on(np.unique(points, axis=0)):
-                        yield witness
-
-    def _witness_on(self, points: Array) -> Record | None:
-        gram = self._gram(points)
-        if not np.isfinite(gram).all():
-            return None
-        if self.kind == "conditional":
-            gram = gram - gram.mean(axis=0) - gram.mean(axis=1, keepdims=True) + gram.mean()
-        values, vectors = np.linalg.eigh(gram)
-        if not values[0] < -_CLEARLY * abs(gram).max():
-            return None
-        weights = [round(weight) for weight in _MAX_WEIGHT * vectors[:, 0]]
-        if self.kind == "conditional":
-            weights[0] -= sum(weights)
-        if (exact := exact_points(self.kernel.domain, points, _GRID)) is None:
-            return None
-        listed = [list(map(str, point)) for point in exact]
-        return {"n": points.shape[1], "params": {}, "points": listed, "weights": list(map(str, weights))}
 
 
 def _floats(texts: Sequence[str]) -> Array:

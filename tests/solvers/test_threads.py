@@ -7,7 +7,6 @@ from contextlib import nullcontext
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from kernelproofs.psd.witnesses.spectra import one_thread
 from kernelproofs_solvers import blas, tasks, threads
 
 
@@ -97,7 +96,7 @@ def test_many_threads_that_fit_and_search_leave_blas_as_it_was():
 
     def use(number):
         for turn in range(50):
-            with one_thread() if (number + turn) % 3 else nullcontext(), threads.own_cores():
+            with blas.OneThread() if (number + turn) % 3 else nullcontext(), threads.own_cores():
                 threads.spread(done.append, range(4))
 
     with ThreadPoolExecutor(8) as pool:

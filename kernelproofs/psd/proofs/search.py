@@ -23,12 +23,12 @@ from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.psd.proofs import closure, indexed, matching, negative, ordered, separable, spectral, tables
 from kernelproofs.psd.proofs.prover import Prover, SharedSearch, Strategy, sparingly
 from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.sampling.instances import as_texts
 from kernelproofs.search.acceptance import accepted
 
 _MAX_REACH = 5
 # On these domains a singular formula has no limits of its own, and equations make the algebra slow.
 # So a larger domain is searched too, in turns of so many steps.
-
 _TURNS = (10_000, 40_000, 120_000, math.inf)
 _STRATEGIES: dict[str, list[Strategy]] = {
     "psd": [
@@ -137,7 +137,7 @@ class ProofSearch:
         evidence: dict[str, Any] = {
             "proof": _step(theorem).to_dict(),
             "proof_domain": theorem.space.domain,
-            "example": {"n": example.n, "params": {name: _texts(value) for name, value in example.params.items()}},
+            "example": {"n": example.n, "params": as_texts(example.params)},
         }
         if self.excluded:
             evidence["excluded"] = list(map(show, self.excluded))
@@ -148,10 +148,6 @@ class ProofSearch:
         except ATTEMPT_FAILURES:
             return None
         return {**evidence, **hints}, checked.theorem
-
-
-def _texts(value: object) -> str | list[str]:
-    return list(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def _step(theorem: Theorem) -> Step:

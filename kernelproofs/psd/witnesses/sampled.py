@@ -14,7 +14,7 @@ from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.instance import Point
 from kernelproofs.psd.witnesses import spectra
 from kernelproofs.psd.witnesses.target import Target, Witness
-from kernelproofs.psd.witnesses.undefined import undefined_among
+from kernelproofs.psd.witnesses.undefined import among, at_pairs
 from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import avoids_origin, exact_points, placed
 
@@ -37,7 +37,7 @@ def _in_batch(target: Target, sets: Array) -> Witness | None:
     grams = target.gram(sets)
     witness = _asymmetric(target, sets, grams) or _negative(target, sets, grams)
     which, rows, columns = np.nonzero(~np.isfinite(grams))
-    return witness or undefined_among(target, sets[which, rows], sets[which, columns], tries=2)
+    return witness or at_pairs(target, sets[which, rows], sets[which, columns], tries=2)
 
 
 def _asymmetric(target: Target, sets: Array, grams: Array) -> Witness | None:
@@ -95,14 +95,11 @@ def _weights(target: Target, points: Array, doubt: float) -> Iterable[list[int]]
 def weighted(target: Target, points: list[Point], weights: list[int]) -> Witness | None:
     """The confirmed witness, in order, without the points of weight zero."""
     kept = sorted((point, weight) for point, weight in zip(points, weights, strict=True) if weight)
-    floats = np.array([point for point, _ in kept[:30]], dtype=float)
-    rows, columns = np.nonzero(~np.isfinite(target.raw(floats[:, None], floats[None])))
-    # If the kernel has no limit at one of these pairs, report that and not the weights.
-    suspects = target.jumps(floats[rows], floats[columns])
-    if witness := undefined_among(target, floats[rows[suspects]], floats[columns[suspects]], tries=2):
+    # If the kernel has no limit at a pair of these points, report that and not the weights.
+    if witness := among(target, np.array([point for point, _ in kept[:30]], dtype=float), tries=2):
         return witness
     unit = math.gcd(*weights) * (1 if kept[0][1] > 0 else -1)
-    return target.confirmed([point for point, _ in kept], weights=[weight // unit for _, weight in kept])
+    return target.confirmed([point for point, _ in kept], weights=[str(weight // unit) for _, weight in kept])
 
 
 def in_place(target: Target, shape: Array, weights: list[int]) -> Witness | None:

@@ -15,18 +15,18 @@ from typing import Literal
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.witness import MAX_POINTS
+from kernelproofs.checker.kernel.witness import check_witness
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
 from kernelproofs.psd.witnesses.sampled import in_batches
-from kernelproofs.psd.witnesses.spectra import one_thread
-from kernelproofs.psd.witnesses.target import Target, Witness
+from kernelproofs.psd.witnesses.target import Filter, Target, Witness
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.instances import instances
+from kernelproofs_solvers import blas
 
 
 @dataclass(frozen=True)
@@ -73,23 +73,23 @@ _MANY_POINTS = 300
 _MAX_CHOICES = 200
 
 
-def find_witness(kernel: Kernel, effort: Literal["quick", "full"]) -> Witness | None:
-    """A witness that `check_witness` has accepted, in the least dimension found, or None."""
+def find_witness(kernel: Kernel, effort: Literal["quick", "full"], is_wanted: Filter = bool) -> Witness | None:
+    """A wanted witness that `check_witness` has accepted, in the least dimension found, or None."""
     if effort not in _EFFORTS:
         raise InputError(f'effort must be "quick" or "full", not {effort!r}')
     if kernel.dim != "n" and kernel.dim > MAX_TERMS:
         return None
     stages, lowering, most = _EFFORTS[effort]
-    threads = one_thread() if effort == "full" else nullcontext()
+    threads = blas.OneThread() if effort == "full" else nullcontext()  # BLAS threads only spin on small matrices
     with threads, np.errstate(all="ignore"), budget.within(steps=most) as limit:
-        search = _Search(kernel, limit)
+        search = _Search(kernel, is_wanted, limit)
         search.run(stages, lowering)
     return search.witness or None
 
 
 class _Search:
-    def __init__(self, kernel: Kernel, limit: budget.Limit) -> None:
-        self.kernel, self.limit = kernel, limit
+    def __init__(self, kernel: Kernel, is_wanted: Filter, limit: budget.Limit) -> None:
+        self.kernel, self.is_wanted, self.limit = kernel, is_wanted, limit
         self.witness: Witness = {}
         self._choice = 0
         self._sources: dict[int, Iterator[Instance]] = {}
@@ -121,13 +121,11 @@ class _Search:
     def _run(self, tasks: Sequence[tuple[Stage, int, int]], steps: float) -> bool:
         """Whether one of the tasks, each a stage, a dimension and a choice of parameters, gave a new witness."""
         stop = self.limit.steps - steps
-        most = max(_MANY_POINTS, len(self.witness["points"])) if self.witness else MAX_POINTS
         for stage, n, choice in tasks:
             if self.limit.steps < stop:
                 break
             if (stage, n, choice) not in self._tried and (target := self._target(n, choice)):
                 self._tried.add((stage, n, choice))
-                target.most_points = most
                 with suppress(ArithmeticError, Rejected, np.linalg.LinAlgError):
                     if witness := stage.strategy(target):
                         self.witness, self._choice = witness, choice
@@ -136,8 +134,17 @@ class _Search:
 
     def _target(self, n: int, choice: int) -> Target | None:
         source, targets = self._sources.setdefault(n, instances(self.kernel, n)), self._targets.setdefault(n, [])
-        targets += map(Target, itertools.islice(source, max(0, choice + 1 - len(targets))))
+        targets += (Target(each, self._accepts) for each in itertools.islice(source, max(0, choice + 1 - len(targets))))
         return targets[choice] if choice < len(targets) else None
+
+    def _accepts(self, witness: Witness) -> bool:
+        if self.witness and len(witness["points"]) > max(_MANY_POINTS, len(self.witness["points"])):
+            return False
+        try:
+            check_witness(self.kernel, witness)
+        except Rejected:
+            return False
+        return self.is_wanted(witness)
 
 
 def _in_turn(dimensions: Sequence[int]) -> list[tuple[int, int]]:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 
 import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.sampling.floats import Array
-from kernelproofs_solvers import blas
 
 # Below this, times the size, an eigenvalue of a balanced matrix may be rounding error.
 ROUNDING = 2e-15
@@ -17,11 +15,6 @@ ROUNDING = 2e-15
 SIZES = np.array(
     [*range(1, 33), 50, *np.outer(10.0 ** np.arange(2, 16), (1, 2, 5)).flat, *10.0 ** np.arange(16, 300, 4)]
 )
-
-
-def one_thread() -> AbstractContextManager[None]:
-    """BLAS threads only spin on matrices this small."""
-    return blas.OneThread()
 
 
 def balance(grams: Array) -> Array:

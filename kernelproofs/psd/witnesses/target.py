@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -11,25 +11,25 @@ import numpy as np
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
-from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.tree import Node
-from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
+from kernelproofs.sampling.instances import as_texts
 from kernelproofs.sampling.points import exact_points, scattered
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
+Filter = Callable[[Witness], bool]
 
 
 class Target:
     """Points are the last axis of an array, which has at most three others."""
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, accepts: Filter) -> None:
         self.instance, self.n, self.domain = instance, instance.n, instance.kernel.domain
-        self.region, self.most_points = DOMAINS[self.domain], MAX_POINTS
+        self.region, self.accepts = DOMAINS[self.domain], accepts
 
     def raw(self, x: Array, z: Array, noisy: bool = False, part: Node | None = None) -> Array:
         """The formula as written, which is not finite at a singularity; or a scalar part, with any index at 1."""
@@ -63,17 +63,9 @@ class Target:
         return ~(abs(near - nearer) < 0.01 * (1 + abs(near)))
 
     def confirmed(self, points: Sequence[Point], **form: Any) -> Witness | None:
-        """The witness with these points, if they are few enough and the checker accepts it."""
-        if len(points) > self.most_points:
-            return None
-        params = {name: _written(value) for name, value in self.instance.params.items()}
-        witness = {"n": self.n, "params": params, "points": [_written(point) for point in points]}
-        witness |= {key: value if value is True else _written(value) for key, value in form.items()}
-        try:
-            check_witness(self.instance.kernel, witness)
-        except Rejected:
-            return None
-        return witness
+        """The witness with these points, if it is accepted."""
+        witness = {"n": self.n, "params": as_texts(self.instance.params), "points": as_texts(points), **form}
+        return witness if self.accepts(witness) else None
 
     @cached_property
     def is_radial(self) -> bool:
@@ -118,7 +110,3 @@ class Target:
                 return float(EnclosedGram(self.instance, points).entry(0, 0)) if points else math.nan
         except ArithmeticError:
             return math.nan
-
-
-def _written(value: Fraction | Iterable[Fraction | int]) -> str | list[str]:
-    return str(value) if isinstance(value, Fraction) else [str(entry) for entry in value]

@@ -13,28 +13,31 @@ from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import exact_points
 
 
-def _singular_landmarks(target: Target) -> tuple[Array, Array]:
-    points = landmarks(target.domain, target.n)
+def at_landmarks(target: Target) -> Witness | None:
+    return among(target, landmarks(target.domain, target.n), tries=3)
+
+
+def at_any_landmark(target: Target) -> Witness | None:
+    """Also finds a jump at the origin, and parameters that leave the formula without a value."""
+    return at_pairs(target, *_singular_pairs(target, landmarks(target.domain, target.n)), tries=4)
+
+
+def among(target: Target, points: Array, tries: int) -> Witness | None:
+    """Tries the singular pairs where floating point sees no limit."""
+    x, z = _singular_pairs(target, points)
+    if not len(x):
+        return None
+    suspects = target.jumps(x, z)
+    return at_pairs(target, x[suspects], z[suspects], tries)
+
+
+def _singular_pairs(target: Target, points: Array) -> tuple[Array, Array]:
     rows, columns = np.nonzero(~np.isfinite(target.raw(points[:, None], points[None])))
     order = np.argsort(np.maximum(rows, columns), kind="stable")
     return points[rows[order]], points[columns[order]]
 
 
-def at_landmarks(target: Target) -> Witness | None:
-    """Tries the singular pairs where floating point sees no limit."""
-    x, z = _singular_landmarks(target)
-    if not len(x):
-        return None
-    suspects = target.jumps(x, z)
-    return undefined_among(target, x[suspects], z[suspects], tries=3)
-
-
-def at_any_landmark(target: Target) -> Witness | None:
-    """Also finds a jump at the origin, and parameters that leave the formula without a value."""
-    return undefined_among(target, *_singular_landmarks(target), tries=4)
-
-
-def undefined_among(target: Target, x: Array, z: Array, tries: int) -> Witness | None:
+def at_pairs(target: Target, x: Array, z: Array, tries: int) -> Witness | None:
     """Tries the first few pairs, and where one is a witness, coarser roundings of it."""
     for pair in itertools.islice(zip(x, z, strict=True), tries):
         if witness := _rounded(target, np.array(pair), 60):
