@@ -17,8 +17,8 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import ZERO, Node, apply
+from kernelproofs.identities import sampling
 from kernelproofs.identities.lemma_search import FoundLemmas
-from kernelproofs.identities.sampling import Sampler
 from kernelproofs.opinion.sampling import interpretations
 from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected
 
@@ -53,11 +53,10 @@ def _find(
         written, plain = points.written_out(claims, setting, functions)
         forms = _ClosedForms([*plain.conditions, *written], plain)
         narrowed = points.written_out([], setting.assuming(*within), functions)[1]
-        sampler = Sampler(
-            plain, forms.guiding(narrowed.conditions), forms.statements, functions, goals.scope(narrowed).facts
-        )
+        guiding = forms.guiding(narrowed.conditions)
+        records = sampling.draws(plain, guiding, forms.statements, functions, goals.scope(narrowed).facts)
         with balls.precision(bits):
-            for record in filter(None, islice(sampler.draws(), draws)):
+            for record in filter(None, islice(records, draws)):
                 with suppress(ArithmeticError, *ATTEMPT_FAILURES):
                     point = points.Point(record, plain, forms.statements)
                     form = forms.at(point) or forms.enclosed(point)

@@ -26,55 +26,39 @@ _MIXED = [fmpq(text) for text in ("1", "2", "3", "1/2", "-1", "-2", "-1/2", "1/3
 _WIDE = [sign * fmpq(base) ** k for sign in (1, -1) for base in (2, 10) for k in range(-4, 5)]
 
 
-class Sampler(DrawSpace):
-    """`conditions` must need no calculus. The ranges in `facts` guide the draws."""
+def draws(
+    setting: Setting, conditions: Sequence[Node], statements: Sequence[Node], functions: dict[str, str], facts: Facts
+) -> Iterator[dict[str, Any] | None]:
+    """Records of points, and None for each draw that missed the conditions, which must need no calculus.
 
-    def __init__(
-        self,
-        setting: Setting,
-        conditions: Sequence[Node],
-        statements: Sequence[Node],
-        functions: dict[str, str],
-        facts: Facts,
-    ) -> None:
-        super().__init__(setting, conditions, statements, functions, lambda name: facts.is_integer(symbol(name)))
-        self.facts = facts
-
-    def draws(self) -> Iterator[dict[str, Any] | None]:
-        """Records of points, and None for each draw that missed the conditions."""
-        least = max(1, math.ceil(self.facts.bounds(symbol("n")).low))
-        missed = False
-        for turn in count():
-            reach = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3)[turn] if turn < 10 else self.random.choice((1, 2, 2, 3, 3, 4, 6))
-            n = self.setting.dim if isinstance(self.setting.dim, int) else least + reach - 1
-            pool = _SMALL[:2] if turn in (0, 3) else _SMALL if turn in (1, 4, 5) else _MIXED
-            if turn >= 10:
-                pool = self.random.choice([_SMALL, _MIXED, _MIXED, _MIXED + _WIDE, _MIXED + self.landmarks])
-            if missed and turn % 2:
-                # Tight conditions are most often met at the simplest values, in the least dimension.
-                n, pool, reach = least if self.setting.dim == "n" else n, _BINARY, turn // 2 % 2 - 1
-            draw = _Draw(self, n, pool, reach)
-            try:
-                missed = not draw.complete()
-            except (ArithmeticError, Rejected):
-                missed = True
-            yield None if missed else draw.record()
+    The ranges in `facts` guide the draws.
+    """
+    space = DrawSpace(setting, conditions, statements, functions, lambda name: facts.is_integer(symbol(name)))
+    least = max(1, math.ceil(facts.bounds(symbol("n")).low))
+    missed = False
+    for turn in count():
+        reach = (1, 1, 1, 2, 2, 2, 2, 2, 3, 3)[turn] if turn < 10 else space.random.choice((1, 2, 2, 3, 3, 4, 6))
+        n = setting.dim if isinstance(setting.dim, int) else least + reach - 1
+        pool = _SMALL[:2] if turn in (0, 3) else _SMALL if turn in (1, 4, 5) else _MIXED
+        if turn >= 10:
+            pool = space.random.choice([_SMALL, _MIXED, _MIXED, _MIXED + _WIDE, _MIXED + space.landmarks])
+        if missed and turn % 2:
+            # Tight conditions are most often met at the simplest values, in the least dimension.
+            n, pool, reach = least if setting.dim == "n" else n, _BINARY, turn // 2 % 2 - 1
+        draw = _Draw(space, facts, n, pool, reach)
+        try:
+            missed = not draw.complete()
+        except (ArithmeticError, Rejected):
+            missed = True
+        yield None if missed else draw.record()
 
 
 class _Draw(Draw):
     """`reach` says how far above its least value a whole number may be."""
 
-    def __init__(self, sampler: Sampler, n: int, pool: list[Real], reach: int) -> None:
-        super().__init__(sampler, n)
-        self.facts, self.pool, self.reach = sampler.facts, pool, reach
-
-    def complete(self) -> bool:
-        self.fill()
-        if not self.meets(self.space.equations):
-            self.solve(self.space.equations)
-            if not self.is_as_declared():
-                return False
-        return self.meets(self.space.conditions)
+    def __init__(self, space: DrawSpace, facts: Facts, n: int, pool: list[Real], reach: int) -> None:
+        super().__init__(space, n)
+        self.facts, self.pool, self.reach = facts, pool, reach
 
     def propose(self, name: str, shape: Shape, attempt: int) -> Any:
         pool = self.pool if attempt < 4 else _MIXED if attempt < 16 else _MIXED + self.space.landmarks
@@ -83,12 +67,12 @@ class _Draw(Draw):
         return self.array(name, shape, pool if shape[1] == 1 else [*pool, fmpq(0)])
 
     def _scalar(self, name: str, value: Fraction) -> Fraction:
-        allowed = self.facts.bounds(symbol(name))
-        low, high = (None if isinstance(end, float) else end for end in (allowed.low, allowed.high))
-        if name in self.space.counts:
-            step = self.random.randint(max(0, self.reach - 2), self.reach + 1)
+        allowed, is_count = self.facts.bounds(symbol(name)), name in self.space.counts
+        if is_count:
             allowed = allowed.whole() if self.facts.is_integer(symbol(name)) else Interval(Fraction(1))
-            low, high = (None if isinstance(end, float) else end for end in (allowed.low, allowed.high))
+        low, high = (None if isinstance(end, float) else end for end in (allowed.low, allowed.high))
+        if is_count:
+            step = self.random.randint(max(0, self.reach - 2), self.reach + 1)
             return low + step if low is not None else high - step if high is not None else Fraction(round(value))
         if value in allowed:
             return value

@@ -23,8 +23,7 @@ from kernelproofs.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.opinion.consequences import Consequence, Group, groups
 from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.opinion.instances import Instances
-from kernelproofs.opinion.sampling import Draw, interpretations
-from kernelproofs.opinion.wording import described
+from kernelproofs.opinion.sampling import Draw, interpretations, labelled
 
 if TYPE_CHECKING:
     from kernelproofs.checker.identity.goals import Checked
@@ -34,7 +33,7 @@ _BITS = 192
 _LEAST_TURNS, _TURNS_IF_SHOWN = 16, 3
 # Past the least number of turns, a group goes on only while it has been cheap.
 _CHEAP_STEPS, _STEPS_OF_A_TURN, _STEPS_OF_A_GROUP, _STEPS_OF_A_PROOF = 500, 30_000, 100_000, 200_000
-_WIDTH = 300
+_WIDTH, _POINT_WIDTH = 300, 960
 _FALSE = "is false"
 
 
@@ -217,4 +216,5 @@ def _short(node: Node) -> str:
 
 
 def _place(point: Record) -> str:
-    return described(point) or "every point"
+    text = ", ".join(f"{label} = {value}" for label, value in labelled(point).items()) or "every point"
+    return text if len(text) <= _POINT_WIDTH else f"{text[:_POINT_WIDTH]}..."

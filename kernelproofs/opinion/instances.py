@@ -16,8 +16,8 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real, Undecided
 from kernelproofs.formula.evaluate import identity
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Shape
-from kernelproofs.opinion.calculus import CALCULUS
+from kernelproofs.formula.tree import SCALAR, Apply, Name, Node, Shape, comparison_in
+from kernelproofs.opinion.calculus import CALCULUS, CalculusEvaluator
 from kernelproofs.opinion.edges import edges, greater_first
 from kernelproofs.opinion.sampling import Condition, Draw, DrawSpace, shift
 
@@ -49,12 +49,11 @@ class Instances(DrawSpace):
     def __init__(
         self, setting: Setting, statements: Sequence[Node], functions: dict[str, str], example: Record | None = None
     ) -> None:
-        cores = [Condition(condition).core for condition in setting.conditions]
-        whole = [core.args[0] for core in cores if core.op == "integer"]
+        whole = [core.args[0] for core in map(comparison_in, setting.conditions) if core.op == "integer"]
         heads = {node.args[0] if isinstance(node, Apply) and node.op == "member" else node for node in whole}
         super().__init__(setting, setting.conditions, statements, functions, lambda name: Name(name) in heads)
         self.example, self.decks = example, {name: self._deck(name) for name in self.variables}
-        weak = [c for c in self.conditions if c.core.op in ("<=", ">=") and len(c.names) > 1 and not c.indices]
+        weak = [c for c in self.conditions if c.core.op in ("<=", ">=") and len(c.names) > 1 and c.node is c.core]
         places = dict.fromkeys(edge for statement in statements for edge in edges(statement))
         aims = [*weak, *map(Condition, places)]
         self.aims = cycle([aim for aim in aims if set(aim.names) <= self.roles.keys()] or [None])
@@ -75,9 +74,7 @@ class Instances(DrawSpace):
         limits = [part for c in self.own[name] for part in c.core.args if not part.free]
         ends: list[Real] = []
         with suppress(ArithmeticError):
-            ends = sorted(
-                {value for part in limits if isinstance(value := _Instance(self, 1).evaluator([])(part), fmpq)}
-            )
+            ends = sorted(set(filter(balls.is_exact, map(CalculusEvaluator(1, {}), limits))))
         if name in self.size_names:
             near = [end + k for end in ends for k in (0, 1, -1) if 5 < end <= 40]
             order = [*_OTHER_SIZES, *near]
@@ -87,9 +84,8 @@ class Instances(DrawSpace):
             inside, marks = [end + k for end in ends for k in (1, -1, 2)], self.landmarks
         else:
             first, second, third = _REAL_TIERS
-            inside = [(2 * a + b) / 3 for a, b in pairwise(ends)] + [
-                e + fmpq(1, k) for e in ends for k in (8, -8, 200, -200)
-            ]
+            inside = [(2 * a + b) / 3 for a, b in pairwise(ends)]
+            inside += [end + fmpq(1, k) for end in ends for k in (8, -8, 200, -200)]
             marks = self.landmarks + [mark + fmpq(1, 3) for mark in self.landmarks[::12]]
         marks = self.random.sample(marks, min(len(marks), 12))
         for tier in cycle([first + ends, second + inside, third + marks]):
@@ -101,7 +97,7 @@ class Instances(DrawSpace):
         few = _FEW[turn // 4 % len(_FEW)] if turn % 4 == 3 else None
         with suppress(ArithmeticError):
             instance = _Instance(self, self.sizes[turn % len(self.sizes)], few)
-            if instance.complete(next(self.aims) if turn % 4 == 2 else None):
+            if instance.repaired(next(self.aims) if turn % 4 == 2 else None):
                 if turn % 4 == 0 and (gap := next(self.gaps)):
                     for _ in range(_DESCENTS):
                         instance.descend(gap)
@@ -112,10 +108,7 @@ class Instances(DrawSpace):
         """An instance whose real numbers are so random that nothing holds among them but the assumed equations."""
         instance = _Generic(self, self.sizes[turn % len(self.sizes)])
         with suppress(ArithmeticError):
-            instance.fill()
-            if not instance.meets(self.equations):
-                instance.solve(self.equations)
-            return instance if instance.is_as_declared() and instance.meets(self.conditions) else None
+            return instance if instance.complete() else None
         return None
 
     def at_example(self, without: Sequence[str] = ()) -> Draw:
@@ -128,9 +121,13 @@ class Instances(DrawSpace):
         return instance
 
     def _near_example(self, turn: int) -> Draw | None:
-        """Numerical calculus cannot confirm an equation, so its names keep the values that the checker confirmed."""
+        """Numerical calculus cannot confirm an equation, so its names keep the values that the checker confirmed.
+
+        So do the sizes, which the example's vectors and matrices have.
+        """
         hard = [condition for condition in self.conditions if condition.core.uses(*CALCULUS)]
-        free = [name for name in self.variables if not any(name in condition.names for condition in hard)]
+        kept = {*self.size_names, *(name for condition in hard for name in condition.names)}
+        free = [name for name in self.variables if name not in kept]
         with suppress(ArithmeticError):
             instance = self.at_example([free[turn % len(free)]] if free and turn % 3 else [])
             return instance if instance.meets(c for c in self.conditions if c not in hard) else None
@@ -146,8 +143,8 @@ class _Instance(Draw):
         super().__init__(space, n)
         self.few = few
 
-    def complete(self, aim: Condition | None) -> bool:
-        """`aim` is a comparison whose sides should be equal here."""
+    def repaired(self, aim: Condition | None) -> bool:
+        """Like `complete`, but draws again where a condition fails. The sides of `aim` should be equal here."""
         space = self.space
         self.fill()
         for _ in range(_REPAIRS):
@@ -191,10 +188,9 @@ class _Instance(Draw):
 
         def is_ready(condition: Condition) -> bool:
             others = [other for other in condition.names if other != name and other in self.space.variables]
-            if self.space.variables[name][0] == "member":
-                if list(condition.indices.values()) != [False] or any(
-                    self.space.roles[o][0] == "member" for o in others
-                ):
+            if self.space.variables[name].role == "member":
+                is_for_each_member = condition.node.children[0] is condition.core and len(condition.node.children) == 2
+                if not is_for_each_member or any(self.space.roles[other].role == "member" for other in others):
                     return False
             return bool(others) and all(other in self.values for other in others)
 
@@ -279,11 +275,9 @@ class _Generic(Draw):
             return number()
         # Each entry is drawn afresh: two equal ones would be a coincidence.
         rows = [[number() for _ in range(self.size(shape[1]))] for _ in range(self.size(shape[0]))]
-        value = fmpq_mat(rows)
-        kind = self.space.kind(name)
-        value = (
-            value * value.transpose() if kind == "spd" else value + value.transpose() if kind == "symmetric" else value
-        )
+        value, kind = fmpq_mat(rows), self.space.kind(name)
+        if kind in ("spd", "symmetric"):
+            value = value * value.transpose() if kind == "spd" else value + value.transpose()
         return list(value.entries() if shape[1] == 1 else value.tolist())
 
 

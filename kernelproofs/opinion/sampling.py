@@ -15,6 +15,7 @@ from flint import fmpq, fmpq_mat
 
 from kernelproofs import budget
 from kernelproofs.checker.identity import points
+from kernelproofs.checker.records import Record
 from kernelproofs.checker.values import is_of_kind
 from kernelproofs.formula import balls
 from kernelproofs.formula.balls import Real
@@ -22,7 +23,7 @@ from kernelproofs.formula.evaluate import MAX_SIDE, MAX_TERMS, Value
 from kernelproofs.formula.limits import constant
 from kernelproofs.formula.printer import show
 from kernelproofs.formula.setting import Setting
-from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, Size, is_vector, variables
+from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, Size, comparison_in, is_vector, variables
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.instances import as_texts
@@ -34,15 +35,10 @@ _MAX_MEMBERS = _MAX_UNKNOWNS = 40
 
 
 class Condition:
-    """`core` is the comparison under any `forall`, and `indices` says of each whether it has limits."""
+    """`core` is the comparison under any `forall`."""
 
     def __init__(self, node: Node) -> None:
-        self.node, self.names, self.indices = node, list(variables([node])), dict[str, bool]()
-        while isinstance(node, Apply) and node.op == "forall":
-            node, index, *ends = node.args
-            self.indices[min(index.names)] = bool(ends)
-        assert isinstance(node, Apply)
-        self.core = node
+        self.node, self.core, self.names = node, comparison_in(node), list(variables([node]))
 
 
 class DrawSpace:
@@ -105,6 +101,15 @@ class Draw(ABC):
         top = max([3 if space.spare else 1, *(min(count + space.spare, _MAX_MEMBERS) for count in counts)])
         # A longer sum is never evaluated.
         return range(1 - space.spare, (max(top, self.n) if self.n <= MAX_TERMS else top) + 1)
+
+    def complete(self) -> bool:
+        """Gives every name a value and solves the equations. Returns whether the conditions then hold."""
+        self.fill()
+        if not self.meets(self.space.equations):
+            self.solve(self.space.equations)
+            if not self.is_as_declared():
+                return False
+        return self.meets(self.space.conditions)
 
     def fill(self) -> None:
         """Gives a value to each name that has none."""
@@ -227,6 +232,20 @@ class Draw(ABC):
                     raise balls.Undecided("an equation is not rational")
                 entries += [left - right] if balls.is_exact(left) else (left - right).entries()
         return entries
+
+
+def labelled(point: Record) -> dict[str, str]:
+    """Each value in the record of a point as text, under the name that the reader knows it by."""
+    values = point["values"]
+    texts = {"n": str(point["n"])} if point["n"] > 1 or any(not isinstance(v, str) for v in values.values()) else {}
+    for name, value in values.items():
+        members = {f"{name}[{k}]": entry for k, entry in value.items()} if isinstance(value, dict) else {name: value}
+        texts |= {label: listed(entry) for label, entry in members.items()}
+    return texts | {f"{name}(u1, ...)": formula for name, formula in point.get("functions", {}).items()}
+
+
+def listed(value: Any) -> str:
+    return value if isinstance(value, str) else f"[{', '.join(map(listed, value))}]"
 
 
 def interpretations(statements: list[Node]) -> Iterator[dict[str, str]]:

@@ -46,7 +46,8 @@ class FloatEvaluator:
         value = self._value(node)
         if isinstance(node, Apply) and node.op != "coordinate":
             budget.tick(1 + np.size(value) // _PER_STEP.get(node.op, 1200))
-            if self.noisy and np.ndim(value):
+            # Negation is exact. Were it disturbed, x - z would not be 0 on the diagonal, where white noise lies.
+            if self.noisy and node.op != "neg" and np.ndim(value):
                 return value * np.resize(_NOISE, np.shape(value))
         return value
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import random
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 
 from flint import arb
@@ -64,7 +65,7 @@ class Chooser:
         """From all ones, or from `start`, repairs a broken assumption at a time."""
         values = start or dict.fromkeys(self.indexed, Fraction(1))
         for attempt in range(_REPAIRS + 2 * len(values)):
-            faults = self._faults(values)
+            faults = list(_unmet(self.instance(values)))
             if not faults:
                 return values
             names = sorted(self.random.choice(faults).names & values.keys())
@@ -72,21 +73,9 @@ class Chooser:
                 return None
             name = self.random.choice(names)
             trials = [{**values, name: value} for value in (*_ORDINARY, *self.interior(values, name))]
-            best = min(trials, key=lambda trial: len(self._faults(trial)))
+            best = min(trials, key=lambda trial: len(list(_unmet(self.instance(trial)))))
             values = self.random.choice(trials) if best == values and attempt % 2 else best
         return None
-
-    def _faults(self, values: Values) -> list[Node]:
-        evaluator = Evaluator(self.n, self.instance(values).values)
-
-        def holds(condition: Node) -> bool:
-            try:
-                return evaluator.holds(condition, range(1, self.length + 1))
-            except (ArithmeticError, Rejected):
-                return False
-
-        with balls.precision(128):
-            return [condition for condition in self.kernel.setting.conditions if not holds(condition)]
 
     def interior(self, values: Values, name: str) -> list[Fraction]:
         """Numbers between, beside and at the parameter's boundaries. They need not be allowed."""
@@ -132,17 +121,14 @@ class Chooser:
             difference = evaluator(relation.args[0]) - evaluator(relation.args[1])
             return balls.fraction(difference) if balls.is_exact(difference) else Fraction(float(arb(difference)))
 
-        try:
-            with balls.precision(128):
-                (a, at_a), (b, at_b) = ((start, gap(start)) for start in (Fraction(side), Fraction(2 * side)))
-                for step in range(30):
-                    root = b - at_b * (b - a) / (at_b - at_a)
-                    root = Fraction(float(root)) if step else root
-                    a, at_a, b, at_b = b, at_b, root, gap(root)
-                    if at_b == 0 or abs(b - a) < 1e-12:
-                        return b.limit_denominator(10**4) if step else b
-        except (ArithmeticError, Rejected):
-            pass
+        with suppress(ArithmeticError, Rejected), balls.precision(128):
+            (a, at_a), (b, at_b) = ((start, gap(start)) for start in (Fraction(side), Fraction(2 * side)))
+            for step in range(30):
+                root = b - at_b * (b - a) / (at_b - at_a)
+                root = Fraction(float(root)) if step else root
+                a, at_a, b, at_b = b, at_b, root, gap(root)
+                if at_b == 0 or abs(b - a) < 1e-12:
+                    return b.limit_denominator(10**4) if step else b
         return None
 
 
@@ -151,13 +137,18 @@ def _sides(relation: Apply, name: str) -> tuple[int, ...]:
     return (1,) if [side for side in relation.args if name in side.names] == [Name(name)] else (1, -1)
 
 
+def _unmet(instance: Instance) -> Iterator[Node]:
+    """The assumptions that do not certainly hold."""
+    evaluator, members = Evaluator(instance.n, instance.values), range(1, instance.length + 1)
+    for condition in instance.kernel.setting.conditions:
+        with suppress(ArithmeticError, Rejected), balls.precision(128):
+            if evaluator.holds(condition, members):
+                continue
+        yield condition
+
+
 def is_allowed(instance: Instance) -> bool:
-    """Whether it is certain that the instance meets the assumptions."""
-    try:
-        with balls.precision(128):
-            return instance.is_allowed()
-    except (ArithmeticError, Rejected):
-        return False
+    return not any(_unmet(instance))
 
 
 def named_dimensions(conditions: Iterable[Node]) -> list[int]:

@@ -9,7 +9,7 @@ from kernelproofs.algebra import factoring, powers, rebuild, terms
 from kernelproofs.algebra.display import as_tree
 from kernelproofs.algebra.terms import Scalar, Stuck, total
 from kernelproofs.checker.kernel.inference import Theorem
-from kernelproofs.formula.kernel_trees import added, formula, has_points, is_mixed, mirrored, multiplied
+from kernelproofs.formula.kernel_trees import added, formula, has_points, is_mixed, mirrored, multiplied, negated
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import ONE, SCALAR, ZERO, Apply, Node, apply
 from kernelproofs.psd.proofs.closure import scaled
@@ -25,7 +25,7 @@ from kernelproofs.psd.proofs.parts import (
     split,
 )
 from kernelproofs.psd.proofs.prover import Candidates, Prover
-from kernelproofs.psd.proofs.separable import negation, separated, squares
+from kernelproofs.psd.proofs.separable import separated, squares
 
 
 def _additive(p: Prover, value: Scalar) -> Theorem | None:
@@ -106,7 +106,7 @@ def by_quadratic_form(p: Prover, node: Node) -> Candidates:
 
 
 def by_negation(p: Prover, node: Node) -> Candidates:
-    yield negation(p, node)
+    yield p.apply("negation", [p.psd(negated(node))])
 
 
 def by_complement(p: Prover, node: Node) -> Candidates:

@@ -12,7 +12,7 @@ from kernelproofs.algebra.separation import term
 from kernelproofs.algebra.terms import ONE, ZERO, Atom, Scalar, Stuck, monomial, product, total
 from kernelproofs.checker.kernel.inference import Theorem
 from kernelproofs.formula import tree
-from kernelproofs.formula.kernel_trees import added, mirrored, multiplied, negated
+from kernelproofs.formula.kernel_trees import added, mirrored, multiplied
 from kernelproofs.formula.tree import Apply, Node, map_children
 from kernelproofs.psd.proofs.closure import scaled
 from kernelproofs.psd.proofs.parts import (
@@ -108,7 +108,3 @@ def peeled(wanted: str, p: Prover, node: Node, known: Theorem | None) -> Theorem
     if first is None or zero.is_zero(rest, p.facts):
         return first
     return p.apply("sum", [first, p.prove(wanted, as_tree(rest))])
-
-
-def negation(p: Prover, node: Node) -> Theorem | None:
-    return p.apply("negation", [p.psd(negated(node))])

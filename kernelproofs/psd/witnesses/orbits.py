@@ -10,7 +10,6 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -30,22 +29,16 @@ _MAX_ORBITS = 100
 _MAX_DIMENSION = 64
 
 
-@dataclass(frozen=True)
 class Design:
     """Whole points, in order of their orbits, which are in order of size from the origin."""
 
-    points: Array
-    orbit: Array
-    signs: Array
-
-    @cached_property
-    def sizes(self) -> Array:
-        return np.bincount(self.orbit)
-
-    @cached_property
-    def leaders(self) -> Array:
-        starts: Array = np.cumsum(self.sizes) - self.sizes
-        return starts
+    def __init__(self, orbits: list[list[list[int]]], is_signed: bool) -> None:
+        self.points = np.concatenate(orbits, dtype=float)
+        self.signs = np.sign(self.points).prod(axis=1) if is_signed else np.ones(len(self.points))
+        self.sizes = np.array([len(orbit) for orbit in orbits])
+        self.orbit = np.repeat(np.arange(len(orbits)), self.sizes)  # of each point
+        self.leaders = np.cumsum(self.sizes) - self.sizes  # the first point of each orbit
+        self._factors = self.sizes * self.signs[self.leaders]
 
     @cached_property
     def distances(self) -> tuple[Array, Array]:
@@ -61,11 +54,6 @@ class Design:
         """The small matrices, from the kernel between each orbit's first point and all points."""
         sums: Array = np.add.reduceat(values * self.signs, self.leaders, axis=-1) * self._factors[:, None]
         return sums
-
-    @property
-    def _factors(self) -> Array:
-        factors: Array = self.sizes * self.signs[self.leaders]
-        return factors
 
 
 def designs(d: int, most: int) -> Iterator[Design]:
@@ -84,11 +72,7 @@ def _design(lattice: str, d: int, most: int) -> Design | None:
         if size + sum(map(len, orbits)) > most:
             break
         orbits.append(_orbit(pattern))
-    if not orbits:
-        return None
-    points = np.array([point for orbit in orbits for point in orbit], dtype=float)
-    signs = np.sign(points).prod(axis=1) if lattice == "signed" else np.ones(len(points))
-    return Design(points, np.repeat(np.arange(len(orbits)), list(map(len, orbits))), signs)
+    return Design(orbits, lattice == "signed") if orbits else None
 
 
 def _patterns(lattice: str, d: int) -> Iterator[tuple[int, ...]]:

@@ -80,16 +80,15 @@ def _negative(target: Target, sets: Array, grams: Array) -> Witness | None:
 
 
 def _exact(target: Target, points: Array, doubt: float) -> Iterator[tuple[list[Point], list[int]]]:
+    """Roundings of the points that keep a negative direction, each with whole weights along it."""
     for exact in roundings(target.domain, points):
-        for weights in _weights(target, np.array(exact, dtype=float), doubt):
-            yield exact, weights
-
-
-def _weights(target: Target, points: Array, doubt: float) -> Iterable[list[int]]:
-    gram = target.gram(points)
-    if not np.isfinite(gram).all():
-        return ()
-    return spectra.whole_weights(gram, max(doubt / 2, float(spectra.doubt(gram, target.gram(points, noisy=True)))))
+        floats = np.array(exact, dtype=float)
+        if np.isfinite(gram := target.gram(floats)).all():
+            margin = max(doubt / 2, float(spectra.doubt(gram, target.gram(floats, noisy=True))))
+            matrix = spectra.balanced(gram, scales := spectra.balance(gram))
+            if spectra.least_eigenvalues(matrix) < -margin:
+                for weights in spectra.whole_multiples(spectra.least_eigenvector(matrix), matrix, scales, margin):
+                    yield exact, weights
 
 
 def weighted(target: Target, points: list[Point], weights: list[int]) -> Witness | None:

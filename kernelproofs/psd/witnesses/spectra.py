@@ -86,13 +86,6 @@ def pruned(matrix: Array, margin: float) -> Array:
     return kept
 
 
-def whole_weights(gram: Array, margin: float) -> Iterator[list[int]]:
-    scales = balance(gram)
-    matrix = balanced(gram, scales)
-    if least_eigenvalues(matrix) < -margin:
-        yield from whole_multiples(least_eigenvector(matrix), matrix, scales, margin)
-
-
 def whole_multiples(direction: Array, matrix: Array, scales: Array, margin: float) -> Iterator[list[int]]:
     """Whole weights along a negative direction of a balanced matrix: the smallest that work, then accurate ones."""
     weights = direction * scales

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from kernelproofs.psd.witnesses.pointsets import octaves
 from kernelproofs.psd.witnesses.sampled import in_place
 from kernelproofs.psd.witnesses.target import Target, Witness
 from kernelproofs.sampling.floats import Array
-from kernelproofs_solvers.lazy import cached_property
 
 # Lattices by dimension, each with its own sidebands: square and hexagonal; cubic, face- and body-centred.
 _BASES: dict[int, list[list[list[float]]]] = {
@@ -30,20 +29,12 @@ _BASES: dict[int, list[list[list[float]]]] = {
 _SIZES = (270, 1000)
 
 
-@dataclass(frozen=True)
-class _Patch:
+class _Patch(NamedTuple):
     """A round piece of a lattice, inside a periodic box that is wide enough for its differences not to wrap."""
 
     box: Array  # each cell's position
     window: Array
-
-    @cached_property
-    def autocorrelation(self) -> Array:
-        return np.fft.ifftn(abs(np.fft.fftn(self.window)) ** 2).real
-
-    @cached_property
-    def reached(self) -> Array:
-        return self.autocorrelation > 1e-9
+    autocorrelation: Array
 
 
 @lru_cache(maxsize=16)
@@ -53,7 +44,8 @@ def _patch(d: int, which: int, size: int) -> _Patch:
     side = 4 * int(radius * np.linalg.norm(np.linalg.inv(basis), axis=0).max()) + 2
     cells = np.stack(np.meshgrid(*[np.fft.fftfreq(side, 1 / side).round()] * d, indexing="ij"), axis=-1)
     lengths = np.linalg.norm(cells @ basis, axis=-1)
-    return _Patch(cells @ basis, np.cos(np.pi / 2 * lengths / (radius + 0.5)) * (lengths < radius))
+    window = np.cos(np.pi / 2 * lengths / (radius + 0.5)) * (lengths < radius)
+    return _Patch(cells @ basis, window, np.fft.ifftn(abs(np.fft.fftn(window)) ** 2).real)
 
 
 def on_waves(target: Target) -> Witness | None:
@@ -74,7 +66,8 @@ def on_waves(target: Target) -> Witness | None:
 
 def _weights(target: Target, patch: _Patch, spacing: float) -> list[int] | None:
     values, d = np.zeros_like(patch.window), patch.window.ndim
-    values[patch.reached] = target.values(np.zeros(target.n), spacing * patch.box[patch.reached] @ np.eye(d, target.n))
+    reached = patch.autocorrelation > 1e-9
+    values[reached] = target.values(np.zeros(target.n), spacing * patch.box[reached] @ np.eye(d, target.n))
     budget.tick(30 + values.size // 50)
     smoothed = np.fft.fftn(values * patch.autocorrelation).real
     margin = 1e-12 * abs(values).sum()
