@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,7 +27,7 @@ from kernelproofs_solvers import blas
 Matrix = Callable[[Array, Array], Array]
 Evidence = dict[str, Any]
 
-MAX_DIMENSION = 10_000
+_MAX_DIMENSION = 10_000
 _DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 12)
 _STEPS = 1_500_000
 _SHOWN = 6
@@ -43,8 +43,8 @@ def search_callable(
     size, space = read_dim(dim), read_domain(domain)
     if not callable(function):
         raise InputError(f"a kernel function must be callable, not {type(function).__name__}")
-    if size != "n" and size > MAX_DIMENSION:
-        raise InputError(f"a function is searched in at most {MAX_DIMENSION:,} dimensions, not {size:,}")
+    if size != "n" and size > _MAX_DIMENSION:
+        raise InputError(f"a function is searched in at most {_MAX_DIMENSION:,} dimensions, not {size:,}")
     search = _Search(function, space)
     with blas.OneThread(), np.errstate(all="ignore"), budget.within(budget.read_timeout(timeout), _STEPS):
         search.run(_DIMENSIONS if size == "n" else [size])
@@ -70,7 +70,7 @@ class _Search:
     sets: int = 0
     finding: Evidence | None = None
 
-    def run(self, dimensions: tuple[int, ...] | list[int]) -> None:
+    def run(self, dimensions: Sequence[int]) -> None:
         forms = _forms(self.function, self.domain, dimensions)
         for n, matrix in forms.items():
             self.finding = self.finding or _not_finite(matrix, pointsets.landmarks(self.domain, n))
@@ -101,7 +101,7 @@ class _Search:
                 yield f"  and {len(points) - _SHOWN} more points, which the record lists."
 
 
-def _forms(function: Callable[..., Any], domain: str, dimensions: tuple[int, ...] | list[int]) -> dict[int, Matrix]:
+def _forms(function: Callable[..., Any], domain: str, dimensions: Sequence[int]) -> dict[int, Matrix]:
     """How to get a matrix from the function, in each dimension that it accepts."""
     forms: dict[int, Matrix] = {}
     failure: Exception | None = None

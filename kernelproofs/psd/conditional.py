@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal
 
-from kernelproofs.checker.kernel.record import check_refutation
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.instance import Point
 from kernelproofs.formula.kernel import POINTS, Kernel
@@ -16,14 +15,13 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import number, substitute
 from kernelproofs.psd.witnesses import find_witness
-from kernelproofs.psd.witnesses.target import Filter, Witness
-from kernelproofs.rejection import Rejected
+from kernelproofs.psd.witnesses.target import Check, Witness
 from kernelproofs.sampling.points import generic_points
 
 _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 
 
-def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"], is_wanted: Filter) -> Witness | None:
+def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"], check: Check) -> Witness | None:
     """k is conditionally PSD exactly when k(x, z) - k(x, p) - k(p, z) + k(p, p) is PSD, for any one point p."""
     for n in _DIMENSIONS[effort] if kernel.dim == "n" else [kernel.dim]:
         if n > MAX_TERMS:
@@ -39,7 +37,7 @@ def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"], i
             c=substitute(k, {"x": p, "z": p}),
         )
         for tree in (pinned, k) if effort == "quick" else (pinned,):
-            if found := find_witness(replace(fixed, tree=tree), effort, partial(_serves, kernel, point, is_wanted)):
+            if found := find_witness(replace(fixed, tree=tree), effort, partial(_check_balanced, check, point)):
                 return _balanced(found, point)
     return None
 
@@ -53,12 +51,8 @@ def _balanced(witness: Witness, point: Point) -> Witness:
     return witness | {"points": points, "weights": weights}
 
 
-def _serves(kernel: Kernel, point: Point, is_wanted: Filter, found: Witness) -> bool:
-    try:
-        check_refutation(kernel, "conditional", witness := _balanced(found, point))
-    except Rejected:
-        return False
-    return is_wanted(witness)
+def _check_balanced(check: Check, point: Point, witness: Witness) -> None:
+    check(_balanced(witness, point))
 
 
 def _in_dimension(kernel: Kernel, n: int) -> Kernel:

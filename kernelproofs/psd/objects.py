@@ -21,7 +21,7 @@ from kernelproofs.explanation.sentences import say
 from kernelproofs.psd.question import KernelQuestion
 from kernelproofs.readers import sklearn_kernels
 from kernelproofs.readers.source import Source
-from kernelproofs.rejection import ATTEMPT_FAILURES
+from kernelproofs.rejection import ATTEMPT_FAILURES, Rejected
 from kernelproofs.sampling.floats import Array
 from kernelproofs.verdicts import Verdict
 
@@ -85,10 +85,11 @@ class ObjectQuestion(KernelQuestion):
             check_proof(self._part(claim, kind).kernel, kind, self._proved[claim, kind].evidence).theorem.generic
         )
 
-    def is_wanted(self, witness: Record) -> bool:
-        is_shown = self._shows(witness)
-        self.was_unconfirmed |= not is_shown
-        return is_shown
+    def check(self, witness: Record) -> None:
+        super().check(witness)
+        if not self._shows(witness):
+            self.was_unconfirmed = True
+            raise Rejected("the object does not show the fault")
 
     def unknown(self, *, timed_out: bool) -> Verdict:
         if self.was_unconfirmed:

@@ -75,14 +75,14 @@ class KernelQuestion:
         if self.disagreement:
             return None
         with suppress(*ATTEMPT_FAILURES):
-            if (witness := search(without_zeros(self.kernel, self.excluded), effort, self.is_wanted)) is not None:
+            if (witness := search(without_zeros(self.kernel, self.excluded), effort, self.check)) is not None:
                 violation, hints = accepted(partial(check_refutation, self.kernel, self.kind, witness))
                 return self._verdict("refuted", {"witness": witness, **hints}, describe_witness(witness, violation))
         return None
 
-    def is_wanted(self, witness: Record) -> bool:
-        """Whether a witness against the formula answers this question."""
-        return True
+    def check(self, witness: Record) -> None:
+        """Raises `Rejected` unless the witness answers this question."""
+        check_refutation(self.kernel, self.kind, witness)
 
     def unknown(self, *, timed_out: bool) -> Verdict:
         if self.disagreement:

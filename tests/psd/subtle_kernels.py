@@ -52,6 +52,8 @@ TINY_OR_FAR = [
     ("exp(-(x-z)^2)+(x-z)/10^20", 1, "real", []),
     ("max(exp(-(x-z)^2),1/1000)", 1, "real", []),
     ("tanh(x*z/100+5)", 1, "unit", []),
+    (f"besselj(1,{R})/{R}+cos({R}/2)/10^20", 4, "real", []),
+    (f"exp(-2*sin({R})^2)+2*(1-sign({R}))", 2, "real", []),
 ]
 AT_PARAMETER_BOUNDARIES = [
     (f"max(1-{R},0)^nu", "n", "real", ["nu >= n/2"]),

@@ -30,6 +30,7 @@ _REACH = 48
 _WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
 _EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # the lattice's reach, in distances over which f halves
 _FREQUENCIES = np.linspace(0, math.pi, 513)
+_COSINES = np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES))
 _SQUARES = np.arange(_REACH**2 + 1)
 _MAX_DIMENSION = 12
 _SHELLS = 54  # each 9/8 as wide as the last
@@ -48,7 +49,7 @@ def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     values[:, 0] = peak
     windows = np.exp(-_SQUARES / (2.0 * np.array(_WIDTHS)[:, None] ** 2))
     slices = np.einsum("hws,vs->hwv", values[:, None] * windows, _counts(n))
-    spectra = np.einsum("hwv,vf->hwf", slices, _cosines())
+    spectra = np.einsum("hwv,vf->hwf", slices, _COSINES)
     edges = np.abs(values[:, -_REACH * 4 :]).max(axis=1)
     tails = np.outer(edges, [float(_mass(_REACH, width, n)) for width in _WIDTHS])
     scores = np.nan_to_num((spectra + tails[..., None]) / np.abs(slices).sum(axis=2, keepdims=True))
@@ -92,11 +93,6 @@ def _counts(n: int) -> Array:
     for v in range(_REACH + 1):
         counts[v, v * v :] = ways[: len(ways) - v * v] * (2 if v else 1)
     return counts
-
-
-@cache
-def _cosines() -> Array:
-    return np.asarray(np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES)))
 
 
 def _mass(radius: Real, width: int, n: int) -> Real:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -43,35 +43,19 @@ class _Table:
 
     transforms: tuple[Transform, ...]
     region: str
-    premise: Callable[[Prover, Node, Node], Theorem | None]
+    wanted: str  # of the inner kernel. The root of a CND kernel is one too
 
-    def is_plausible(self, p: Prover, inner: Node) -> bool:
-        if self.premise is _positive:
-            return not p.sample.refutes("psd", inner)
-        return not p.sample.refutes("cnd", inner)  # the root of a CND kernel is one too
-
-
-def _positive(p: Prover, inner: Node, template: Node) -> Theorem | None:
-    return p.psd(inner)
-
-
-def _negative(p: Prover, inner: Node, template: Node) -> Theorem | None:
-    return p.cnd(formula("r^2", r=inner) if "r" in template.names else inner)
-
-
-def _compact(p: Prover, inner: Node, template: Node) -> Theorem | None:
-    if DOMAINS[p.space.domain].is_sphere and inner.uses("acos"):
-        c = quotient(p, p.value(inner), p.value(p.space.setting.read("acos(dot(x, z))")))
-        return p.apply("great-circle", c=as_tree(c))
-    return _negative(p, inner, template)
+    def premise(self, p: Prover, inner: Node, template: Node) -> Theorem | None:
+        if self.transforms is COMPACT and DOMAINS[p.space.domain].is_sphere and inner.uses("acos"):
+            c = quotient(p, p.value(inner), p.value(p.space.setting.read("acos(dot(x, z))")))
+            return p.apply("great-circle", c=as_tree(c))
+        return p.prove(self.wanted, formula("r^2", r=inner) if "r" in template.names else inner)
 
 
 _TABLES = (
-    _Table(COMPACT, "0 < t < 1/100", _compact),
-    _Table(
-        tuple(t for t in MONOTONE if t.name not in ("schoenberg", "inverse-power")) + OSCILLATING, "t > 0", _negative
-    ),
-    _Table(tuple(t for t, _ in SERIES if t.name != "power"), "-1/2 < t < 1/2", _positive),
+    _Table(COMPACT, "0 < t < 1/100", "cnd"),
+    _Table(tuple(t for t in MONOTONE if t.name not in ("schoenberg", "inverse-power")) + OSCILLATING, "t > 0", "cnd"),
+    _Table(tuple(t for t, _ in SERIES if t.name != "power"), "-1/2 < t < 1/2", "psd"),
 )
 
 
@@ -97,7 +81,7 @@ def by_tables(p: Prover, node: Node) -> Candidates:
                 continue
             seen.add(inner)
             for table in _TABLES:
-                if is_compact == (table.transforms is COMPACT) and table.is_plausible(p, profile.inner):
+                if is_compact == (table.transforms is COMPACT) and not p.sample.refutes(table.wanted, profile.inner):
                     with suppress(Stuck):
                         yield from _matches(p, profile, table, present)
 

@@ -55,7 +55,7 @@ def _smallest(target: Target, lengths: Array, k: int) -> tuple[int, int, int, fl
 def _narrowed(target: Target, n: int) -> Target:
     """The same kernel in just the dimensions needed, unless its dimension is fixed or matters to it."""
     kernel = target.instance.kernel
-    narrow = Target(replace(target.instance, n=n), target.accepts)
+    narrow = Target(replace(target.instance, n=n), target.check)
     probes = 2.0 ** (target.scale + np.arange(-3, 3))
     is_free = kernel.dim == "n" and narrow.instance.is_allowed()
     return narrow if is_free and np.allclose(narrow.profile(probes), target.profile(probes)) else target

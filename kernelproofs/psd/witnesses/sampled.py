@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -24,8 +24,8 @@ _ASYMMETRY = 1e-12
 _MAX_ENTRIES = 1_000_000
 
 
-def in_batches(target: Target, batches: Iterable[Array]) -> Witness | None:
-    for batch in batches:
+def in_batches(batches: Callable[[str, int], Iterable[Array]], target: Target) -> Witness | None:
+    for batch in batches(target.domain, target.n):
         for sets in [batch] if batch.size * batch.shape[1] <= _MAX_ENTRIES else batch[:, None]:
             if 0 < sets.size * sets.shape[1] <= 20 * _MAX_ENTRIES and (witness := _in_batch(target, sets)):
                 return witness

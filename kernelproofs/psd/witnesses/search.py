@@ -22,9 +22,8 @@ from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
 from kernelproofs.psd.witnesses.sampled import in_batches
-from kernelproofs.psd.witnesses.target import Filter, Target, Witness
-from kernelproofs.rejection import Rejected
-from kernelproofs.sampling.floats import Array
+from kernelproofs.psd.witnesses.target import Check, Target, Witness
+from kernelproofs.rejection import Rejected, require
 from kernelproofs.sampling.instances import instances
 from kernelproofs_solvers import blas
 
@@ -38,12 +37,8 @@ class Stage:
     steps: int
 
 
-def _sampling(batches: Callable[[str, int], Iterator[Array]]) -> Callable[[Target], Witness | None]:
-    return lambda target: in_batches(target, batches(target.domain, target.n))
-
-
 def _first_look(target: Target) -> Witness | None:
-    return _sampling(pointsets.small)(target) or undefined.at_landmarks(target)
+    return in_batches(pointsets.small, target) or undefined.at_landmarks(target)
 
 
 _LOW = range(1, 13)
@@ -53,7 +48,7 @@ _QUICK = (replace(_FIRST, steps=9_000), replace(_SMALL_LATTICES, dimensions=(2, 
 _FULL = (
     _FIRST,
     _SMALL_LATTICES,
-    Stage(_sampling(pointsets.medium), (*_LOW, 16), 220_000),
+    Stage(partial(in_batches, pointsets.medium), (*_LOW, 16), 220_000),
     Stage(precise.on_fine_sets, range(1, 7), 130_000),
     Stage(breaks.at_breaks, (1, 2), 100_000),
     Stage(_first_look, (8, 16, 32, 64, 128), 50_000),
@@ -61,7 +56,7 @@ _FULL = (
     Stage(prisms.on_prisms, (prisms.MAX_DIMENSION,), 50_000),
     Stage(precise.on_fine_lattices, _LOW[1:], 60_000),
     Stage(precise.on_long_sets, (1, 2), 130_000),
-    Stage(_sampling(pointsets.large), _LOW, 220_000),
+    Stage(partial(in_batches, pointsets.large), _LOW, 220_000),
     Stage(partial(orbits.on_lattices, most=1100, each=16), (*_LOW, 16, 22), 120_000),
     Stage(waves.on_waves, (1, 2, 3), 120_000),
     Stage(undefined.at_any_landmark, (2, 1), 30_000),
@@ -73,8 +68,8 @@ _MANY_POINTS = 300
 _MAX_CHOICES = 200
 
 
-def find_witness(kernel: Kernel, effort: Literal["quick", "full"], is_wanted: Filter = bool) -> Witness | None:
-    """A wanted witness that `check_witness` has accepted, in the least dimension found, or None."""
+def find_witness(kernel: Kernel, effort: Literal["quick", "full"], check: Check | None = None) -> Witness | None:
+    """A witness that the check, by default `check_witness`, has accepted, in the least dimension found, or None."""
     if effort not in _EFFORTS:
         raise InputError(f'effort must be "quick" or "full", not {effort!r}')
     if kernel.dim != "n" and kernel.dim > MAX_TERMS:
@@ -82,14 +77,14 @@ def find_witness(kernel: Kernel, effort: Literal["quick", "full"], is_wanted: Fi
     stages, lowering, most = _EFFORTS[effort]
     threads = blas.OneThread() if effort == "full" else nullcontext()  # BLAS threads only spin on small matrices
     with threads, np.errstate(all="ignore"), budget.within(steps=most) as limit:
-        search = _Search(kernel, is_wanted, limit)
+        search = _Search(kernel, check or partial(check_witness, kernel), limit)
         search.run(stages, lowering)
     return search.witness or None
 
 
 class _Search:
-    def __init__(self, kernel: Kernel, is_wanted: Filter, limit: budget.Limit) -> None:
-        self.kernel, self.is_wanted, self.limit = kernel, is_wanted, limit
+    def __init__(self, kernel: Kernel, check: Check, limit: budget.Limit) -> None:
+        self.kernel, self.check, self.limit = kernel, check, limit
         self.witness: Witness = {}
         self._choice = 0
         self._sources: dict[int, Iterator[Instance]] = {}
@@ -134,17 +129,13 @@ class _Search:
 
     def _target(self, n: int, choice: int) -> Target | None:
         source, targets = self._sources.setdefault(n, instances(self.kernel, n)), self._targets.setdefault(n, [])
-        targets += (Target(each, self._accepts) for each in itertools.islice(source, max(0, choice + 1 - len(targets))))
+        targets += (Target(each, self._check) for each in itertools.islice(source, max(0, choice + 1 - len(targets))))
         return targets[choice] if choice < len(targets) else None
 
-    def _accepts(self, witness: Witness) -> bool:
-        if self.witness and len(witness["points"]) > max(_MANY_POINTS, len(self.witness["points"])):
-            return False
-        try:
-            check_witness(self.kernel, witness)
-        except Rejected:
-            return False
-        return self.is_wanted(witness)
+    def _check(self, witness: Witness) -> None:
+        if self.witness:
+            require(len(witness["points"]) <= max(_MANY_POINTS, len(self.witness["points"])), "too many points")
+        self.check(witness)
 
 
 def _in_turn(dimensions: Sequence[int]) -> list[tuple[int, int]]:

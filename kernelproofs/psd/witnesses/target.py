@@ -15,21 +15,22 @@ from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.tree import Node
+from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 from kernelproofs.sampling.instances import as_texts
 from kernelproofs.sampling.points import exact_points, scattered
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
-Filter = Callable[[Witness], bool]
+Check = Callable[[Witness], object]  # raises `Rejected` to refuse a witness
 
 
 class Target:
     """Points are the last axis of an array, which has at most three others."""
 
-    def __init__(self, instance: Instance, accepts: Filter) -> None:
+    def __init__(self, instance: Instance, check: Check) -> None:
         self.instance, self.n, self.domain = instance, instance.n, instance.kernel.domain
-        self.region, self.accepts = DOMAINS[self.domain], accepts
+        self.region, self.check = DOMAINS[self.domain], check
 
     def raw(self, x: Array, z: Array, noisy: bool = False, part: Node | None = None) -> Array:
         """The formula as written, which is not finite at a singularity; or a scalar part, with any index at 1."""
@@ -65,7 +66,11 @@ class Target:
     def confirmed(self, points: Sequence[Point], **form: Any) -> Witness | None:
         """The witness with these points, if it is accepted."""
         witness = {"n": self.n, "params": as_texts(self.instance.params), "points": as_texts(points), **form}
-        return witness if self.accepts(witness) else None
+        try:
+            self.check(witness)
+        except Rejected:
+            return None
+        return witness
 
     @cached_property
     def is_radial(self) -> bool:
