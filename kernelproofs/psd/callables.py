@@ -27,7 +27,6 @@ from kernelproofs_solvers import blas
 Matrix = Callable[[Array, Array], Array]
 Evidence = dict[str, Any]
 
-_MAX_DIMENSION = 10_000
 _DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 12)
 _STEPS = 1_500_000
 _SHOWN = 6
@@ -43,8 +42,8 @@ def search_callable(
     size, space = read_dim(dim), read_domain(domain)
     if not callable(function):
         raise InputError(f"a kernel function must be callable, not {type(function).__name__}")
-    if size != "n" and size > _MAX_DIMENSION:
-        raise InputError(f"a function is searched in at most {_MAX_DIMENSION:,} dimensions, not {size:,}")
+    if size != "n" and size > pointsets.MAX_DIMENSION:
+        raise InputError(f"a function is searched in at most {pointsets.MAX_DIMENSION:,} dimensions, not {size:,}")
     search = _Search(function, space)
     with blas.OneThread(), np.errstate(all="ignore"), budget.within(budget.read_timeout(timeout), _STEPS):
         search.run(_DIMENSIONS if size == "n" else [size])

@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import partial
 from typing import Literal
 
-from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.instance import Point
 from kernelproofs.formula.kernel import POINTS, Kernel
 from kernelproofs.formula.kernel_trees import formula
@@ -15,6 +14,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.shapes import build
 from kernelproofs.formula.tree import number, substitute
 from kernelproofs.psd.witnesses import find_witness
+from kernelproofs.psd.witnesses.pointsets import MAX_DIMENSION
 from kernelproofs.psd.witnesses.target import Check, Witness
 from kernelproofs.sampling.points import generic_points
 
@@ -24,7 +24,7 @@ _DIMENSIONS = {"quick": (1, 2), "full": (1, 2, 3, 5)}
 def find_conditional_witness(kernel: Kernel, effort: Literal["quick", "full"], check: Check) -> Witness | None:
     """k is conditionally PSD exactly when k(x, z) - k(x, p) - k(p, z) + k(p, p) is PSD, for any one point p."""
     for n in _DIMENSIONS[effort] if kernel.dim == "n" else [kernel.dim]:
-        if n > MAX_TERMS:
+        if n > MAX_DIMENSION:
             break
         fixed = _in_dimension(kernel, n)
         (point,) = generic_points(kernel.domain, n, 1)

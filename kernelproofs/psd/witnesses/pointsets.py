@@ -12,6 +12,7 @@ from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import fits, freedom, placed, scattered
 
+MAX_DIMENSION = 10_000
 # In more dimensions than this, shapes use the first few.
 _WIDEST = 12
 _LENGTHS, _SHORT_LENGTHS = (1, 0, -1, 2, -2, 0.5, -0.5, 3, 4), (1, 0.5, 0, -0.5, 0.75, -0.75, 0.25)

@@ -44,11 +44,12 @@ def _first_look(target: Target) -> Witness | None:
 _LOW = range(1, 13)
 _FIRST = Stage(_first_look, (1, 2, 3, 4, 6), 70_000)
 _SMALL_LATTICES = Stage(partial(orbits.on_lattices, most=100, each=8), (*_LOW, 16, 24, 48), 130_000)
+_MEDIUM = Stage(partial(in_batches, pointsets.medium), (*_LOW, 16), 220_000)
 _QUICK = (replace(_FIRST, steps=9_000), replace(_SMALL_LATTICES, dimensions=(2, 3), steps=1))
 _FULL = (
     _FIRST,
     _SMALL_LATTICES,
-    Stage(partial(in_batches, pointsets.medium), (*_LOW, 16), 220_000),
+    _MEDIUM,
     Stage(precise.on_fine_sets, range(1, 7), 130_000),
     Stage(breaks.at_breaks, (1, 2), 100_000),
     Stage(_first_look, (8, 16, 32, 64, 128), 50_000),
@@ -72,9 +73,11 @@ def find_witness(kernel: Kernel, effort: Literal["quick", "full"], check: Check 
     """A witness that the check, by default `check_witness`, has accepted, in the least dimension found, or None."""
     if effort not in _EFFORTS:
         raise InputError(f'effort must be "quick" or "full", not {effort!r}')
-    if kernel.dim != "n" and kernel.dim > MAX_TERMS:
+    if kernel.dim != "n" and kernel.dim > pointsets.MAX_DIMENSION:
         return None
     stages, lowering, most = _EFFORTS[effort]
+    if kernel.dim != "n" and kernel.dim > MAX_TERMS:
+        stages = (_FIRST, _MEDIUM)  # the others would take too much memory
     threads = blas.OneThread() if effort == "full" else nullcontext()  # BLAS threads only spin on small matrices
     with threads, np.errstate(all="ignore"), budget.within(steps=most) as limit:
         search = _Search(kernel, check or partial(check_witness, kernel), limit)
