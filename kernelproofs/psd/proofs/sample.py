@@ -6,7 +6,6 @@ import math
 from contextlib import suppress
 from functools import cache
 
-import numpy as np
 from flint import arb
 
 from kernelproofs.checker.kernel.space import Space
@@ -66,14 +65,23 @@ class SpotCheck:
         return not abs(abs(a * d) - abs(b * c)) > _TOLERANCE * (abs(a * d) + _TOLERANCE)
 
     def refutes(self, wanted: str, node: Node) -> bool:
-        positions = range(_POINTS)
-        gram = np.array([[self.at(node, max(a, b), min(a, b)) for b in positions] for a in positions])
-        slack = _TOLERANCE * (1 + abs(gram).max())
-        if not np.isfinite(slack):
-            return False
-        if abs(gram[1, 0] - self.at(node, 0, 1)) > slack:
+        gram = [[self.at(node, a, b) for b in range(a + 1)] for a in range(_POINTS)]
+        slack = _TOLERANCE * (1 + max(abs(entry) for row in gram for entry in row))
+        if abs(gram[1][0] - self.at(node, 0, 1)) > slack:
             return True
-        gram = gram / slack
         if wanted == "cnd":
-            gram = gram[1:, :1] + gram[:1, 1:] - gram[1:, 1:] - gram[0, 0]
-        return bool(np.linalg.eigvalsh(gram)[0] <= -1)
+            rest = range(1, _POINTS)
+            gram = [[gram[a][0] + gram[b][0] - gram[a][b] - gram[0][0] for b in range(1, a + 1)] for a in rest]
+        return _has_negative_pivot(gram, slack)
+
+
+def _has_negative_pivot(lower: list[list[float]], slack: float) -> bool:
+    """Elimination can find one before it meets a missing value."""
+    for k, row in enumerate(lower):
+        pivot = row[k] + slack
+        if pivot <= 0:
+            return True
+        for a in range(k + 1, len(lower)):
+            for b in range(k + 1, a + 1):
+                lower[a][b] -= lower[a][k] * lower[b][k] / pivot
+    return False
