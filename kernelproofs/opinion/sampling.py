@@ -26,7 +26,7 @@ from kernelproofs.formula.setting import Setting
 from kernelproofs.formula.tree import ONE, SCALAR, Apply, Name, Node, Shape, Size, comparison_in, is_vector, variables
 from kernelproofs.opinion.calculus import CalculusEvaluator
 from kernelproofs.rejection import Rejected
-from kernelproofs.sampling.instances import as_texts
+from kernelproofs.sampling.texts import as_texts
 
 Slot = tuple[Any, Any]  # a container and a key in it
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
 
 from kernelproofs.checker.kernel.witness import MAX_COORDINATES
 from kernelproofs.formula.instance import Instance
@@ -26,13 +25,6 @@ def instances(kernel: Kernel, n: int) -> Iterator[Instance]:
         if instance.params not in seen:
             seen.append(instance.params)
             yield instance
-
-
-def as_texts(value: Any) -> Any:
-    """Numbers, and lists and dictionaries of them, as a record holds them."""
-    if isinstance(value, dict):
-        return {str(key): as_texts(entry) for key, entry in value.items()}
-    return [as_texts(entry) for entry in value] if isinstance(value, list | tuple) else str(value)
 
 
 def _choices(chooser: Chooser) -> Iterator[Instance]:

@@ -23,7 +23,7 @@ from kernelproofs.opinion.disagreement import Disagreement
 from kernelproofs.psd.proofs import closure, indexed, matching, negative, ordered, separable, spectral, tables
 from kernelproofs.psd.proofs.prover import Prover, SharedSearch, Strategy, sparingly
 from kernelproofs.rejection import ATTEMPT_FAILURES
-from kernelproofs.sampling.instances import as_texts
+from kernelproofs.sampling.texts import as_texts
 from kernelproofs.search.acceptance import accepted
 
 _MAX_REACH = 5

@@ -17,8 +17,8 @@ from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.tree import Node
 from kernelproofs.rejection import Rejected
 from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
-from kernelproofs.sampling.instances import as_texts
 from kernelproofs.sampling.points import exact_points, scattered
+from kernelproofs.sampling.texts import as_texts
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
