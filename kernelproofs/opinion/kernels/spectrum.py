@@ -24,12 +24,13 @@ from kernelproofs.formula.tree import Node
 from kernelproofs.opinion.kernels.gram import CONFIRMING_STEPS
 from kernelproofs.opinion.kernels.points import ORDINARY
 from kernelproofs.opinion.kernels.sites import KernelStatement, Site, apart, unless_undecided
-from kernelproofs.sampling.floats import Array
+from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 
 _REACH = 48
 _WIDTHS = (_REACH // 8, _REACH // 3, 20 * _REACH)
 _EXTENTS = np.array([3.0, 6, 12, 24, 48, 96])  # the lattice's reach, in distances over which f halves
 _FREQUENCIES = np.linspace(0, math.pi, 513)
+_COSINES = np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES))
 _SQUARES = np.arange(_REACH**2 + 1)
 _MAX_DIMENSION = 12
 _SHELLS = 54  # each 9/8 as wide as the last
@@ -38,7 +39,7 @@ _SHELLS = 54  # each 9/8 as wide as the last
 def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     tree, n = statement.tree, site.instance.n
     # Each finite set can be moved into the orthant.
-    is_unbounded = DOMAINS[site.place.domain].has_orthant and not site.place.excluded
+    is_unbounded = DOMAINS[site.space.domain].has_orthant and not site.space.excluded
     is_of_distance = dependence(tree) == "distance" or (n == 1 and dependence(tree) == "difference")
     if statement.property != "psd" or not is_unbounded or not is_of_distance or n > _MAX_DIMENSION:
         return
@@ -48,7 +49,7 @@ def confirm_spectrum(statement: KernelStatement, site: Site) -> None:
     values[:, 0] = peak
     windows = np.exp(-_SQUARES / (2.0 * np.array(_WIDTHS)[:, None] ** 2))
     slices = np.einsum("hws,vs->hwv", values[:, None] * windows, _counts(n))
-    spectra = np.einsum("hwv,vf->hwf", slices, _cosines())
+    spectra = np.einsum("hwv,vf->hwf", slices, _COSINES)
     edges = np.abs(values[:, -_REACH * 4 :]).max(axis=1)
     tails = np.outer(edges, [float(_mass(_REACH, width, n)) for width in _WIDTHS])
     scores = np.nan_to_num((spectra + tails[..., None]) / np.abs(slices).sum(axis=2, keepdims=True))
@@ -69,7 +70,7 @@ def _extents(tree: Node, site: Site, peak: float) -> Array:
 
 def _profile(tree: Node, site: Site, distances: Array) -> Array:
     n = site.instance.n
-    values = site.float_evaluator(np.zeros((1, 1, 1, n)), distances[None, :, :, None] * np.eye(1, n)[0])(tree)
+    values = FloatEvaluator(n, float_values(site.instance, np.zeros(n), distances[..., None] * np.eye(1, n)[0]))(tree)
     return np.broadcast_to(values, (1, *distances.shape)).reshape(distances.shape)
 
 
@@ -92,11 +93,6 @@ def _counts(n: int) -> Array:
     for v in range(_REACH + 1):
         counts[v, v * v :] = ways[: len(ways) - v * v] * (2 if v else 1)
     return counts
-
-
-@cache
-def _cosines() -> Array:
-    return np.asarray(np.cos(np.outer(np.arange(_REACH + 1), _FREQUENCIES)))
 
 
 def _mass(radius: Real, width: int, n: int) -> Real:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from functools import cache
 
 from flint import arb
 
@@ -41,13 +42,8 @@ class SpotCheck:
                 self.values[name] = Evaluator(self.n, self.values)(first)
         points = generic_points(space.domain, self.n, _POINTS) if self.n <= _MAX_DIMENSION else []
         columns = [[[balls.exact(entry)] for entry in point] for point in points]
-        self._seen: dict[tuple[Node, int, int], float] = {}
         self.points = [column[0][0] if space.dim == 1 else matrix(column) for column in columns]
-
-    def at(self, node: Node, first: int, second: int) -> float:
-        if (node, first, second) not in self._seen:
-            self._seen[node, first, second] = self._evaluated(node, first, second)
-        return self._seen[node, first, second]
+        self.at = cache(self._evaluated)
 
     def _evaluated(self, node: Node, first: int, second: int) -> float:
         if not self.points:
@@ -80,6 +76,7 @@ class SpotCheck:
 
 
 def _has_negative_pivot(lower: list[list[float]], slack: float) -> bool:
+    """Elimination can find one before it meets a missing value."""
     for k, row in enumerate(lower):
         pivot = row[k] + slack
         if pivot <= 0:

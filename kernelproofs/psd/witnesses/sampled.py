@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -13,9 +13,9 @@ from kernelproofs import budget
 from kernelproofs.formula.domains import DOMAINS
 from kernelproofs.formula.instance import Point
 from kernelproofs.psd.witnesses import spectra
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.target import Target, Witness
-from kernelproofs.psd.witnesses.undefined import undefined_among
+from kernelproofs.psd.witnesses.undefined import among, at_pairs
+from kernelproofs.sampling.floats import Array
 from kernelproofs.sampling.points import avoids_origin, exact_points, placed
 
 _CANDIDATES = 4
@@ -24,8 +24,8 @@ _ASYMMETRY = 1e-12
 _MAX_ENTRIES = 1_000_000
 
 
-def in_batches(target: Target, batches: Iterable[Array]) -> Witness | None:
-    for batch in batches:
+def in_batches(batches: Callable[[str, int], Iterable[Array]], target: Target) -> Witness | None:
+    for batch in batches(target.domain, target.n):
         for sets in [batch] if batch.size * batch.shape[1] <= _MAX_ENTRIES else batch[:, None]:
             if 0 < sets.size * sets.shape[1] <= 20 * _MAX_ENTRIES and (witness := _in_batch(target, sets)):
                 return witness
@@ -37,7 +37,7 @@ def _in_batch(target: Target, sets: Array) -> Witness | None:
     grams = target.gram(sets)
     witness = _asymmetric(target, sets, grams) or _negative(target, sets, grams)
     which, rows, columns = np.nonzero(~np.isfinite(grams))
-    return witness or undefined_among(target, sets[which, rows], sets[which, columns], tries=2)
+    return witness or at_pairs(target, sets[which, rows], sets[which, columns], tries=2)
 
 
 def _asymmetric(target: Target, sets: Array, grams: Array) -> Witness | None:
@@ -80,29 +80,25 @@ def _negative(target: Target, sets: Array, grams: Array) -> Witness | None:
 
 
 def _exact(target: Target, points: Array, doubt: float) -> Iterator[tuple[list[Point], list[int]]]:
+    """Roundings of the points that keep a negative direction, each with whole weights along it."""
     for exact in roundings(target.domain, points):
-        for weights in _weights(target, np.array(exact, dtype=float), doubt):
-            yield exact, weights
-
-
-def _weights(target: Target, points: Array, doubt: float) -> Iterable[list[int]]:
-    gram = target.gram(points)
-    if not np.isfinite(gram).all():
-        return ()
-    return spectra.whole_weights(gram, max(doubt / 2, float(spectra.doubt(gram, target.gram(points, noisy=True)))))
+        floats = np.array(exact, dtype=float)
+        if np.isfinite(gram := target.gram(floats)).all():
+            margin = max(doubt / 2, float(spectra.doubt(gram, target.gram(floats, noisy=True))))
+            matrix = spectra.balanced(gram, scales := spectra.balance(gram))
+            if spectra.least_eigenvalues(matrix) < -margin:
+                for weights in spectra.whole_multiples(spectra.least_eigenvector(matrix), matrix, scales, margin):
+                    yield exact, weights
 
 
 def weighted(target: Target, points: list[Point], weights: list[int]) -> Witness | None:
     """The confirmed witness, in order, without the points of weight zero."""
     kept = sorted((point, weight) for point, weight in zip(points, weights, strict=True) if weight)
-    floats = np.array([point for point, _ in kept[:30]], dtype=float)
-    rows, columns = np.nonzero(~np.isfinite(target.raw(floats[:, None], floats[None])))
-    # If the kernel has no limit at one of these pairs, report that and not the weights.
-    suspects = target.jumps(floats[rows], floats[columns])
-    if witness := undefined_among(target, floats[rows[suspects]], floats[columns[suspects]], tries=2):
+    # If the kernel has no limit at a pair of these points, report that and not the weights.
+    if witness := among(target, np.array([point for point, _ in kept[:30]], dtype=float), tries=2):
         return witness
     unit = math.gcd(*weights) * (1 if kept[0][1] > 0 else -1)
-    return target.confirmed([point for point, _ in kept], weights=[weight // unit for _, weight in kept])
+    return target.confirmed([point for point, _ in kept], weights=[str(weight // unit) for _, weight in kept])
 
 
 def in_place(target: Target, shape: Array, weights: list[int]) -> Witness | None:

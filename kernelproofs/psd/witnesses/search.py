@@ -15,18 +15,17 @@ from typing import Literal
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.checker.kernel.witness import MAX_POINTS
+from kernelproofs.checker.kernel.witness import check_witness
 from kernelproofs.errors import InputError
 from kernelproofs.formula.evaluate import MAX_TERMS
 from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel import Kernel
 from kernelproofs.psd.witnesses import breaks, orbits, pointsets, precise, prisms, undefined, waves
-from kernelproofs.psd.witnesses.floats import Array
 from kernelproofs.psd.witnesses.sampled import in_batches
-from kernelproofs.psd.witnesses.spectra import one_thread
-from kernelproofs.psd.witnesses.target import Target, Witness
-from kernelproofs.rejection import Rejected
+from kernelproofs.psd.witnesses.target import Check, Target, Witness
+from kernelproofs.rejection import Rejected, require
 from kernelproofs.sampling.instances import instances
+from kernelproofs_solvers import blas
 
 
 @dataclass(frozen=True)
@@ -38,22 +37,19 @@ class Stage:
     steps: int
 
 
-def _sampling(batches: Callable[[str, int], Iterator[Array]]) -> Callable[[Target], Witness | None]:
-    return lambda target: in_batches(target, batches(target.domain, target.n))
-
-
 def _first_look(target: Target) -> Witness | None:
-    return _sampling(pointsets.small)(target) or undefined.at_landmarks(target)
+    return in_batches(pointsets.small, target) or undefined.at_landmarks(target)
 
 
 _LOW = range(1, 13)
 _FIRST = Stage(_first_look, (1, 2, 3, 4, 6), 70_000)
 _SMALL_LATTICES = Stage(partial(orbits.on_lattices, most=100, each=8), (*_LOW, 16, 24, 48), 130_000)
+_MEDIUM = Stage(partial(in_batches, pointsets.medium), (*_LOW, 16), 220_000)
 _QUICK = (replace(_FIRST, steps=9_000), replace(_SMALL_LATTICES, dimensions=(2, 3), steps=1))
 _FULL = (
     _FIRST,
     _SMALL_LATTICES,
-    Stage(_sampling(pointsets.medium), (*_LOW, 16), 220_000),
+    _MEDIUM,
     Stage(precise.on_fine_sets, range(1, 7), 130_000),
     Stage(breaks.at_breaks, (1, 2), 100_000),
     Stage(_first_look, (8, 16, 32, 64, 128), 50_000),
@@ -61,7 +57,7 @@ _FULL = (
     Stage(prisms.on_prisms, (prisms.MAX_DIMENSION,), 50_000),
     Stage(precise.on_fine_lattices, _LOW[1:], 60_000),
     Stage(precise.on_long_sets, (1, 2), 130_000),
-    Stage(_sampling(pointsets.large), _LOW, 220_000),
+    Stage(partial(in_batches, pointsets.large), _LOW, 220_000),
     Stage(partial(orbits.on_lattices, most=1100, each=16), (*_LOW, 16, 22), 120_000),
     Stage(waves.on_waves, (1, 2, 3), 120_000),
     Stage(undefined.at_any_landmark, (2, 1), 30_000),
@@ -73,23 +69,25 @@ _MANY_POINTS = 300
 _MAX_CHOICES = 200
 
 
-def find_witness(kernel: Kernel, effort: Literal["quick", "full"]) -> Witness | None:
-    """A witness that `check_witness` has accepted, in the least dimension found, or None."""
+def find_witness(kernel: Kernel, effort: Literal["quick", "full"], check: Check | None = None) -> Witness | None:
+    """A witness that the check, by default `check_witness`, has accepted, in the least dimension found, or None."""
     if effort not in _EFFORTS:
         raise InputError(f'effort must be "quick" or "full", not {effort!r}')
-    if kernel.dim != "n" and kernel.dim > MAX_TERMS:
+    if kernel.dim != "n" and kernel.dim > pointsets.MAX_DIMENSION:
         return None
     stages, lowering, most = _EFFORTS[effort]
-    threads = one_thread() if effort == "full" else nullcontext()
+    if kernel.dim != "n" and kernel.dim > MAX_TERMS:
+        stages = (_FIRST, _MEDIUM)  # the others would take too much memory
+    threads = blas.OneThread() if effort == "full" else nullcontext()  # BLAS threads only spin on small matrices
     with threads, np.errstate(all="ignore"), budget.within(steps=most) as limit:
-        search = _Search(kernel, limit)
+        search = _Search(kernel, check or partial(check_witness, kernel), limit)
         search.run(stages, lowering)
     return search.witness or None
 
 
 class _Search:
-    def __init__(self, kernel: Kernel, limit: budget.Limit) -> None:
-        self.kernel, self.limit = kernel, limit
+    def __init__(self, kernel: Kernel, check: Check, limit: budget.Limit) -> None:
+        self.kernel, self.check, self.limit = kernel, check, limit
         self.witness: Witness = {}
         self._choice = 0
         self._sources: dict[int, Iterator[Instance]] = {}
@@ -121,13 +119,11 @@ class _Search:
     def _run(self, tasks: Sequence[tuple[Stage, int, int]], steps: float) -> bool:
         """Whether one of the tasks, each a stage, a dimension and a choice of parameters, gave a new witness."""
         stop = self.limit.steps - steps
-        most = max(_MANY_POINTS, len(self.witness["points"])) if self.witness else MAX_POINTS
         for stage, n, choice in tasks:
             if self.limit.steps < stop:
                 break
             if (stage, n, choice) not in self._tried and (target := self._target(n, choice)):
                 self._tried.add((stage, n, choice))
-                target.most_points = most
                 with suppress(ArithmeticError, Rejected, np.linalg.LinAlgError):
                     if witness := stage.strategy(target):
                         self.witness, self._choice = witness, choice
@@ -136,8 +132,13 @@ class _Search:
 
     def _target(self, n: int, choice: int) -> Target | None:
         source, targets = self._sources.setdefault(n, instances(self.kernel, n)), self._targets.setdefault(n, [])
-        targets += map(Target, itertools.islice(source, max(0, choice + 1 - len(targets))))
+        targets += (Target(each, self._check) for each in itertools.islice(source, max(0, choice + 1 - len(targets))))
         return targets[choice] if choice < len(targets) else None
+
+    def _check(self, witness: Witness) -> None:
+        if self.witness:
+            require(len(witness["points"]) <= max(_MANY_POINTS, len(self.witness["points"])), "too many points")
+        self.check(witness)
 
 
 def _in_turn(dimensions: Sequence[int]) -> list[tuple[int, int]]:

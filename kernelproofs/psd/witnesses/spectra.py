@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 
 import numpy as np
 
 from kernelproofs import budget
-from kernelproofs.psd.witnesses.floats import Array
-from kernelproofs_solvers import blas
+from kernelproofs.sampling.floats import Array
 
 # Below this, times the size, an eigenvalue of a balanced matrix may be rounding error.
 ROUNDING = 2e-15
@@ -17,11 +15,6 @@ ROUNDING = 2e-15
 SIZES = np.array(
     [*range(1, 33), 50, *np.outer(10.0 ** np.arange(2, 16), (1, 2, 5)).flat, *10.0 ** np.arange(16, 300, 4)]
 )
-
-
-def one_thread() -> AbstractContextManager[None]:
-    """BLAS threads only spin on matrices this small."""
-    return blas.OneThread()
 
 
 def balance(grams: Array) -> Array:
@@ -91,13 +84,6 @@ def pruned(matrix: Array, margin: float) -> Array:
         else:
             drop = drop // 2 if len(kept) > 24 else 0
     return kept
-
-
-def whole_weights(gram: Array, margin: float) -> Iterator[list[int]]:
-    scales = balance(gram)
-    matrix = balanced(gram, scales)
-    if least_eigenvalues(matrix) < -margin:
-        yield from whole_multiples(least_eigenvector(matrix), matrix, scales, margin)
 
 
 def whole_multiples(direction: Array, matrix: Array, scales: Array, margin: float) -> Iterator[list[int]]:

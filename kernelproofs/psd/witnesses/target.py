@@ -3,43 +3,42 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb
 
 from kernelproofs import budget
 from kernelproofs.checker.kernel.gram import EnclosedGram, dependence
-from kernelproofs.checker.kernel.witness import MAX_POINTS, check_witness
 from kernelproofs.formula import balls
 from kernelproofs.formula.domains import DOMAINS
-from kernelproofs.formula.instance import Instance, Parameter, Point
+from kernelproofs.formula.instance import Instance, Point
 from kernelproofs.formula.tree import Node
-from kernelproofs.psd.witnesses.floats import Array, Floats
 from kernelproofs.rejection import Rejected
+from kernelproofs.sampling.floats import Array, FloatEvaluator, float_values
 from kernelproofs.sampling.points import exact_points, scattered
+from kernelproofs.sampling.texts import as_texts
 from kernelproofs_solvers.lazy import cached_property
 
 Witness = dict[str, Any]
+Check = Callable[[Witness], object]  # raises `Rejected` to refuse a witness
 
 
 class Target:
     """Points are the last axis of an array, which has at most three others."""
 
-    def __init__(self, instance: Instance) -> None:
+    def __init__(self, instance: Instance, check: Check) -> None:
         self.instance, self.n, self.domain = instance, instance.n, instance.kernel.domain
-        self.region, self.most_points = DOMAINS[self.domain], MAX_POINTS
-        self._params = {name: _floats(value) for name, value in instance.params.items()}
+        self.region, self.check = DOMAINS[self.domain], check
 
     def raw(self, x: Array, z: Array, noisy: bool = False, part: Node | None = None) -> Array:
         """The formula as written, which is not finite at a singularity; or a scalar part, with any index at 1."""
         shape = np.broadcast_shapes(x.shape, z.shape)[:-1]
-        values = {**self._params, "x": self._columns(x), "z": self._columns(z)}
         part = part or self.instance.kernel.tree
         budget.tick(15)
-        value = Floats(self.n, dict.fromkeys(part.names, np.float64(1)) | values, 3, noisy)(part)
+        values = dict.fromkeys(part.names, np.float64(1)) | float_values(self.instance, x, z)
+        value = FloatEvaluator(self.n, values, noisy=noisy)(part)
         return np.broadcast_to(value, (1,) * (3 - len(shape)) + shape).reshape(shape).copy()
 
     def values(self, x: Array, z: Array, noisy: bool = False) -> Array:
@@ -65,14 +64,10 @@ class Target:
         return ~(abs(near - nearer) < 0.01 * (1 + abs(near)))
 
     def confirmed(self, points: Sequence[Point], **form: Any) -> Witness | None:
-        """The witness with these points, if they are few enough and the checker accepts it."""
-        if len(points) > self.most_points:
-            return None
-        params = {name: _written(value) for name, value in self.instance.params.items()}
-        witness = {"n": self.n, "params": params, "points": [_written(point) for point in points]}
-        witness |= {key: value if value is True else _written(value) for key, value in form.items()}
+        """The witness with these points, if it is accepted."""
+        witness = {"n": self.n, "params": as_texts(self.instance.params), "points": as_texts(points), **form}
         try:
-            check_witness(self.instance.kernel, witness)
+            self.check(witness)
         except Rejected:
             return None
         return witness
@@ -103,11 +98,6 @@ class Target:
         """A radial kernel's values at these distances."""
         return self.values(np.zeros(self.n), distances[..., None] * np.eye(1, self.n)[0], noisy)
 
-    def _columns(self, points: Array) -> Array:
-        points = points.reshape((1,) * (4 - points.ndim) + points.shape)
-        first = np.ascontiguousarray(points.transpose(3, 0, 1, 2))
-        return first[0] if self.instance.kernel.dim == 1 else first[:, None]
-
     def _limits(self, x: Array, z: Array, noisy: bool) -> Array:
         # A step this tiny changes only the coordinates that are 0, so nothing cancels.
         limits = self.nearby(x, z, 1e-40, 1, noisy)
@@ -125,12 +115,3 @@ class Target:
                 return float(EnclosedGram(self.instance, points).entry(0, 0)) if points else math.nan
         except ArithmeticError:
             return math.nan
-
-
-def _floats(value: Parameter) -> Any:
-    """Through Arb, which rounds a huge value to infinity."""
-    return np.float64(arb(balls.exact(value))) if isinstance(value, Fraction) else np.array([*map(_floats, value)])
-
-
-def _written(value: Fraction | Iterable[Fraction | int]) -> str | list[str]:
-    return str(value) if isinstance(value, Fraction) else [str(entry) for entry in value]
