@@ -38,6 +38,7 @@ from kernelproofs.formula.tree import RELATIONS, SCALAR, Apply, Name, Node, appl
 from kernelproofs.identities.proof_search import NoExample, Unproved
 from kernelproofs.opinion import identities
 from kernelproofs.opinion.disagreement import Disagreement
+from kernelproofs.opinion.sampling import labelled, listed
 from kernelproofs.rejection import Rejected
 
 Cut = TypeVar("Cut", bound=Part)
@@ -154,18 +155,7 @@ def _cases(step: Step) -> list[str]:
 
 def _described(point: Record) -> str:
     """The record of a point, as a list of equations."""
-    values, texts = point["values"], {}
-    if point["n"] > 1 or any(not isinstance(value, str) for value in values.values()):
-        texts["n"] = str(point["n"])
-    for name, value in values.items():
-        members = {f"{name}[{k}]": entry for k, entry in value.items()} if isinstance(value, dict) else {name: value}
-        texts |= {label: _listed(entry) for label, entry in members.items()}
-    texts |= {f"{name}(u1, ...)": formula for name, formula in point.get("functions", {}).items()}
-    return _short(joined(", ", (compared(label, "=", text) for label, text in texts.items())), _POINT_WIDTH)
-
-
-def _listed(value: Any) -> str:
-    return value if isinstance(value, str) else f"[{', '.join(map(_listed, value))}]"
+    return _short(joined(", ", (compared(label, "=", text) for label, text in labelled(point).items())), _POINT_WIDTH)
 
 
 def common_form(step: Step, claim: Claim) -> Iterator[str]:
@@ -222,7 +212,7 @@ def _distinct(comparison: Node, point: points.Point) -> list[str]:
 def _value(value: Any, digits: int) -> str:
     if evaluate.is_matrix(value):
         rows = [[_value(entry, digits) for entry in row] for row in value.tolist()]
-        return Sentence(_short(Written(_listed([row[0] if len(row) == 1 else row for row in rows]))))
+        return Sentence(_short(Written(listed([row[0] if len(row) == 1 else row for row in rows]))))
     if balls.is_exact(value) and value.height_bits() <= 4 * digits:
         return Sentence(Written(str(value)))
     return f"about {arb(value).str(digits, radius=False)}"

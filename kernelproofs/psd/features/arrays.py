@@ -25,7 +25,7 @@ from kernelproofs.formula.printer import show
 from kernelproofs.formula.tree import ONE, Apply, Node
 from kernelproofs.psd.features.rounding import CONSTANT_BITS, EPS, rounded
 from kernelproofs.psd.features.squares import Square
-from kernelproofs.psd.witnesses.floats import Floats
+from kernelproofs.sampling.floats import FloatEvaluator
 
 Array = NDArray[np.float64]
 
@@ -83,7 +83,7 @@ class ArrayMap:
 
     def _block(self, points: Array, start: int) -> Any:
         coordinates = dict(zip(self.names, np.ascontiguousarray(points.T), strict=True))
-        floats = Floats(len(self.names), coordinates, 1)
+        floats = FloatEvaluator(len(self.names), coordinates, 1)
         for condition in self.conditions:
             _require(_meets(condition, floats), start, f"is outside the domain, which needs {show(condition)[:80]}")
         values, shares = np.empty((len(self.factors), len(points))), np.zeros(len(points))
@@ -156,7 +156,7 @@ def _nearest(value: Any) -> float:
     return float(value) if value.rel_accuracy_bits() > 55 else math.nan
 
 
-def _meets(condition: Node, floats: Floats) -> Any:
+def _meets(condition: Node, floats: FloatEvaluator) -> Any:
     assert isinstance(condition, Apply)
     left, right = map(floats, condition.args)
     return abs(left - right) <= _EQUALITY_TOLERANCE if condition.op == "==" else _COMPARISONS[condition.op](left, right)
