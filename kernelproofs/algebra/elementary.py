@@ -106,13 +106,15 @@ def apply(name: str, args: Sequence[Scalar], facts: Facts, *, checked: bool = Tr
         raise Stuck(f"{name} has no complex argument here")
     if name in _RULES:
         return _RULES[name](*args, facts=facts)
+    if function.parity and len(args) == 1 and args[0] and args[0].ordered[0][1] < 0:
+        return apply(name, [-args[0]], facts, checked=False) * function.parity
     if function.definition is not None:
         return arithmetic(facts, checked=checked and not function.domain).value(function.definition, function, args)
     if function.bessel:
         return special.bessel(function, args[0], args[1], facts)
     if not function.domain:
         raise Stuck(f"the domain of {name} is not known")
-    return odd(name, *args) if function.parity == -1 and len(args) == 1 else of(Atom(name, *args))
+    return args[0] if function.parity == -1 and not args[0] else of(Atom(name, *args))
 
 
 def arithmetic(facts: Facts, *, checked: bool) -> properties.Arithmetic[Scalar]:

@@ -1,5 +1,6 @@
 """Every row of the table of functions against mpmath: each field that it claims, and each back end."""
 
+import contextlib
 import itertools
 import json
 import operator
@@ -322,3 +323,14 @@ def test_nothing_is_assumed_of_a_bare_row():
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == []
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, row in FUNCTIONS.items() if row.definition and not row.name_in("ballmath")]
+)
+@pytest.mark.parametrize("t", [1e8, -1e8, 1e-8, -1e-8])
+def test_a_definition_that_certificates_use_does_not_cancel(name, t):
+    row = FUNCTIONS[name]
+    with balls.precision(53), contextlib.suppress(balls.Undefined):
+        value = arb(balls.ARITHMETIC.value(row.definition, row, [balls.exact(Fraction(t))] * len(row.arguments)))
+        assert value.rad() <= 1e-6 * (1 + abs(value.mid()))

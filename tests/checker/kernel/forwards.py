@@ -191,5 +191,5 @@ def without_abs(node):
 def theorems(seed, attempts):
     """Each with the question that it answers, as a kernel."""
     own = world(seed)
-    for theorem in Grower(Space.of(own.kernel, patience=1), random.Random(seed)).grow(attempts):
+    for theorem in Grower(Space.of(own.kernel), random.Random(seed)).grow(attempts):
         yield theorem, replace(own.kernel, tree=theorem.tree), own

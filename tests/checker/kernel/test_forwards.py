@@ -7,10 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from kernelproofs.checker.kernel.record import CheckedKernel
+from kernelproofs.checker.kernel.space import Space
 from kernelproofs.formula.instance import Instance
 from kernelproofs.formula.kernel_trees import negated
 from kernelproofs.opinion import kernels
-from tests.checker.kernel.forwards import PLACES, theorems
+from tests.checker.kernel.forwards import PLACES, Grower, theorems, world
+from tests.checker.kernel.test_rules import ROWS
 from tests.codegen.reference import mp, value_at
 
 POINTS = 5
@@ -77,10 +80,16 @@ def second_opinion(theorem, kernel, own):
     kind = "conditional" if theorem.says.property == "cnd" else "strict" if theorem.says.strict else "psd"
     kernel = replace(kernel, tree=negated(kernel.tree)) if kind == "conditional" else kernel
     example = Instance(kernel, 2 if kernel.dim == "n" else kernel.dim, {"a": Fraction(own.values[-1])})
-    kernels.confirm_proof(kernel, kind, theorem, example, [])
+    kernels.confirm_proof(CheckedKernel(kernel, kind, theorem, example, []))
 
 
 def test_theorems_that_are_built_forwards_hold():
     rules = Counter(checked(range(len(PLACES)), 36))
     assert rules.total() >= 200
     assert len(rules) >= 45
+
+
+def test_each_key_that_a_rule_reads_is_drawn():
+    grower = Grower(Space.of(world(0).kernel), random.Random(0))
+    missing = {(row.rule, key) for row in ROWS for key in row.data.keys() - grower._data(row.rule).keys()}
+    assert not missing
