@@ -84,7 +84,7 @@ def second_opinion(theorem, kernel, own):
 
 
 def test_theorems_that_are_built_forwards_hold():
-    rules = Counter(checked(range(len(PLACES)), 36))
+    rules = Counter(checked(range(len(PLACES)), 44))
     assert rules.total() >= 200
     assert len(rules) >= 45
 
