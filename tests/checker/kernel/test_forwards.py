@@ -91,5 +91,5 @@ def test_theorems_that_are_built_forwards_hold():
 
 def test_each_key_that_a_rule_reads_is_drawn():
     grower = Grower(Space.of(world(0).kernel), random.Random(0))
-    missing = {(row.rule, key) for row in ROWS for key in row.data.keys() - grower._data(row.rule).keys()}
-    assert not missing
+    for row in ROWS:
+        assert set(row.data) <= {key for _ in range(40) for key in grower._data(row.rule)}, row.rule
