@@ -74,7 +74,7 @@ class Relations:
             return False
         for word in [word for word in self.rules if _find(lead, word) is not None]:
             replaced = matrices.of_word(word) - self.rules.pop(word)
-            self.equations[hints.digest(replaced.key)] = replaced
+            self.equations[hints.digest(f"again {replaced.key}")] = replaced
         rest = relation - matrices.Matrix(relation.shape, {lead: coefficient})
         self._add_rule(lead, matrices.tidied(rest * -powers.reciprocal(coefficient, self.facts)))
         return True
